@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { parseTimeFormat } from '../core/time-format';
+import { command, name, parsed, timeZone } from './schema-parts';
+
+const repeatable = z.boolean().optional().describe('Loading a window twice does no harm.');
+
+const sqlJob = z
+  .strictObject({
+    type: z.literal('sql'),
+    sql: name.optional().describe('The statements. :start and :end are bound as timestamps.'),
+    file: name.optional().describe('A file of statements, relative to tidemark.json.'),
+    connection: name.optional().describe("Default: the log's, where the job commits together with its done row."),
+    transaction: z.boolean().optional().describe('With false, each statement commits on its own.'),
+    repeatable,
+  })
+  .refine((job) => (job.sql === undefined) !== (job.file === undefined), { error: 'needs either "sql" or "file"' });
+
+const commandJob = z.strictObject({
+  type: z.literal('command'),
+  run: command.describe('The program and its arguments. {session}, {start} and {end} are replaced.'),
+  logsItself: z.boolean().optional().describe('The command writes the log on its own, as an ODI package does.'),
+  repeatable,
+});
+
+const cast = z.enum(['integer', 'date', 'text']);
+const dateFormat = parsed(parseTimeFormat, 'is not a time format. Write it like "yyyy/MM/dd HH:mm:ss"');
+
+const loadJob = z.strictObject({
+  type: z.literal('load'),
+  from: z.strictObject({
+    connection: name.optional().describe("Default: the log's connection."),
+    table: name,
+    column: name.describe('The watermark column: a date or a timestamp.'),
+    timeZone: timeZone.optional().describe("The zone of the column's values. Default: the source database's."),
+  }),
+  to: z
+    .strictObject({
+      file: name.optional().describe('A path or s3://bucket/key. With {start} or {end} in it, one file per window.'),
+      folder: name.optional().describe('A folder or s3://bucket/prefix that gets one file per window.'),
+      mode: z.enum(['add', 'replace']).optional().describe("Whether a folder keeps this job's earlier files. Default: add."),
+      endpoint: name.optional().describe('The URL of an S3-compatible service.'),
+      region: name.optional().describe("The bucket's region."),
+    })
+    .refine((to) => (to.file === undefined) !== (to.folder === undefined), { error: 'needs either "file" or "folder"' })
+    .refine((to) => to.mode === undefined || to.folder !== undefined, { error: 'takes "mode" only with "folder"' }),
+  columns: z
+    .array(z.union([name, z.strictObject({ name, as: name.optional(), cast: cast.optional() })]))
+    .min(1)
+    .optional()
+    .describe('The columns to write, in order. Default: all.'),
+  cast: z
+    .strictObject({ number: cast.optional(), timestamp: cast.optional() })
+    .optional()
+    .describe('A cast for every column of a type.'),
+  dateFormat: dateFormat.optional().describe('How to write dates and timestamps, such as "yyyy/MM/dd HH:mm:ss".'),
+});
+
+export const jobSchema = z.discriminatedUnion('type', [sqlJob, commandJob, loadJob]);
+export const rerunJobSchema = z.discriminatedUnion('type', [sqlJob, commandJob.omit({ logsItself: true })]);
+
+export type SqlJobConfig = z.output<typeof sqlJob>;
+export type CommandJobConfig = z.output<typeof commandJob>;
+export type LoadJobConfig = z.output<typeof loadJob>;
+export type JobConfig = z.output<typeof jobSchema>;

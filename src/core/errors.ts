@@ -1,0 +1,51 @@
+/** What kind of trouble an error is. The CLI turns it into an exit code, and prints it as `error.code`. */
+export type ErrorCode =
+  | 'job-failed'
+  | 'usage'
+  | 'config'
+  | 'busy'
+  | 'unreachable'
+  | 'login'
+  | 'database'
+  | 'history'
+  | 'attention'
+  | 'cancelled'
+  | 'internal';
+
+/** An error whose message is fit for the user: what went wrong, where, and what to do next. */
+export class TidemarkError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** An error as plain data, so that it can cross a process boundary or be printed as JSON. */
+export interface ErrorInfo {
+  code: ErrorCode;
+  message: string;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function errorInfo(error: unknown): ErrorInfo {
+  return { code: error instanceof TidemarkError ? error.code : 'internal', message: messageOf(error) };
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is TidemarkError {
+  return error instanceof TidemarkError && codes.includes(error.code);
+}
+
+export function cancelled(): TidemarkError {
+  return new TidemarkError('cancelled', 'Cancelled.');
+}
+
+/** Why a signal was aborted. Timeouts and lost claims abort with their own error; anything else is a cancel. */
+export function abortReason(signal: AbortSignal): TidemarkError {
+  return signal.reason instanceof TidemarkError ? signal.reason : cancelled();
+}

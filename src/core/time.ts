@@ -1,0 +1,131 @@
+import { Temporal } from 'temporal-polyfill';
+import { DAY, HOUR, MINUTE } from './duration';
+import { TidemarkError } from './errors';
+
+/** A zoneless wall-clock time, `YYYY-MM-DD HH:mm:ss`. Two of them compare as strings. */
+export type Time = string;
+
+/** A Time that may go on with a fraction of a second, such as the moment at which a run started. */
+export type Stamp = string;
+
+export const EPOCH: Time = '1970-01-01 00:00:00';
+export const END_OF_TIME: Time = '9999-12-31 23:59:59';
+export const START_OF_TIME: Time = '0001-01-01 00:00:00';
+
+// Temporal is slow per call, and a log holds many times on few days: so it is asked once for each day.
+const FIRST_DAY = new Temporal.PlainDate(1970, 1, 1);
+const dayNumbers = new Map<string, number>();
+const dayNames = new Map<number, string>();
+
+function dayNumber(date: string): number {
+  let days = dayNumbers.get(date);
+  if (days === undefined) dayNumbers.set(date, (days = Temporal.PlainDate.from(date).since(FIRST_DAY).days));
+  return days;
+}
+
+function dayName(days: number): string {
+  let date = dayNames.get(days);
+  if (date === undefined) dayNames.set(days, (date = FIRST_DAY.add({ days }).toString()));
+  return date;
+}
+
+const two = (value: number) => String(Math.floor(value)).padStart(2, '0');
+
+/** Seconds since 1970 on a clock that has no zone, and so no daylight saving. */
+export function toSeconds(time: Stamp): number {
+  const ofDay = Number(time.slice(11, 13)) * HOUR + Number(time.slice(14, 16)) * MINUTE + Number(time.slice(17));
+  return dayNumber(time.slice(0, 10)) * DAY + ofDay;
+}
+
+export function fromSeconds(seconds: number): Time {
+  const days = Math.floor(seconds / DAY);
+  const ofDay = Math.floor(seconds) - days * DAY;
+  return `${dayName(days)} ${two(ofDay / HOUR)}:${two((ofDay % HOUR) / MINUTE)}:${two(ofDay % MINUTE)}`;
+}
+
+/** Moves a stamp by a whole number of microseconds, exactly. */
+export function addMicroseconds(stamp: Stamp, microseconds: number): Stamp {
+  const total = Number(stamp.slice(20, 26).padEnd(6, '0')) + microseconds;
+  const seconds = Math.floor(total / 1e6);
+  return `${addSeconds(wholeSecond(stamp), seconds)}.${String(total - seconds * 1e6).padStart(6, '0')}`;
+}
+
+export const wholeSecond = (stamp: Stamp): Time => stamp.slice(0, 19);
+export const addSeconds = (time: Time, seconds: number): Time => fromSeconds(toSeconds(time) + seconds);
+export const secondsBetween = (from: Stamp, to: Stamp): number => toSeconds(to) - toSeconds(from);
+export const earlier = (a: Time, b: Time): Time => (a < b ? a : b);
+export const later = (a: Time, b: Time): Time => (a > b ? a : b);
+export const dateOf = (time: Stamp): string => time.slice(0, 10);
+export const startOfDay = (time: Stamp): Time => `${dateOf(time)} 00:00:00`;
+export const compact = (time: Time): string => time.replace(/\D/g, '');
+
+export function weekdayOf(time: Stamp): string {
+  return ['Thu', 'Fri', 'Sat', 'Sun', 'Mon', 'Tue', 'Wed'].at(dayNumber(dateOf(time)) % 7) ?? '';
+}
+
+/** Whether a text in the canonical shape names a real time: 30 February and 24:00 do not. */
+export function isRealTime(time: Stamp): boolean {
+  if (!/^(?!0000)\d{4}-\d\d-\d\d ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$/.test(time)) return false;
+  try {
+    dayNumber(dateOf(time));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const SEPARATED = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T|\s+)(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?)?$/i;
+const DIGITS = /^(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)?)?$/i;
+
+/** Reads a time as people type it. What is ambiguous is refused with the reason. */
+export function parseTime(text: string): Time {
+  const typed = text.normalize('NFKC').trim();
+  const parts = SEPARATED.exec(typed) ?? DIGITS.exec(typed);
+  if (!parts) throw new TidemarkError('usage', `"${text}" is not a time: ${whyNotATime(typed)}`);
+  const [year, month, day, hour, minute, second] = parts.slice(1).map((part = '0') => part.padStart(2, '0'));
+  const time = `${year}-${month}-${day} ${hour}:${minute}:${second}`;
+  if (!isRealTime(time)) throw new TidemarkError('usage', `"${text}" is not on the calendar. Check the day and hour.`);
+  return time;
+}
+
+function whyNotATime(typed: string): string {
+  if (/:\d\d(\.\d+)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)$/i.test(typed)) return "leave out the zone; times are the log's own.";
+  if (/^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b/.test(typed)) return 'day and month are ambiguous. Write the year first.';
+  if (/:\d\d\.\d+$/.test(typed)) return 'leave out the fraction; bounds are whole seconds.';
+  return 'write it as YYYY-MM-DD HH:mm:ss, or as a date alone.';
+}
+
+/** The IANA name of a zone in its usual spelling, or undefined. Offsets are not names: databases disagree on their sign. */
+export function zoneName(text: string): string | undefined {
+  if (!/^[A-Za-z][\w/+-]*$/.test(text)) return undefined;
+  try {
+    return new Temporal.ZonedDateTime(0n, text).timeZoneId;
+  } catch {
+    return undefined;
+  }
+}
+
+function inZone(utc: Stamp, zone: string): Temporal.ZonedDateTime {
+  return new Temporal.Instant(BigInt(toSeconds(wholeSecond(utc))) * 1_000_000_000n).toZonedDateTimeISO(zone);
+}
+
+/** What the wall clocks of a zone show at a moment given in UTC. */
+export function wallTime(utc: Stamp, zone: string): Stamp {
+  return addSeconds(wholeSecond(utc), inZone(utc, zone).offsetNanoseconds / 1e9) + utc.slice(19);
+}
+
+/** The moments, in UTC, at which a zone's clocks show a time. They differ only in a repeated or skipped hour. */
+export function momentsOf(wall: Stamp, zone: string): [first: Time, last: Time] {
+  const plain = Temporal.PlainDateTime.from(wholeSecond(wall));
+  const moment = (disambiguation: 'earlier' | 'later') =>
+    fromSeconds(plain.toZonedDateTime(zone, { disambiguation }).epochMilliseconds / 1000);
+  return [moment('earlier'), moment('later')];
+}
+
+/** The wall time before which everything is past for good: in a repeated hour, that hour's beginning. */
+export function pastForGood(utc: Stamp, zone: string): Time {
+  const wall = wholeSecond(wallTime(utc, zone));
+  const [first, last] = momentsOf(wall, zone);
+  const change = first === last ? null : inZone(first, zone).getTimeZoneTransition('next');
+  return change ? wallTime(fromSeconds(change.epochMilliseconds / 1000), zone) : wall;
+}

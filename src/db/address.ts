@@ -1,0 +1,34 @@
+import type { ConnectionConfig } from '../config/schema';
+import { TidemarkError } from '../core/errors';
+import type { DialectName } from './dialect';
+import { parseOracleAddress } from './oracle/address';
+import { parsePostgresAddress } from './postgres/address';
+
+/** Where a connection goes. It is known without loading a driver. */
+export interface Address {
+  dialect: DialectName;
+  user: string;
+  /** Host, port and database, as messages show them. With the user, it is the key of a stored password. */
+  place: string;
+  /** The URL as the config should keep it: without a password. */
+  url: string;
+  /** A password found in the URL. The wizard moves it to secret storage; a config that holds one is refused. */
+  password?: string;
+}
+
+/** Everything that a driver needs in order to connect. */
+export interface Login {
+  config: ConnectionConfig;
+  /** The folder that the config's relative paths start from. */
+  folder: string;
+  password: string | undefined;
+}
+
+export function parseAddress({ url, user }: Pick<ConnectionConfig, 'url' | 'user'>): Address {
+  const typed = url.trim();
+  if (/^(jdbc:)?postgres(ql)?:/i.test(typed)) return parsePostgresAddress(typed, user);
+  if (/^(jdbc:)?oracle:/i.test(typed)) return parseOracleAddress(typed, user);
+  throw new TidemarkError('config', 'A connection URL begins with postgres://, oracle:// or jdbc:.');
+}
+
+export const spellAddress = ({ user, place }: Address): string => (user ? `${user}@${place}` : place);

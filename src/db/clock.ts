@@ -1,0 +1,37 @@
+import type { Clock } from '../core/clock';
+import { addMicroseconds, wallTime, zoneName, type Stamp } from '../core/time';
+import type { Database } from './database';
+
+/** A database's clock, in a given zone or else in the server's. */
+export class DatabaseClock {
+  private last: { clock: Clock; at: number } | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly zone: string | undefined,
+  ) {}
+
+  async read(): Promise<Clock> {
+    const [[local, moment, serverZone] = []] = await this.database.query(this.database.dialect.clock);
+    const utc = String(moment);
+    const clock = this.zone
+      ? { now: wallTime(utc, this.zone), utc, zone: this.zone }
+      : { now: String(local), utc, zone: agreeingZone(serverZone ?? '', utc, String(local)) };
+    this.last = { clock, at: performance.now() };
+    return clock;
+  }
+
+  /** The last reading, moved on by the time since: a stamp for a row, without a round trip. */
+  estimate(): Clock {
+    if (!this.last) throw new Error('The clock has not been read.');
+    const { clock, at } = this.last;
+    const passed = Math.round((performance.now() - at) * 1000);
+    return { ...clock, now: addMicroseconds(clock.now, passed), utc: addMicroseconds(clock.utc, passed) };
+  }
+}
+
+/** The server's zone counts as known only if our rules for that name give the time that the server shows. */
+function agreeingZone(name: string, utc: Stamp, local: Stamp): string | undefined {
+  const zone = zoneName(name);
+  return zone && wallTime(utc, zone).slice(0, 19) === local.slice(0, 19) ? zone : undefined;
+}

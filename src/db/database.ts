@@ -1,0 +1,186 @@
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { abortReason } from '../core/errors';
+import type { Column, Dialect } from './dialect';
+import { DatabaseError, isFault, type Connect, type Connection, type Result } from './driver';
+import { sql, type Row, type Sql } from './sql';
+
+/** Connections for Tidemark's own statements. Each job in flight has one more, so that it cannot starve a heartbeat. */
+const SHARED_CONNECTIONS = 2;
+const IDLE_MS = 90_000;
+const CANCEL_MS = 3000;
+
+export interface Queryable {
+  query(statement: Sql): Promise<Row[]>;
+  /** Returns how many rows changed. */
+  execute(statement: Sql): Promise<number>;
+}
+
+export interface Transaction extends Queryable {
+  /** Runs a user's statement. Its deadline is the job's, which `signal` carries. */
+  runJob(statement: Sql, signal: AbortSignal): Promise<Result>;
+}
+
+/** A small pool of connections, opened on first use, on which every call has a deadline. */
+export class Database implements Queryable {
+  private readonly idle = new Map<Connection, NodeJS.Timeout>();
+  private readonly shared = pLimit(SHARED_CONNECTIONS);
+  private readonly oneLoginAtATime = pLimit(1);
+  private refusal: DatabaseError | undefined;
+  private closed = false;
+
+  constructor(
+    readonly dialect: Dialect,
+    /** User, host, port and database, for messages and previews. */
+    readonly label: string,
+    private readonly connect: Connect,
+    private readonly timeoutSeconds: number,
+  ) {}
+
+  query(statement: Sql): Promise<Row[]> {
+    return this.shared(() => this.borrow((connection) => this.calls(connection).query(statement)));
+  }
+
+  execute(statement: Sql): Promise<number> {
+    return this.shared(() => this.borrow((connection) => this.calls(connection).execute(statement)));
+  }
+
+  /** The columns of a table, a view, a synonym or a parenthesised query. It reads no rows and no catalog. */
+  async describe(source: Sql): Promise<Column[]> {
+    const probe = sql`select * from ${source} t where 1 = 0`;
+    const { columns } = await this.shared(() => this.borrow((each) => this.timed(each, () => each.run(probe))));
+    return columns;
+  }
+
+  /** A short transaction. `work` must use only the transaction that it is given, or it can wait on itself. */
+  transaction<T>(work: (transaction: Queryable) => Promise<T>): Promise<T> {
+    return this.shared(() => this.jobTransaction(work));
+  }
+
+  /** A transaction on a connection of its own. After a `lost` fault it may or may not have committed. */
+  jobTransaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    return this.borrow(async (connection) => {
+      await this.timed(connection, () => connection.begin());
+      try {
+        const value = await work(this.calls(connection));
+        await this.timed(connection, () => connection.commit());
+        return value;
+      } catch (error) {
+        if (connection.alive) await this.timed(connection, () => connection.rollback()).catch(() => connection.close());
+        throw error;
+      }
+    });
+  }
+
+  /** A connection of its own, on which each statement commits by itself. It is not reused: a job may leave it changed. */
+  jobConnection<T>(work: (connection: Transaction) => Promise<T>): Promise<T> {
+    return this.borrow((connection) => work(this.calls(connection)).finally(() => connection.close()));
+  }
+
+  /** Streams a query as CSV into `consume`, which must read to the end. Returns the number of rows. */
+  csv(query: Sql, signal: AbortSignal, consume: (data: Readable) => Promise<void>): Promise<number> {
+    return this.borrow((connection) =>
+      this.stoppable(connection, signal, async () => {
+        try {
+          const stream = await connection.csv(query);
+          await consume(stream.data);
+          return stream.rowCount();
+        } catch (error) {
+          connection.close();
+          throw error;
+        }
+      }),
+    );
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const connection of this.idle.keys()) this.takeIdle(connection).close();
+  }
+
+  private calls(connection: Connection): Transaction {
+    const run = (statement: Sql) => this.timed(connection, () => connection.run(statement));
+    return {
+      query: async (statement) => (await run(statement)).rows,
+      execute: async (statement) => (await run(statement)).count ?? 0,
+      runJob: (statement, signal) => this.stoppable(connection, signal, () => connection.run(statement)),
+    };
+  }
+
+  private async borrow<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    const connection = this.reusable() ?? (await this.oneLoginAtATime(() => this.reusable() ?? this.open()));
+    try {
+      return await work(connection);
+    } catch (error) {
+      // What cut one connection has most likely cut the idle ones too.
+      if (isFault(error, 'lost')) for (const other of this.idle.keys()) this.takeIdle(other).close();
+      throw error;
+    } finally {
+      if (this.closed || !connection.alive) connection.close();
+      else this.idle.set(connection, setTimeout(() => this.takeIdle(connection).close(), IDLE_MS).unref());
+    }
+  }
+
+  private reusable(): Connection | undefined {
+    for (const connection of this.idle.keys()) {
+      if (this.takeIdle(connection).alive) return connection;
+      connection.close();
+    }
+    return undefined;
+  }
+
+  private takeIdle(connection: Connection): Connection {
+    clearTimeout(this.idle.get(connection));
+    this.idle.delete(connection);
+    return connection;
+  }
+
+  /** One refused login is the last that this object tries, because accounts lock. */
+  private async open(): Promise<Connection> {
+    if (this.refusal) throw this.refusal;
+    try {
+      return await this.connect();
+    } catch (error) {
+      if (isFault(error, 'login')) this.refusal = error;
+      throw error;
+    }
+  }
+
+  private async timed<T>(connection: Connection, call: () => Promise<T>): Promise<T> {
+    let timer: NodeJS.Timeout | undefined;
+    const expired = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        const cause = `${this.label} did not answer within ${this.timeoutSeconds} s.`;
+        reject(new DatabaseError('lost', `${cause} Check the network and any locks, or raise "queryTimeout".`));
+        connection.cancel().catch(() => {});
+        connection.close();
+      }, this.timeoutSeconds * 1000);
+    });
+    try {
+      return await Promise.race([expired, call()]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** A cancel can arrive late and hit the next statement, so a connection that was cancelled is never used again. */
+  private async stoppable<T>(connection: Connection, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+    if (signal.aborted) throw abortReason(signal);
+    let onAbort = () => {};
+    const aborted = new Promise<never>((_, reject) => (onAbort = () => reject(abortReason(signal))));
+    signal.addEventListener('abort', onAbort);
+    const running = call();
+    try {
+      return await Promise.race([aborted, running]);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      const patience = sleep(CANCEL_MS, undefined, { ref: false });
+      await Promise.race([Promise.allSettled([connection.cancel(), running]), patience]);
+      connection.close();
+      throw abortReason(signal);
+    } finally {
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+}

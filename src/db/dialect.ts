@@ -1,0 +1,59 @@
+import type { Sql, Value } from './sql';
+
+export type DialectName = 'postgres' | 'oracle';
+
+/**
+ * `char` is padded text, and `long-text` is a LOB, which cannot be compared.
+ * `date` has no time of day; Oracle's DATE, which has whole seconds, is `datetime`.
+ */
+export type ColumnType =
+  | 'text'
+  | 'char'
+  | 'long-text'
+  | 'number'
+  | 'date'
+  | 'datetime'
+  | 'timestamp'
+  | 'timestamptz'
+  | 'other';
+
+export interface Column {
+  /** Spelled as the database stores it. */
+  name: string;
+  type: ColumnType;
+  /** The most that a text column holds, in the dialect's `lengthUnit`. */
+  length?: number;
+}
+
+export const isTimeType = (type: ColumnType): boolean => ['date', 'datetime', 'timestamp', 'timestamptz'].includes(type);
+
+/** How one database spells SQL. It knows nothing of connections, or of logs. */
+export interface Dialect {
+  name: DialectName;
+  lengthUnit: 'characters' | 'bytes';
+  /** Folds an unquoted name. */
+  fold(name: string): string;
+  /** What ends a SELECT that reads no table. */
+  fromNothing: Sql;
+  /**
+   * An expression as exact text. Times are `YYYY-MM-DD HH:mm:ss`, perhaps with a fraction; those that have a zone are
+   * given as wall time in `zone` (an IANA name), or else in the zone of `clock`.
+   */
+  toText(expression: Sql, type: ColumnType, zone?: string): Sql;
+  /** The inverse of `toText`: a bound text as a value of that type. Times always come with six digits of fraction. */
+  fromText(value: Value, type: ColumnType, zone?: string): Sql;
+  /** A time column moved forward. */
+  addMicroseconds(expression: Sql, type: ColumnType, microseconds: number): Sql;
+  /** One row, in `toText`'s spelling: the server's wall time, the same moment in UTC, and the zone's name or NULL. */
+  clock: Sql;
+  /** The distinct values, without NULL, of a column that leads an index. */
+  distinctIndexed(table: Sql, column: Sql): Sql;
+  /** Rows of `('view', NULL)` if the table is a view, and `('index', column)` for the first column of each index. */
+  tableFacts(name: string[]): Sql;
+  /** Rows of schema, table and column, for the tables and views that the user can read, without the system's own. */
+  catalog: Sql;
+  /** Rows that each name one of INSERT, UPDATE and DELETE, if the user may do that to the table. */
+  writePrivileges(name: string[]): Sql;
+  /** Type names for CREATE TABLE. */
+  types: { text(length: number): string; longText: string; integer: string };
+}

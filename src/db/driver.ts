@@ -1,0 +1,65 @@
+import type { Readable } from 'node:stream';
+import { TidemarkError, type ErrorCode } from '../core/errors';
+import type { Column } from './dialect';
+import type { Row, Sql } from './sql';
+
+export interface Result {
+  rows: Row[];
+  /** Rows changed, where the statement reports that. */
+  count: number | undefined;
+  columns: Column[];
+}
+
+export interface CsvStream {
+  /** UTF-8 lines that end in LF, with no header. NULL is an empty field, and empty text is `""`. */
+  data: Readable;
+  /** How many rows there were, once `data` has ended. */
+  rowCount(): number;
+}
+
+/** One open connection. Deadlines and pooling are `Database`'s job. Every error is a `DatabaseError`. */
+export interface Connection {
+  /** False once the server has gone away. */
+  readonly alive: boolean;
+  /** Outside `begin`, a statement commits on its own. */
+  run(statement: Sql): Promise<Result>;
+  /** Begins a READ COMMITTED transaction. */
+  begin(): Promise<void>;
+  commit(): Promise<void>;
+  rollback(): Promise<void>;
+  /** Streams a query, with back-pressure. */
+  csv(query: Sql): Promise<CsvStream>;
+  /** Asks the server to stop the statement in flight. It may never settle on a dead network. */
+  cancel(): Promise<void>;
+  /** Lets go of the connection at once, without waiting for the server. */
+  close(): void;
+}
+
+export type Connect = () => Promise<Connection>;
+
+/** `lost` leaves the outcome of the statement in flight unknown. */
+export type Fault =
+  | 'unreachable'
+  | 'lost'
+  | 'login'
+  | 'missing-table'
+  | 'missing-column'
+  | 'privilege'
+  | 'duplicate'
+  | 'statement';
+
+const CODES: Partial<Record<Fault, ErrorCode>> = { unreachable: 'unreachable', lost: 'unreachable', login: 'login' };
+
+export class DatabaseError extends TidemarkError {
+  constructor(
+    readonly fault: Fault,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(CODES[fault] ?? 'database', message, options);
+  }
+}
+
+export function isFault(error: unknown, ...faults: Fault[]): error is DatabaseError {
+  return error instanceof DatabaseError && faults.includes(error.fault);
+}

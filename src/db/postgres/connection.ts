@@ -1,0 +1,146 @@
+import { connect as openSocket } from 'node:net';
+import { PassThrough } from 'node:stream';
+import type { Client, ClientConfig, FieldDef } from 'pg';
+import { messageOf } from '../../core/errors';
+import type { Login } from '../address';
+import type { Column, ColumnType } from '../dialect';
+import type { Connection, CsvStream, DatabaseError, Result } from '../driver';
+import type { Row, Sql } from '../sql';
+import { parsePostgresAddress, type PostgresAddress } from './address';
+import { connectError, statementError } from './errors';
+import { tlsOptions } from './tls';
+
+const CONNECT_SECONDS = 10;
+const CANCEL_REQUEST = 80_877_102;
+
+/** A transaction whose client has gone silent holds the guard's row lock; this makes the server give it up. */
+const BEGIN = "begin isolation level read committed; set local idle_in_transaction_session_timeout = '30s'";
+
+const TYPES: Record<number, ColumnType> = {
+  19: 'text',
+  25: 'text',
+  1043: 'text',
+  1042: 'char',
+  20: 'number',
+  21: 'number',
+  23: 'number',
+  700: 'number',
+  701: 'number',
+  1700: 'number',
+  1082: 'date',
+  1114: 'timestamp',
+  1184: 'timestamptz',
+};
+
+export async function connectPostgres(login: Login): Promise<Connection> {
+  const { default: pg } = await import('pg');
+  const address = parsePostgresAddress(login.config.url, login.config.user);
+  const { host, port, database, user, options } = address;
+  const tls = await tlsOptions(login, address);
+  const schema = options.get('currentSchema');
+
+  const open = async (ssl: ClientConfig['ssl']) => {
+    const client = new pg.Client({
+      host,
+      port,
+      database,
+      user,
+      password: login.password,
+      ssl,
+      options: options.get('options') ?? (schema ? `-c search_path=${schema}` : undefined),
+      application_name: options.get('application_name') ?? 'tidemark',
+      connectionTimeoutMillis: Math.min(CONNECT_SECONDS, login.config.queryTimeout ?? Infinity) * 1000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 30_000,
+      types: { getTypeParser: () => (text: string) => text },
+    });
+    const connection = new PostgresConnection(client, address);
+    await client.connect().catch((error: unknown) => {
+      client.connection.stream.destroy();
+      throw error;
+    });
+    return connection;
+  };
+
+  try {
+    return await open(tls.ssl).catch((error: unknown) => {
+      if (tls.optional && /does not support SSL/.test(messageOf(error))) return open(false);
+      throw error;
+    });
+  } catch (error) {
+    throw connectError(error, address, login);
+  }
+}
+
+class PostgresConnection implements Connection {
+  alive = true;
+
+  constructor(
+    private readonly client: Client,
+    private readonly address: PostgresAddress,
+  ) {
+    client.on('error', () => (this.alive = false)).on('end', () => (this.alive = false));
+  }
+
+  async run(statement: Sql): Promise<Result> {
+    const text = statement.render((position) => `$${position}`);
+    const query = this.client.query<Row>({ text, values: [...statement.values], rowMode: 'array' });
+    const { rows, rowCount, command, fields } = await query.catch((error: unknown) => this.fail(error));
+    return { rows, count: command === 'SELECT' ? undefined : (rowCount ?? undefined), columns: fields.map(toColumn) };
+  }
+
+  begin = () => this.control(BEGIN);
+  commit = () => this.control('commit');
+  rollback = () => this.control('rollback');
+
+  async csv(query: Sql): Promise<CsvStream> {
+    const { default: copyStreams } = await import('pg-copy-streams');
+    // COPY takes no binds, so the driver quotes the values.
+    const text = query.render((position) => {
+      const value = query.values[position - 1] ?? null;
+      return value === null ? 'null' : this.client.escapeLiteral(value);
+    });
+    const copy = this.client.query(copyStreams.to(`copy (${text}) to stdout with (format csv, encoding 'UTF8')`));
+    const data = new PassThrough();
+    copy.on('error', (error) => data.destroy(this.normalise(error))).pipe(data);
+    return { data, rowCount: () => copy.rowCount };
+  }
+
+  /** The protocol's cancel request needs no login and no free connection, and passes through PgBouncer. */
+  cancel(): Promise<void> {
+    const { processID = 0, secretKey = 0 } = this.client as { processID?: number; secretKey?: number };
+    const request = Buffer.alloc(16);
+    [16, CANCEL_REQUEST, processID, secretKey].forEach((word, index) => request.writeInt32BE(word, index * 4));
+    const { host, port } = this.address;
+    const socket = host.startsWith('/') ? openSocket(`${host}/.s.PGSQL.${port}`) : openSocket(port, host);
+    socket.setTimeout(2000, () => socket.destroy()).write(request);
+    return new Promise((resolve) => socket.on('error', () => {}).on('close', () => resolve()).resume());
+  }
+
+  close(): void {
+    this.alive = false;
+    this.client.end().catch(() => {});
+    // A dead network never confirms the goodbye, and the socket would keep the process alive.
+    setTimeout(() => this.client.connection.stream.destroy(), 500).unref();
+  }
+
+  private async control(text: string): Promise<void> {
+    await this.client.query(text).catch((error: unknown) => this.fail(error));
+  }
+
+  private normalise(cause: unknown): DatabaseError {
+    const error = statementError(cause, this.address);
+    if (error.fault === 'lost') this.alive = false;
+    return error;
+  }
+
+  private fail(cause: unknown): never {
+    throw this.normalise(cause);
+  }
+}
+
+function toColumn({ name, dataTypeID, dataTypeModifier }: FieldDef): Column {
+  const type = TYPES[dataTypeID] ?? 'other';
+  const limited = (type === 'text' || type === 'char') && dataTypeModifier > 4;
+  return limited ? { name, type, length: dataTypeModifier - 4 } : { name, type };
+}

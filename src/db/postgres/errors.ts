@@ -1,0 +1,53 @@
+import { messageOf } from '../../core/errors';
+import { spellAddress, type Address, type Login } from '../address';
+import { DatabaseError, type Fault } from '../driver';
+
+interface ServerError extends Error {
+  code?: string;
+  severity?: string;
+  detail?: string;
+  hint?: string;
+  where?: string;
+}
+
+const FAULTS: Record<string, Fault> = {
+  '42P01': 'missing-table',
+  '3F000': 'missing-table',
+  '42703': 'missing-column',
+  '42501': 'privilege',
+  '23505': 'duplicate',
+};
+
+const asServerError = (error: unknown): ServerError => (error instanceof Error ? error : new Error(String(error)));
+
+/** An error on an open connection. One that the server did not send, or with which it hung up, is a lost connection. */
+export function statementError(cause: unknown, address: Address): DatabaseError {
+  const { code = '', severity, message, detail, hint, where } = asServerError(cause);
+  if (!severity || /^(08|57P|25P03)/.test(code) || severity === 'FATAL' || severity === 'PANIC') {
+    return new DatabaseError('lost', `The connection to ${address.place} was lost: ${message}.`, { cause });
+  }
+  const lines = [message, detail && `Detail: ${detail}`, hint && `Hint: ${hint}`, where && `Context: ${where}`];
+  if (code === '42501') lines.push(`Ask the owner to grant it to ${address.user}; "tidemark setup --print" lists the grants.`);
+  return new DatabaseError(FAULTS[code] ?? 'statement', lines.filter(Boolean).join('\n'), { cause });
+}
+
+export function connectError(cause: unknown, address: Address, { config, password }: Login): DatabaseError {
+  const { code = '' } = asServerError(cause);
+  const reason = messageOf(cause) || code;
+  const fail = (fault: Fault, message: string) => new DatabaseError(fault, message, { cause });
+
+  if (/no pg_hba\.conf entry/.test(reason)) {
+    return fail('login', `${address.place} does not let ${address.user} in: ${reason}. Check "tls", or ask its DBA.`);
+  }
+  if (code.startsWith('28') || /password|authentication failed/i.test(reason)) {
+    const source = config.passwordEnv ? `the variable ${config.passwordEnv}` : '"passwordEnv", PGPASSWORD or ~/.pgpass';
+    return password === undefined && !code
+      ? fail('login', `${spellAddress(address)} needs a password. Enter it in the editor, or set ${source}.`)
+      : fail('login', `${address.place} refused the login: ${reason}. Enter the password again, or check ${source}.`);
+  }
+  if (code === '3D000') return fail('unreachable', `${address.place}: ${reason}. Check the database's name in the URL.`);
+  if (/certificate|SSL|TLS/i.test(reason)) {
+    return fail('unreachable', `TLS to ${address.place} failed: ${reason}. Check "tls": its "mode" and its "ca" file.`);
+  }
+  return fail('unreachable', `Cannot reach ${address.place}: ${reason}. Check the host, the port and any VPN.`);
+}
