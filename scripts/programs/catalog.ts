@@ -1,0 +1,101 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { cacheDir } from './installers';
+import { isExecutable, outputOf, which } from './shell';
+
+export interface Program {
+  /** The environment variable that overrides the search. */
+  override: string;
+  find(): string | undefined;
+  apt?: string;
+  conda?: string;
+  brew?: string;
+  release?: string;
+}
+
+const cachedBin = (name: string) => join(cacheDir(name), 'bin');
+const brewBin = (name: string) => ['/opt/homebrew', '/usr/local'].map((prefix) => join(prefix, 'opt', name, 'bin'));
+
+const arch = process.arch === 'x64' ? 'amd64' : process.arch;
+const codeServerVersion = '4.114.0';
+const codeServerRelease = `code-server-${codeServerVersion}-${process.platform === 'darwin' ? 'macos' : 'linux'}-${arch}`;
+
+/** Everything that the tests and the demo run besides Node. */
+export const catalog = {
+  /** The folder of initdb, pg_ctl and psql. */
+  postgres: {
+    override: 'TIDEMARK_TEST_POSTGRES_BIN',
+    find() {
+      // pg_config also comes with the client library alone, so its answer may hold no server.
+      const dirs = [outputOf('pg_config', '--bindir') ?? '', cachedBin('postgresql'), ...brewBin('postgresql@17')];
+      const initdb = which('initdb', dirs);
+      return initdb && dirname(initdb);
+    },
+    apt: 'postgresql',
+    conda: 'postgresql',
+    brew: 'postgresql@17',
+  },
+  pgbouncer: {
+    override: 'TIDEMARK_TEST_PGBOUNCER',
+    find: () => which('pgbouncer', ['/usr/sbin', cachedBin('pgbouncer')]),
+    apt: 'pgbouncer',
+    conda: 'pgbouncer',
+    brew: 'pgbouncer',
+  },
+  chromium: {
+    override: 'TIDEMARK_TEST_CHROMIUM',
+    find: () =>
+      which('google-chrome') ??
+      which('chromium') ??
+      which('chromium-browser') ??
+      ['Google Chrome', 'Chromium'].map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`).find(isExecutable),
+    apt: 'chromium',
+    brew: 'google-chrome',
+  },
+  /** Korean and Japanese names must be legible in screenshots. Only Linux comes without such a font. */
+  cjkFont: {
+    override: 'TIDEMARK_TEST_CJK_FONT',
+    find: () => (process.platform === 'linux' ? outputOf('fc-list', ':lang=ko', 'file') || undefined : 'system'),
+    apt: 'fonts-noto-cjk',
+  },
+  /** The `java` of a JDK, which can run a source file. */
+  java: {
+    override: 'TIDEMARK_TEST_JAVA',
+    find: () =>
+      [which('java'), ...[cachedBin('openjdk'), ...brewBin('openjdk')].map((dir) => join(dir, 'java'))].find(
+        (java) => java && outputOf(java, '--list-modules')?.includes('jdk.compiler'),
+      ),
+    apt: 'default-jdk-headless',
+    conda: 'openjdk',
+    brew: 'openjdk',
+  },
+  /** The jar of the H2 database. */
+  h2: {
+    override: 'TIDEMARK_TEST_H2_JAR',
+    find: () => ['/usr/share/java/h2.jar', ...brewBin('h2').flatMap(jarsOfBrewedH2)].find((jar) => existsSync(jar)),
+    apt: 'libh2-java',
+    brew: 'h2',
+  },
+  weed: {
+    override: 'TIDEMARK_TEST_WEED',
+    find: () => which('weed', [cachedBin('seaweedfs'), cacheDir('weed')]),
+    conda: 'seaweedfs',
+    brew: 'seaweedfs',
+    release: `https://github.com/seaweedfs/seaweedfs/releases/latest/download/${process.platform}_${arch}.tar.gz`,
+  },
+  codeServer: {
+    override: 'TIDEMARK_TEST_CODE_SERVER',
+    find: () =>
+      which('code-server', [cachedBin('code-server'), join(cacheDir('codeServer'), codeServerRelease, 'bin')]),
+    conda: 'code-server',
+    brew: 'code-server',
+    release: `https://github.com/coder/code-server/releases/download/v${codeServerVersion}/${codeServerRelease}.tar.gz`,
+  },
+} satisfies Record<string, Program>;
+
+/** Homebrew keeps the version in the jar's name. */
+function jarsOfBrewedH2(bin: string): string[] {
+  const dir = join(bin, '..', 'libexec', 'bin');
+  const names = existsSync(dir) ? readdirSync(dir) : [];
+  return names.filter((name) => name.endsWith('.jar')).map((name) => join(dir, name));
+}

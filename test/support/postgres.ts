@@ -1,0 +1,81 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, chmodSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { ensureProgram } from '../../scripts/programs';
+import { freePort, loopback } from './ports';
+import { createDatabase } from './postgres-database';
+import { asServerAccount } from './server-account';
+import { makeTempDir, removeDir } from './temp';
+
+const run = promisify(execFile);
+
+export interface PostgresOptions {
+  /** Keep fsync on, for measurements and crash tests. */
+  durable?: boolean;
+  /** Also accept TLS, with a self-signed certificate for 127.0.0.1 and localhost. */
+  tls?: boolean;
+}
+
+export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
+
+/** Starts a private cluster on a free loopback port. Needs no test runner. */
+export async function startPostgres({ durable = false, tls = false }: PostgresOptions = {}) {
+  const bin = ensureProgram('postgres');
+  const server = { port: await freePort(), user: 'tidemark', password: randomBytes(12).toString('hex') };
+  const dir = makeTempDir('postgres', { password: server.password });
+  const certificateFile = tls ? await makeCertificate(dir) : undefined;
+  const account = asServerAccount(dir);
+  const pgCtl = join(bin, 'pg_ctl');
+
+  async function control(...args: string[]) {
+    try {
+      await run(pgCtl, ['--pgdata=data', '--log=log', '--wait', ...args], account);
+    } catch (cause) {
+      throw new Error(`pg_ctl ${args.join(' ')} failed:\n${readFileSync(join(dir, 'log'), 'utf8')}`, { cause });
+    }
+  }
+
+  // Synchronous, so that it can also run when the process exits without having called stop().
+  function destroy() {
+    process.off('exit', destroy);
+    spawnSync(pgCtl, ['--pgdata=data', '--mode=immediate', 'stop'], account);
+    removeDir(dir);
+  }
+  process.on('exit', destroy);
+
+  const login = [`--username=${server.user}`, '--pwfile=password', '--auth=scram-sha-256'];
+  await run(join(bin, 'initdb'), ['--pgdata=data', '--encoding=UTF8', '--locale=C', '--no-sync', ...login], account);
+  const settings = {
+    listen_addresses: loopback,
+    port: server.port,
+    unix_socket_directories: '',
+    timezone: 'UTC',
+    max_connections: 300,
+    fsync: durable,
+    ...(tls && { ssl: true, ssl_cert_file: certificateFile, ssl_key_file: join(dir, 'server.key') }),
+  };
+  const lines = Object.entries(settings).map(([name, value]) => `${name} = '${value}'\n`);
+  appendFileSync(join(dir, 'data', 'postgresql.conf'), lines.join(''));
+  await control('start');
+
+  return {
+    ...server,
+    certificateFile,
+    createDatabase: () => createDatabase(server),
+    /** `immediate` is a crash: the server recovers from its write-ahead log. */
+    restart: (mode: 'fast' | 'immediate' = 'fast') => control(`--mode=${mode}`, 'restart'),
+    /** Takes the server down, keeping its data and port, until `restart()`. */
+    halt: (mode: 'fast' | 'immediate' = 'fast') => control(`--mode=${mode}`, 'stop'),
+    stop: async () => destroy(),
+  };
+}
+
+async function makeCertificate(dir: string): Promise<string> {
+  const subject = ['-subj', '/CN=localhost', '-addext', `subjectAltName=DNS:localhost,IP:${loopback}`];
+  const files = ['-keyout', 'server.key', '-out', 'server.crt'];
+  await run('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', ...subject, ...files], { cwd: dir });
+  chmodSync(join(dir, 'server.key'), 0o600);
+  return join(dir, 'server.crt');
+}

@@ -1,0 +1,36 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+import { totalsReporter } from './support/totals-reporter';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** A project's set-ups run only when one of its files does, so a single unit test starts no server. */
+function project(name: string, options: { folders: string[]; setups: string[]; seconds: number; serial?: boolean }) {
+  const { folders, setups, seconds, serial = false } = options;
+  return {
+    test: {
+      name,
+      root,
+      include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
+      globalSetup: setups.map((setup) => `test/support/setup/${setup}.ts`),
+      testTimeout: seconds * 1000,
+      hookTimeout: seconds * 1000,
+      expect: { poll: { timeout: 20_000, interval: 100 } },
+      maxWorkers: serial ? 1 : 2,
+      sequence: { groupOrder: serial ? 1 : 0 },
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    root,
+    reporters: ['default', totalsReporter],
+    projects: [
+      project('unit', { folders: ['unit'], setups: [], seconds: 60 }),
+      project('database', { folders: ['database', 'cli', 'proof'], setups: ['postgres'], seconds: 120 }),
+      project('oracle', { folders: ['oracle'], setups: ['postgres'], seconds: 300 }),
+      project('editor', { folders: ['editor', 'host', 'install'], setups: ['postgres'], seconds: 300, serial: true }),
+    ],
+  },
+});
