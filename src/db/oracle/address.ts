@@ -1,0 +1,121 @@
+import { TidemarkError } from '../../core/errors';
+import type { Address } from '../address';
+
+export interface OracleAddress extends Address {
+  /** What the driver connects to: Easy Connect, a descriptor or a TNS alias. */
+  connectString: string;
+  /** The URL's `TNS_ADMIN`. */
+  configDir?: string;
+}
+
+type Target = Pick<OracleAddress, 'place' | 'connectString'>;
+
+const PREFIX = /^(?:jdbc:)?oracle:(?:(?:thin|oci8?):|\/\/)?/i;
+const PASSWORD_OPTION = /(?<=[?&])password=("[^"]*"|[^&]*)&?/i;
+/** A password may hold `@` and `?`, so the login ends at the first `@` after which the rest is well formed. */
+const PARTS = /^(?:(.*?)@)??\s*(\(\s*(?:description|address).*\)|[^@?()]+)(?:\?((?:[^@"]|"[^"]*")*))?$/is;
+const LOGIN = /^("[^"]*"|[^/:]*)(?:[/:](.*))?$/s;
+const OPTION = /([^&=]+)=("[^"]*"|[^&]*)/g;
+
+const HOST = String.raw`(?:\[[\da-f:.]+\]|\w[\w.-]*)`;
+const ALIAS = /^\w[\w.$#-]*$/;
+const SID = new RegExp(String.raw`^(?:(?:(tcps?):)?//)?(${HOST})(?::(\d+))?(?::([\w$#]+))?/?$`, 'i');
+const EASY_CONNECT = new RegExp(
+  String.raw`^(?:(?:tcps?:)?//)?(${HOST}(?::\d+)?(?:[,;]${HOST}(?::\d+)?)*)(/[\w.$#-]*)?(?::(?:dedicated|shared|pooled))?(?:/\w+)?$`,
+  'i',
+);
+
+/** Whatever a person pastes, as a URL that `parseAddress` takes. A password in it is still there. */
+export function oracleUrl(typed: string): string {
+  const text = typed
+    .trim()
+    .replace(/\s*\n\s*/g, '')
+    .replace(/^[\w.,\s-]+=\s*(?=\()/, '');
+  // In `oracle:1521/XE`, oracle is a host.
+  return PREFIX.test(text) && !/^oracle:\d+(?:[/:]|$)/i.test(text) ? text : `oracle:${text}`;
+}
+
+/** Reads `oracle://user@target`, `oracle:user@target` or a JDBC URL. docs/oracle.md lists the targets. */
+export function parseOracleAddress(text: string, configuredUser: string | undefined): OracleAddress {
+  const prefix = PREFIX.exec(text)?.[0] ?? refuse();
+  const read = (value: string) => (prefix.endsWith('//') ? percentDecoded(value) : value);
+  const body = text.slice(prefix.length);
+  const [, login, spelled = '', query = ''] = PARTS.exec(body.replace(PASSWORD_OPTION, '')) ?? refuse();
+  const [, name = '', secret] = LOGIN.exec(login ?? '') ?? refuse();
+  if (/password\s*=/i.test(spelled + query)) {
+    const advice = 'Take it out, and name its variable in "passwordEnv" or "walletPasswordEnv".';
+    throw new TidemarkError('config', `An option of this Oracle URL holds a password. ${advice}`);
+  }
+
+  const options = [...query.matchAll(OPTION)];
+  const ours = (key: string) => options.find((option) => option[1]?.toLowerCase() === key)?.[2];
+  const option = (key: string) => unquoted(read(ours(key) ?? '')) || undefined;
+  const forDriver = options.filter(([, key = '']) => !/^(user|sid|tns_admin)$/i.test(key)).map(([pair]) => read(pair));
+  const target = spelled.trim();
+  const kept = query.replace(/&$/, '');
+
+  return {
+    dialect: 'oracle',
+    user: configuredUser || read(name) || option('user') || '',
+    password: unquoted(read(secret || PASSWORD_OPTION.exec(body)?.[1] || '')) || undefined,
+    url: `${prefix}${login === undefined ? '' : `${name}@`}${target}${kept && `?${kept}`}`,
+    configDir: option('tns_admin'),
+    ...readTarget(target, option('sid'), forDriver),
+  };
+}
+
+function readTarget(target: string, sidOption: string | undefined, options: string[]): Target {
+  if (target.startsWith('(')) return { place: descriptorPlace(target), connectString: target };
+
+  const [, protocol = 'tcp', host, port = '1521', sid = sidOption] = SID.exec(target) ?? [];
+  if (sid === undefined && sidOption === undefined) {
+    return ALIAS.test(target) ? { place: target.toUpperCase(), connectString: target } : easyConnect(target, options);
+  }
+  if (!host || !sid || !/^[\w$#]+$/.test(sid) || (target.split(':').length === 2 && !sidOption)) refuse();
+  if (options.length > 0) {
+    throw new TidemarkError('config', 'An Oracle URL with a SID takes no other options. Write a full descriptor.');
+  }
+  // Easy Connect has no way to name a SID.
+  const address = `(ADDRESS=(PROTOCOL=${protocol})(HOST=${host.replace(/^\[|\]$/g, '')})(PORT=${port}))`;
+  return {
+    place: `${host.toLowerCase()}:${port}:${sid}`,
+    connectString: `(DESCRIPTION=${address}(CONNECT_DATA=(SID=${sid})))`,
+  };
+}
+
+function easyConnect(target: string, options: string[]): Target {
+  const [, hosts = '', service = ''] = EASY_CONNECT.exec(target) ?? refuse();
+  return {
+    place: `${hosts.toLowerCase()}${/:\d+$/.test(hosts) ? '' : ':1521'}${service}`,
+    connectString: options.length > 0 ? `${target}?${options.join('&')}` : target,
+  };
+}
+
+/** Every host is named, so that a stored password is not sent to one that is added later. */
+function descriptorPlace(descriptor: string): string {
+  const values = (key: string) =>
+    [...descriptor.matchAll(new RegExp(String.raw`\(\s*${key}\s*=\s*([^()\s]+)\s*\)`, 'gi'))].map((match) => match[1]);
+  const ports = values('port');
+  const hosts = values('host').map((host = '', index) => `${host.toLowerCase()}:${ports[index] ?? 1521}`);
+  if (hosts.length === 0 || descriptor.split('(').length !== descriptor.split(')').length) refuse();
+  const [service] = values('service_name');
+  const [sid] = values('sid');
+  return `${[...new Set(hosts)].join(',')}${service ? `/${service}` : sid ? `:${sid}` : ''}`;
+}
+
+const unquoted = (value: string) => value.replace(/^"(.*)"$/s, '$1');
+
+/** People paste passwords as they are, so a stray `%` is taken as itself. */
+function percentDecoded(value: string): string {
+  try {
+    return decodeURIComponent(value);
+  } catch {
+    return value;
+  }
+}
+
+/** The text stays out of the message, since it may hold a password. */
+function refuse(): never {
+  const forms = 'oracle://user@host:1521/service, or oracle:user@ and then host:1521:SID, a TNS alias or a descriptor';
+  throw new TidemarkError('config', `This is not an Oracle address. Write ${forms}.`);
+}

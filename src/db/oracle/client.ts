@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import type OracleDB from 'oracledb';
+import { firstLine } from '../../core/text';
+import { messageOf, TidemarkError } from '../../core/errors';
+
+export type Driver = typeof OracleDB;
+
+let requested: { libDir: string | undefined } | undefined;
+
+/** Makes this process connect through Oracle's client libraries. Call it before the first connection; it loads nothing. */
+export function useThickMode(libDir?: string): void {
+  requested = { libDir: libDir || undefined };
+}
+
+function thickMode(): typeof requested {
+  const { TIDEMARK_ORACLE_THICK, TIDEMARK_ORACLE_LIB_DIR } = process.env;
+  return requested ?? (TIDEMARK_ORACLE_THICK === '1' ? { libDir: TIDEMARK_ORACLE_LIB_DIR || undefined } : undefined);
+}
+
+const importDriver = async (): Promise<Driver> => (await import('oracledb')).default;
+
+/** The driver, in the mode that this machine asks for. Thick mode takes one `configDir` for the process: the first. */
+export async function loadDriver(configDir: string | undefined): Promise<Driver> {
+  const driver = await importDriver();
+  const thick = thickMode();
+  if (!thick || !driver.thin) return driver;
+  try {
+    driver.initOracleClient({ libDir: thick.libDir, configDir, binaryDir: join(__dirname, 'vendor', 'oracledb') });
+    return driver;
+  } catch (cause) {
+    const reason = firstLine(messageOf(cause), 400).replace(/\.$/, '');
+    const advice = reason.startsWith('NJS-118')
+      ? 'Reload the window.'
+      : 'Install Oracle Instant Client and name its folder in "tidemark.oracle.libDir" (for the CLI, ' +
+        'TIDEMARK_ORACLE_LIB_DIR; on Linux, use ldconfig or LD_LIBRARY_PATH), or turn thick mode off.';
+    throw new TidemarkError('config', `Oracle's thick mode cannot start: ${reason}. ${advice}`, { cause });
+  }
+}
+
+/** The aliases of the tnsnames.ora in `configDir`, or else in TNS_ADMIN, sorted. With neither there are none. */
+export async function tnsAliases(configDir?: string): Promise<string[]> {
+  const folder = configDir || process.env.TNS_ADMIN;
+  if (!folder) return [];
+  const driver = await importDriver();
+  const aliases = await driver.getNetworkServiceNames(folder).catch((cause: unknown) => {
+    const file = join(folder, 'tnsnames.ora');
+    throw new TidemarkError('config', `Cannot read ${file}: ${messageOf(cause)}. Check the folder.`, { cause });
+  });
+  return aliases.toSorted();
+}

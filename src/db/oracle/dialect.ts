@@ -1,0 +1,65 @@
+import type { ColumnType, Dialect } from '../dialect';
+import { raw, sql, type Sql, type Value } from '../sql';
+import { catalog, tableFacts, writePrivileges } from './dictionary';
+
+const SECONDS = raw("'YYYY-MM-DD HH24:MI:SS'");
+const MICROSECONDS = raw("'YYYY-MM-DD HH24:MI:SS.FF6'");
+
+/** SYSTIMESTAMP follows the server's operating system, where SESSIONTIMEZONE starts as the laptop's. */
+export const SERVER_ZONE = raw("to_char(systimestamp, 'TZR')");
+
+const stamp = (expression: Sql) => sql`to_char(${expression}, ${MICROSECONDS})`;
+const hasWholeSeconds = (type: ColumnType) => type === 'date' || type === 'datetime';
+
+function toText(expression: Sql, type: ColumnType, zone?: string): Sql {
+  if (type === 'text' || type === 'long-text') return expression;
+  if (type === 'char') return sql`rtrim(${expression})`;
+  // Oracle writes a half as `.5`.
+  if (type === 'number') return sql`regexp_replace(to_char(${expression}, 'TM9'), '^(-?)[.]', '\\10.')`;
+  if (hasWholeSeconds(type)) return sql`to_char(${expression}, ${SECONDS})`;
+  if (type === 'timestamptz') return stamp(sql`(${expression}) at time zone (${zone ?? SERVER_ZONE})`);
+  return type === 'timestamp' ? stamp(expression) : sql`to_char(${expression})`;
+}
+
+function fromText(value: Value, type: ColumnType, zone?: string): Sql {
+  // Against a TIMESTAMP, Oracle would convert a DATE column, and pass over its index.
+  if (hasWholeSeconds(type)) return sql`to_date(${value?.slice(0, 19) ?? null}, ${SECONDS})`;
+  if (type === 'timestamp') {
+    return sql`to_timestamp(${value?.length === 19 ? `${value}.000000` : value}, ${MICROSECONDS})`;
+  }
+  if (type === 'timestamptz') return sql`from_tz(${fromText(value, 'timestamp')}, ${zone ?? SERVER_ZONE})`;
+  if (type === 'number') return sql`cast(${value} as number)`;
+  if (type === 'long-text') return sql`to_clob(${value})`;
+  // Padding is ignored only where both sides are CHAR, and a bind is a VARCHAR2.
+  if (type === 'char' && value) return sql`cast(${value} as char(${raw(String(value.length))} char))`;
+  return sql`${value}`;
+}
+
+function addMicroseconds(expression: Sql, type: ColumnType, microseconds: number): Sql {
+  // A DATE would drop the fraction, and so stay where it is.
+  const step = hasWholeSeconds(type) ? Math.ceil(microseconds / 1e6) * 1e6 : microseconds;
+  const count = (unit: number, limit: number) => String(Math.floor(Math.abs(step) / unit) % limit);
+  const time = `${count(3600e6, 24)}:${count(60e6, 60)}:${count(1e6, 60)}.${count(1, 1e6).padStart(6, '0')}`;
+  const interval = `interval '${count(86_400e6, Infinity)} ${time}' day(9) to second(6)`;
+  return sql`(${expression} ${raw(`${step < 0 ? '-' : '+'} ${interval}`)})`;
+}
+
+export const oracle: Dialect = {
+  name: 'oracle',
+  lengthUnit: 'bytes',
+  fold: (name) => name.toUpperCase(),
+  fromNothing: raw(' from dual'),
+  toText,
+  fromText,
+  addMicroseconds,
+
+  // The server knows its offset, but as a rule not the name of its zone.
+  clock: sql`select ${stamp(raw('systimestamp'))}, ${stamp(raw("systimestamp at time zone 'UTC'"))}, null from dual`,
+
+  distinctIndexed: (table, column) => sql`select distinct ${column} as value from ${table} where ${column} is not null`,
+  tableFacts,
+  catalog,
+  writePrivileges,
+
+  types: { text: (length) => `varchar2(${length} char)`, longText: 'clob', integer: 'number(10)' },
+};

@@ -1,0 +1,126 @@
+import { messageOf } from '../../core/errors';
+import { spellAddress, type Address, type Login } from '../address';
+import { DatabaseError, type Fault } from '../driver';
+
+const THICK_MODE = 'the setting "tidemark.oracle.thickMode" (for the CLI, TIDEMARK_ORACLE_THICK=1)';
+
+/** The driver turns most of the server's ways of hanging up into NJS-500. */
+const LOST = /^(NJS-(003|123|5\d\d)|DPI-(1010|1067|1080)|ORA-(00028|01012|01089|0311[34]|03135|2540\d))$/;
+
+const grants = (user: string) => `Ask the owner to grant it to ${user}; "tidemark setup --print" lists the grants.`;
+
+const STATEMENT_FAULTS: [codes: RegExp, fault: Fault, advice?: (user: string) => string][] = [
+  [
+    /ORA-(00942|00980)/,
+    'missing-table',
+    (user) =>
+      `Oracle also says this when a grant is missing. Check the name and its schema, and that ${user} may use it.`,
+  ],
+  [
+    /ORA-00904/,
+    'missing-column',
+    () => 'Check the name of the column. One that is not in upper case needs double quotes.',
+  ],
+  [/ORA-(01031|41900)/, 'privilege', grants],
+  [/ORA-(01950|01536)/, 'privilege', () => "Ask the DBA for a quota on the tablespace, for the table's owner."],
+  [/ORA-00001/, 'duplicate'],
+];
+
+const CONNECT_FAULTS: [codes: RegExp, fault: Fault, lead: string, advice: string][] = [
+  [/ORA-28000/, 'login', 'has locked the account', 'Ask the DBA to unlock it.'],
+  [
+    /ORA-28001/,
+    'login',
+    'says that the password has expired',
+    'Change it in SQL*Plus or SQL Developer, then enter the new one.',
+  ],
+  [/ORA-01045/, 'login', 'does not let this user in', 'Ask the DBA to grant CREATE SESSION.'],
+  [/NJS-116/, 'login', 'keeps this password in an old form', `Ask the DBA to reset it, or turn on ${THICK_MODE}.`],
+  [
+    /NJS-533|ORA-12660/,
+    'unreachable',
+    'requires native network encryption',
+    `That needs thick mode: turn on ${THICK_MODE}.`,
+  ],
+  [/NJS-(089|100)/, 'unreachable', 'needs thick mode', `Turn on ${THICK_MODE}.`],
+  [
+    /NJS-138/,
+    'unreachable',
+    'is older than Oracle 12.1',
+    `Only thick mode connects to it, through ${THICK_MODE}, and Tidemark's own SQL needs 12.1 or later.`,
+  ],
+  [/NJS-518|ORA-12514/, 'unreachable', 'has no such service', 'Check its name. If it is a SID, write host:port:SID.'],
+  [
+    /NJS-519|ORA-12505/,
+    'unreachable',
+    'has no such SID',
+    'Check its name. If it is a service, write host:port/service.',
+  ],
+  [
+    /NJS-(516|517|520)|ORA-12154/,
+    'unreachable',
+    'is not a known TNS alias',
+    'Set "configDir" or TNS_ADMIN to the folder of a tnsnames.ora that has it, or write host:port/service.',
+  ],
+  [/NJS-(512|514|515|522)/, 'unreachable', 'is not an address that the driver can read', 'Check the URL.'],
+  [
+    /NJS-(50[5-8]|529)|ORA-(28759|29024|29106)|ewallet\.pem/,
+    'unreachable',
+    'could not be reached over TLS',
+    'Check "wallet", the folder of ewallet.pem, and "walletPasswordEnv".',
+  ],
+];
+
+/** The first code is the cause: the lines after it are the PL/SQL stack, or what the driver translated. */
+const codeOf = (cause: unknown) => /^(?:ORA|NJS|DPI)-\d+/.exec(messageOf(cause))?.[0];
+
+/** The message without the driver's link to its manual, and without the id that only a trace file explains. */
+function reasonOf(cause: unknown): string {
+  return messageOf(cause)
+    .replace(/\n?Help: https:\S+/g, '')
+    .replace(/ ?\(CONNECTION_ID=[^)]*\)/g, '')
+    .trim();
+}
+
+const oneLine = (text: string) => text.replace(/\.?\s*\n\s*/g, '; ').replace(/\.$/, '');
+
+/** An error on an open connection. One that has no code comes from the socket, and so is a lost connection. */
+export function statementError(cause: unknown, address: Address): DatabaseError {
+  const code = codeOf(cause);
+  const reason = reasonOf(cause);
+  if (!code || LOST.test(code)) {
+    return new DatabaseError('lost', `The connection to ${address.place} was lost: ${oneLine(reason)}.`, { cause });
+  }
+  const [, fault = 'statement', advice] = STATEMENT_FAULTS.find(([codes]) => codes.test(code)) ?? [];
+  const lines = [reason, advice?.(address.user)];
+  if (/PLS-00201/.test(reason)) lines.push(`Check the name, and that ${address.user} has EXECUTE on it.`);
+  if (/^NJS-(089|100)$/.test(code)) lines.push(`That needs thick mode: turn on ${THICK_MODE}.`);
+  return new DatabaseError(fault, lines.filter(Boolean).join('\n'), { cause });
+}
+
+const passwordSource = ({ config }: Login) =>
+  config.passwordEnv ? `the variable ${config.passwordEnv}` : '"passwordEnv"';
+
+export function incompleteLogin(address: Address, login: Login): DatabaseError {
+  const need = address.user
+    ? `a password. Enter it in the editor, or set ${passwordSource(login)}`
+    : `a user. Name one in the URL or in "user". For Kerberos, turn on ${THICK_MODE}`;
+  return new DatabaseError('login', `${spellAddress(address)} needs ${need}.`);
+}
+
+export function connectError(cause: unknown, address: Address, login: Login): DatabaseError {
+  const reason = oneLine(reasonOf(cause));
+  const fail = (fault: Fault, message: string) => new DatabaseError(fault, message, { cause });
+
+  if (/ORA-01017/.test(reason)) {
+    return fail(
+      'login',
+      `${address.place} refused the login: ${reason}. Enter the password again, or check ${passwordSource(login)}.`,
+    );
+  }
+  const known = CONNECT_FAULTS.find(([codes]) => codes.test(reason));
+  if (!known)
+    return fail('unreachable', `Cannot reach ${address.place}: ${reason}. Check the host, the port and any VPN.`);
+  const [, fault, lead, advice] = known;
+  return fail(fault, `${fault === 'login' ? spellAddress(address) : address.place} ${lead}: ${reason}. ${advice}`);
+}
