@@ -17,7 +17,7 @@ export interface JobRun {
   /** Aborted by Cancel, the session's timeout or a lost claim. The job stops and throws `abortReason(signal)`. */
   signal: AbortSignal;
   /** Shows the job's output as it comes. */
-  output(text: string): void;
+  output: (text: string) => void;
 }
 
 export interface JobResult {
@@ -32,6 +32,8 @@ export type Job = {
   description: string;
   /** Whether loading a window twice does no harm. */
   repeatable: boolean;
+  /** It names a window's bounds, and so refuses to run without one. */
+  needsWindow: boolean;
 } & (
   | {
       /** It runs in the log's transaction, and commits together with its done row: exactly once. */

@@ -1,0 +1,17 @@
+import type { JobConfig } from '../config/job-schema';
+import { TidemarkError } from '../core/errors';
+import { commandJob } from './command/job';
+import type { Job, JobSetting } from './job';
+import { sqlJob } from './sql/job';
+
+/** Refuses a bad job before anything is claimed. It connects to no database and loads no driver. */
+export async function createJob(config: JobConfig, setting: JobSetting): Promise<Job> {
+  switch (config.type) {
+    case 'sql':
+      return sqlJob(config, setting);
+    case 'command':
+      return commandJob(config, setting);
+    case 'load':
+      throw new TidemarkError('config', 'This version runs only sql and command jobs.');
+  }
+}

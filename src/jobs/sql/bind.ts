@@ -1,0 +1,18 @@
+import type { Interval } from '../../core/interval';
+import type { Dialect } from '../../db/dialect';
+import { raw, sql, type Sql } from '../../db/sql';
+import type { Bind, Statement } from './script';
+
+export function bindStatement({ parts, binds }: Statement, dialect: Dialect, session: string, window?: Interval): Sql {
+  const valueOf = (bind: Bind) =>
+    bind === 'session' ? sql`${session}` : dialect.fromText(window ? `${window[bind]}.000000` : null, 'timestamp');
+  if (dialect.name === 'oracle') return sql(parts, ...binds.map(valueOf));
+
+  // A name keeps one number throughout, or GROUP BY would not know an expression that holds it for the same one.
+  const numbered = [...new Set(binds)];
+  const pieces = binds.map((bind, at) => {
+    const piece = bind === 'session' ? sql`(${valueOf(bind)}::text)` : sql`(${valueOf(bind)})`;
+    return binds.indexOf(bind) === at ? piece : raw(piece.render(() => `$${numbered.indexOf(bind) + 1}`));
+  });
+  return sql(parts, ...pieces);
+}

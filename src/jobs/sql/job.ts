@@ -1,0 +1,90 @@
+import type { SqlJobConfig } from '../../config/job-schema';
+import { TidemarkError } from '../../core/errors';
+import { firstLine, plural } from '../../core/text';
+import type { Transaction } from '../../db/database';
+import type { DialectName } from '../../db/dialect';
+import { DatabaseError } from '../../db/driver';
+import type { Sql } from '../../db/sql';
+import type { Job, JobResult, JobRun, JobSetting } from '../job';
+import { bindStatement } from './bind';
+import { Refusal } from './refusals';
+import { parseScript, type Statement } from './script';
+import { restoringStatement } from './settings';
+import { readSqlFile } from './source';
+
+export async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
+  const database = setting.database(config.connection);
+  const { dialect } = database;
+  const text = config.file === undefined ? (config.sql ?? '') : await readSqlFile(config.file, setting.folder);
+  const origin = config.file ?? `the SQL of ${setting.session}`;
+  const inTransaction = config.transaction !== false;
+  const statements = parse(text, origin, dialect.name, inTransaction);
+  const bounded = statements.find(({ binds }) => binds.some((bind) => bind !== 'session'));
+
+  async function runStatements({ window, signal, output }: JobRun, connection: Transaction): Promise<JobResult> {
+    if (bounded && !window) {
+      const reason = `:start and :end have no value, since the runs of ${setting.session} have no window. Remove them.`;
+      throw new TidemarkError('config', `Line ${bounded.line} of ${origin}: ${reason}`);
+    }
+    let rows: number | undefined;
+    for (const [index, statement] of statements.entries()) {
+      const place = `statement ${index + 1} of ${statements.length}, at line ${statement.line} of ${origin}`;
+      const { count } = await connection
+        .runJob(bindStatement(statement, dialect, setting.session, window), signal)
+        .catch((error: unknown) => rethrow(error, `In ${place}: ${opening(statement)}`));
+      if (count !== undefined) rows = (rows ?? 0) + count;
+      output(`${opening(statement)}: ${count === undefined ? 'done' : plural(count, 'row')}\n`);
+    }
+    return rows === undefined ? {} : { rows };
+  }
+
+  // On Oracle a change of settings is not undone by a rollback, so there it is refused instead.
+  let restore: Sql | undefined;
+  async function runAndRestore(run: JobRun, transaction: Transaction): Promise<JobResult> {
+    if (dialect.name === 'postgres') restore ??= await restoringStatement(transaction);
+    const result = await runStatements(run, transaction);
+    if (restore) {
+      await transaction
+        .runJob(restore, run.signal)
+        .catch((error: unknown) => rethrow(error, `At the end of ${origin}.`));
+    }
+    return result;
+  }
+
+  const facts = {
+    description: text.replace(/\r\n?/g, '\n').trim(),
+    repeatable: config.repeatable ?? false,
+    needsWindow: bounded !== undefined,
+  };
+  if (inTransaction && database === setting.database()) return { ...facts, atomic: true, run: runAndRestore };
+  const run = (each: JobRun) =>
+    inTransaction
+      ? database.jobTransaction((transaction) => runAndRestore(each, transaction))
+      : database.jobConnection((connection) => runStatements(each, connection));
+  return { ...facts, atomic: false, run };
+}
+
+function parse(text: string, origin: string, dialect: DialectName, inTransaction: boolean): Statement[] {
+  try {
+    const statements = parseScript(text, dialect, inTransaction);
+    if (statements.length === 0) throw new TidemarkError('config', `There is no statement in ${origin}. Write one.`);
+    return statements;
+  } catch (error) {
+    if (error instanceof Refusal)
+      throw new TidemarkError('config', `Line ${error.line} of ${origin}: ${error.message}`);
+    throw error;
+  }
+}
+
+function opening({ parts, binds }: Statement): string {
+  return firstLine(
+    parts.reduce((text, part, at) => `${text}:${binds[at - 1]}${part}`),
+    80,
+  );
+}
+
+/** The server's words stay first, since lists show only a message's first line. */
+function rethrow(error: unknown, place: string): never {
+  if (!(error instanceof DatabaseError)) throw error;
+  throw new DatabaseError(error.fault, `${error.message}\n${place}`, { cause: error });
+}
