@@ -1,6 +1,5 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import { totalsReporter } from './support/totals-reporter';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -22,15 +21,27 @@ function project(name: string, options: { folders: string[]; setups: string[]; s
   };
 }
 
+/** On a real Oracle server, all tests share the schema of one user. */
+const oneSchema = Boolean(process.env.TIDEMARK_TEST_ORACLE_URL);
+
 export default defineConfig({
   test: {
     root,
-    reporters: ['default', totalsReporter],
+    reporters: ['default', './test/support/totals-reporter.ts'],
     projects: [
       project('unit', { folders: ['unit'], setups: [], seconds: 60 }),
-      project('database', { folders: ['database', 'cli', 'proof'], setups: ['postgres'], seconds: 120 }),
-      project('oracle', { folders: ['oracle'], setups: ['postgres'], seconds: 300 }),
-      project('editor', { folders: ['editor', 'host', 'install'], setups: ['postgres'], seconds: 300, serial: true }),
+      project('database', {
+        folders: ['database', 'cli', 'proof'],
+        setups: ['servers', 'cli', 'postgres'],
+        seconds: 120,
+      }),
+      project('oracle', { folders: ['oracle'], setups: ['postgres', 'oracle'], seconds: 300, serial: oneSchema }),
+      project('editor', {
+        folders: ['editor', 'host', 'install'],
+        setups: ['vsix', 'postgres'],
+        seconds: 300,
+        serial: true,
+      }),
     ],
   },
 });

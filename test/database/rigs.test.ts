@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { PutObjectCommand } from '@aws-sdk/client-s3';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { freshDatabase } from '../support/fresh';
+import { startPgBouncer } from '../support/pgbouncer';
 import { loopback } from '../support/ports';
 import { startPostgres } from '../support/postgres';
+import { startS3 } from '../support/s3';
 
 async function logIn({ port, user, password, name }, overrides = {}) {
   const client = new pg.Client({ host: loopback, port, user, password, database: name, ...overrides });
@@ -29,4 +32,21 @@ test('a private cluster speaks TLS and keeps its rows through a crash and an out
   await expect(logIn(database)).rejects.toMatchObject({ code: 'ECONNREFUSED' });
   await postgres.restart();
   expect(await database.query('SELECT n FROM kept')).toEqual([{ n: '1' }]);
+});
+
+test('PgBouncer passes a login on to the cluster', async () => {
+  const database = await freshDatabase();
+  const bouncer = await startPgBouncer(database);
+  onTestFinished(bouncer.stop);
+  await logIn(database, { port: bouncer.port });
+  await expect(logIn(database, { port: bouncer.port, password: 'wrong' })).rejects.toThrow(/authentication failed/);
+});
+
+test('the S3 server keeps an object and refuses strangers', async () => {
+  const s3 = await startS3();
+  onTestFinished(s3.stop);
+  await s3.client.send(new PutObjectCommand({ Bucket: s3.bucket, Key: 'out/a.csv', Body: 'n\n1\n' }));
+  expect(await s3.keys()).toEqual(['out/a.csv']);
+  expect(await s3.read('out/a.csv')).toBe('n\n1\n');
+  expect((await fetch(`${s3.endpoint}/${s3.bucket}/out/a.csv`)).status).toBe(403);
 });

@@ -4,6 +4,7 @@ import { appendFileSync, chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ensureProgram } from '../../scripts/programs';
+import { atExitOrSooner } from '../../scripts/programs/on-exit';
 import { freePort, loopback } from './ports';
 import { createDatabase } from './postgres-database';
 import { asServerAccount } from './server-account';
@@ -37,13 +38,10 @@ export async function startPostgres({ durable = false, tls = false }: PostgresOp
     }
   }
 
-  // Synchronous, so that it can also run when the process exits without having called stop().
-  function destroy() {
-    process.off('exit', destroy);
+  const destroy = atExitOrSooner(() => {
     spawnSync(pgCtl, ['--pgdata=data', '--mode=immediate', 'stop'], account);
     removeDir(dir);
-  }
-  process.on('exit', destroy);
+  });
 
   const login = [`--username=${server.user}`, '--pwfile=password', '--auth=scram-sha-256'];
   await run(join(bin, 'initdb'), ['--pgdata=data', '--encoding=UTF8', '--locale=C', '--no-sync', ...login], account);

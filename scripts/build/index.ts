@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { BuildOptions, Plugin } from 'esbuild';
+import { configJsonSchema } from '../../src/config/schema';
+import { root } from '../paths';
+import { bundle } from './bundle';
+import { thirdPartyNotices } from './notices';
+import { emit, emitFromPackage } from './output';
+import { buildVendor, vendorImports } from './vendor';
+
+// The extension host hands out `vscode` only through require(), so import() must become one.
+const commonJs: BuildOptions = { supported: { 'dynamic-import': false }, plugins: [vendorImports('.')] };
+
+/** Keeps the editor's code out of the entry point, so that activation need not parse it. */
+const editorImport: Plugin = {
+  name: 'editor-import',
+  setup: (build) => build.onResolve({ filter: /^\.\/editor\/main$/ }, () => ({ path: './editor.js', external: true })),
+};
+
+async function entry(source: string, out: string, options: BuildOptions): Promise<string[]> {
+  return existsSync(join(root, source)) ? bundle({ entryPoints: [{ in: source, out }], ...options }) : [];
+}
+
+/** All that `dist/cli.js` needs. Returns the bundled source files. */
+export async function buildCli(): Promise<string[]> {
+  emitFromPackage('@electric-sql/pglite/dist', /^(pglite\.(wasm|data)|initdb\.wasm)$/, 'demo');
+  const files = await Promise.all([
+    buildVendor(),
+    entry('src/cli.ts', 'cli', { ...commonJs, banner: { js: '#!/usr/bin/env node' } }),
+    // PGlite bundles only as an ES module, in which bundled CommonJS code has no require() unless given one.
+    entry('src/demo/server.ts', 'demo/server', {
+      format: 'esm',
+      outExtension: { '.js': '.mjs' },
+      banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
+      plugins: [vendorImports('..')],
+    }),
+  ]);
+  return files.flat();
+}
+
+export async function buildAll(): Promise<void> {
+  const files = await Promise.all([
+    buildCli(),
+    entry('src/extension.ts', 'extension', {
+      ...commonJs,
+      external: ['vscode'],
+      plugins: [editorImport, vendorImports('.')],
+    }),
+    entry('src/editor/main.ts', 'editor', { ...commonJs, external: ['vscode'] }),
+    entry('src/webview/main.ts', 'webview', { platform: 'browser', format: 'iife', target: 'es2022' }),
+  ]);
+  emit('THIRD-PARTY-NOTICES.txt', thirdPartyNotices(files.flat()));
+  emit('tidemark.schema.json', JSON.stringify(configJsonSchema(), null, 2));
+}

@@ -1,0 +1,15 @@
+import { createVSIX } from '@vscode/vsce';
+import { root } from '../paths';
+import { buildAll } from './index';
+
+/** Builds the extension and packages it at `path`, or else in the project's root. */
+export async function packageExtension(path?: string): Promise<void> {
+  await buildAll();
+  await createVSIX({
+    cwd: root,
+    packagePath: path,
+    dependencies: false,
+    allowMissingRepository: true,
+    rewriteRelativeLinks: false,
+  });
+}

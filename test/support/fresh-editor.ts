@@ -1,0 +1,17 @@
+import { inject, onTestFinished } from 'vitest';
+import { openEditor, type Editor, type EditorOptions } from './editor';
+
+/** An editor that holds this run's `.vsix` and closes when the test finishes. A failed test leaves a screenshot. */
+export async function freshEditor(options: Partial<EditorOptions> = {}): Promise<Editor> {
+  const editor = await openEditor({ vsix: inject('vsix'), ...options });
+  onTestFinished(async ({ task }) => {
+    try {
+      if (task.result?.state === 'fail' && !editor.page.isClosed()) {
+        await editor.screenshot(`failed-${task.name.replace(/\W+/g, '-').slice(0, 80)}`);
+      }
+    } finally {
+      await editor.close();
+    }
+  });
+  return editor;
+}

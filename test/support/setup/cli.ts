@@ -1,0 +1,5 @@
+import { buildCli } from '../../../scripts/build/index';
+
+export default async function () {
+  await buildCli();
+}

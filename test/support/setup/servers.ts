@@ -1,0 +1,7 @@
+import { ensureProgram } from '../../../scripts/programs';
+
+/** Installs ahead of the tests that start these, so that no download runs against a test's time limit. */
+export default function () {
+  ensureProgram('pgbouncer');
+  ensureProgram('weed');
+}

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import type { TestProject } from 'vitest/node';
+import { packageExtension } from '../../../scripts/build/vsix';
+import { ensureProgram } from '../../../scripts/programs';
+import { atExitOrSooner } from '../../../scripts/programs/on-exit';
+import { makeTempDir, removeDir } from '../temp';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    vsix: string;
+  }
+}
+
+export default async function (project: TestProject) {
+  for (const name of ['codeServer', 'chromium', 'cjkFont'] as const) ensureProgram(name);
+  const dir = makeTempDir('vsix');
+  const remove = atExitOrSooner(() => removeDir(dir));
+  const vsix = join(dir, 'tidemark.vsix');
+  await packageExtension(vsix);
+  project.provide('vsix', vsix);
+  return remove;
+}

@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { testResults } from '../../scripts/paths';
+
+type Text = string | RegExp;
+
+/** What a user does in the workbench. The only place that knows its markup. */
+export function workbench(page: Page) {
+  const sideBar = page.locator('.part.sidebar');
+  const quickInput = page.locator('.quick-input-widget');
+  const input = quickInput.locator('.quick-input-box input');
+  const dialog = page.locator('.monaco-dialog-box');
+
+  /** The first row of the side bar that holds the text. Only rows that are scrolled into view exist. */
+  const row = (text: Text) => sideBar.getByRole('treeitem').filter({ hasText: text }).first();
+  const toRow = (target: Text | Locator) =>
+    typeof target === 'string' || target instanceof RegExp ? row(target) : target;
+
+  async function quickPick(label: Text) {
+    const name = page.locator('.label-name', { hasText: label });
+    await quickInput.locator('.monaco-list-row', { has: name }).first().click();
+  }
+
+  return {
+    sideBar,
+    quickInput,
+    dialog,
+    row,
+    quickPick,
+
+    async ready() {
+      await page
+        .locator('.part.activitybar')
+        .getByRole('tab', { name: /^Explorer/ })
+        .waitFor();
+    },
+
+    async openSessions() {
+      const tab = page.locator('.part.activitybar').getByRole('tab', { name: /^Tidemark/ });
+      // A click on the open view's tab would close it.
+      if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+      await sideBar
+        .getByRole('heading', { name: /Tidemark/i })
+        .first()
+        .waitFor();
+    },
+
+    async clickInline(target: Text | Locator, label: Text) {
+      await toRow(target).hover();
+      await toRow(target).getByRole('button', { name: label }).click();
+    },
+
+    async contextMenu(target: Text | Locator, label: Text) {
+      await toRow(target).click({ button: 'right' });
+      // A menu ignores a mouse button that is released within 100 ms of its opening.
+      await page.locator('.monaco-menu').getByRole('menuitem', { name: label }).click({ delay: 200 });
+    },
+
+    /** Runs a command by its title in the palette, such as `Tidemark: Refresh`. */
+    async runCommand(title: string) {
+      await page.keyboard.press('F1');
+      await input.fill(`>${title}`);
+      await quickPick(title);
+    },
+
+    /** Answers an input box. In a wizard, give some of the step's title or prompt, to wait for that step. */
+    async typeInput(text: string, step?: Text) {
+      if (step) await quickInput.filter({ hasText: step }).waitFor();
+      await input.fill(text);
+      await input.press('Enter');
+    },
+
+    dialogButton: (label: Text) => dialog.getByRole('button', { name: label, exact: true }).click(),
+
+    /** Waits for a notification that holds the text. */
+    async notification(text: Text) {
+      const toast = page.locator('.notification-toast', { hasText: text }).first();
+      await toast.waitFor();
+      return toast;
+    },
+
+    /** The document inside the visible webview. */
+    webviewFrame: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
+
+    async screenshot(name: string) {
+      const path = join(testResults, `${name}.png`);
+      await page.screenshot({ path });
+      return path;
+    },
+  };
+}
