@@ -22,7 +22,7 @@ const commandJob = z.strictObject({
   repeatable,
 });
 
-const cast = z.enum(['integer', 'date', 'text']);
+const cast = z.enum(['integer', 'date', 'text']).describe('With "text", no other cast and no date format applies.');
 const dateFormat = parsed(parseTimeFormat, 'is not a time format. Write it like "yyyy/MM/dd HH:mm:ss"');
 
 const loadJob = z.strictObject({
@@ -37,7 +37,10 @@ const loadJob = z.strictObject({
     .strictObject({
       file: name.optional().describe('A path or s3://bucket/key. With {start} or {end} in it, one file per window.'),
       folder: name.optional().describe('A folder or s3://bucket/prefix that gets one file per window.'),
-      mode: z.enum(['add', 'replace']).optional().describe("Whether a folder keeps this job's earlier files. Default: add."),
+      mode: z
+        .enum(['add', 'replace'])
+        .optional()
+        .describe("Whether a folder keeps this job's earlier files. Default: add."),
       endpoint: name.optional().describe('The URL of an S3-compatible service.'),
       region: name.optional().describe("The bucket's region."),
     })
@@ -49,7 +52,7 @@ const loadJob = z.strictObject({
     .optional()
     .describe('The columns to write, in order. Default: all.'),
   cast: z
-    .strictObject({ number: cast.optional(), timestamp: cast.optional() })
+    .strictObject({ number: z.enum(['integer']).optional(), timestamp: z.enum(['date']).optional() })
     .optional()
     .describe('A cast for every column of a type.'),
   dateFormat: dateFormat.optional().describe('How to write dates and timestamps, such as "yyyy/MM/dd HH:mm:ss".'),

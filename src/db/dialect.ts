@@ -42,6 +42,12 @@ export interface Dialect {
   toText(expression: Sql, type: ColumnType, zone?: string): Sql;
   /** The inverse of `toText`: a bound text as a value of that type. Times always come with six digits of fraction. */
   fromText(value: Value, type: ColumnType, zone?: string): Sql;
+  /** A column as `Connection.csv` must select it for nothing to be lost: every digit, and a time's offset. */
+  exact(expression: Sql, type: ColumnType): Sql;
+  /** A number, or a text that holds one, rounded to a whole number of any size. */
+  toInteger(expression: Sql): Sql;
+  /** A time spelled by a TO_CHAR mask. `zone` is as in `toText`. */
+  formatTime(expression: Sql, type: ColumnType, mask: string, zone?: string): Sql;
   /** A time column moved forward. */
   addMicroseconds(expression: Sql, type: ColumnType, microseconds: number): Sql;
   /** One row, in `toText`'s spelling: the server's wall time, the same moment in UTC, and the zone's name or NULL. */

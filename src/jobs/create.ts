@@ -1,7 +1,7 @@
 import type { JobConfig } from '../config/job-schema';
-import { TidemarkError } from '../core/errors';
 import { commandJob } from './command/job';
 import type { Job, JobSetting } from './job';
+import { loadJob } from './load/job';
 import { sqlJob } from './sql/job';
 
 /** Refuses a bad job before anything is claimed. It connects to no database and loads no driver. */
@@ -12,6 +12,6 @@ export async function createJob(config: JobConfig, setting: JobSetting): Promise
     case 'command':
       return commandJob(config, setting);
     case 'load':
-      throw new TidemarkError('config', 'This version runs only sql and command jobs.');
+      return loadJob(config, setting);
   }
 }

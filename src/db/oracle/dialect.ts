@@ -35,6 +35,20 @@ function fromText(value: Value, type: ColumnType, zone?: string): Sql {
   return sql`${value}`;
 }
 
+function exact(expression: Sql, type: ColumnType): Sql {
+  if (hasWholeSeconds(type)) return toText(expression, type);
+  if (type === 'timestamp') return sql`to_char(${expression}, 'YYYY-MM-DD HH24:MI:SS.FF')`;
+  if (type === 'timestamptz') return sql`to_char(${expression}, 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM')`;
+  // CAST refuses a BLOB, which TO_CHAR would garble.
+  return type === 'other' ? sql`cast(${expression} as varchar2(4000))` : expression;
+}
+
+function formatTime(expression: Sql, type: ColumnType, mask: string, zone?: string): Sql {
+  if (type === 'timestamptz') return sql`to_char((${expression}) at time zone (${zone ?? SERVER_ZONE}), ${mask})`;
+  // A DATE refuses a mask that has a fraction.
+  return sql`to_char(${hasWholeSeconds(type) ? sql`cast(${expression} as timestamp)` : expression}, ${mask})`;
+}
+
 function addMicroseconds(expression: Sql, type: ColumnType, microseconds: number): Sql {
   // A DATE would drop the fraction, and so stay where it is.
   const step = hasWholeSeconds(type) ? Math.ceil(microseconds / 1e6) * 1e6 : microseconds;
@@ -51,6 +65,9 @@ export const oracle: Dialect = {
   fromNothing: raw(' from dual'),
   toText,
   fromText,
+  exact,
+  toInteger: (expression) => sql`round(cast(${expression} as number))`,
+  formatTime,
   addMicroseconds,
 
   // The server knows its offset, but as a rule not the name of its zone.

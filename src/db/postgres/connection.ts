@@ -16,6 +16,10 @@ const CANCEL_REQUEST = 80_877_102;
 /** A transaction whose client has gone silent holds the guard's row lock; this makes the server give it up. */
 const BEGIN = "begin isolation level read committed; set local idle_in_transaction_session_timeout = '30s'";
 
+/** COPY spells values by these settings, which a server or a role may have changed. */
+const BEGIN_COPY = `begin; set local datestyle = 'ISO'; set local intervalstyle = 'postgres';
+  set local extra_float_digits = 3; set local bytea_output = 'hex'`;
+
 const TYPES: Record<number, ColumnType> = {
   19: 'text',
   25: 'text',
@@ -100,8 +104,9 @@ class PostgresConnection implements Connection {
       const value = query.values[position - 1] ?? null;
       return value === null ? 'null' : this.client.escapeLiteral(value);
     });
+    await this.control(BEGIN_COPY);
     const copy = this.client.query(copyStreams.to(`copy (${text}) to stdout with (format csv, encoding 'UTF8')`));
-    const data = new PassThrough();
+    const data = new PassThrough({ flush: (done) => void this.commit().then(() => done(), done) });
     copy.on('error', (error) => data.destroy(this.normalise(error))).pipe(data);
     return { data, rowCount: () => copy.rowCount };
   }

@@ -27,6 +27,16 @@ export const postgres: Dialect = {
     return type === 'timestamp' || type === 'date' ? sql`${value}::timestamp` : sql`${value}`;
   },
 
+  exact: (expression) => expression,
+  toInteger: (expression) => sql`round(${expression}::numeric)`,
+
+  formatTime(expression, type, mask, zone) {
+    const wall =
+      type === 'timestamptz' && zone ? sql`${expression} at time zone ${zone}` : sql`${expression}::timestamp`;
+    // TO_CHAR makes NULL of infinity.
+    return sql`coalesce(to_char(${wall}, ${mask}), ${expression}::text)`;
+  },
+
   addMicroseconds: (expression, _type, microseconds) =>
     sql`(${expression} + interval '${raw(String(microseconds))} microseconds')`,
 

@@ -105,7 +105,7 @@ export function checkClosed(statements: Token[][]): void {
   let open: Token | undefined;
   for (const tokens of statements) {
     const code = outline(tokens);
-    if (/^(begin|start)( |$)/.test(code) || / and chain$/.test(code)) open ??= tokens[0];
+    if (/^(begin|start)( |$)/.test(code) || code.endsWith(' and chain')) open ??= tokens[0];
     else if (ENDS_TRANSACTION.test(code) || /^(end|abort|prepare transaction)( |$)/.test(code)) open = undefined;
   }
   if (open) throw new Refusal(open.line, 'The transaction that begins here is never committed. Add a COMMIT.');

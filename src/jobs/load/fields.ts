@@ -1,0 +1,71 @@
+import type { LoadJobConfig } from '../../config/job-schema';
+import { TidemarkError } from '../../core/errors';
+import { EPOCH } from '../../core/time';
+import type { TimeFormat } from '../../core/time-format';
+import { isTimeType, type Column, type Dialect } from '../../db/dialect';
+import { quote } from '../../db/names';
+import type { Sql } from '../../db/sql';
+import { findColumn } from './time-column';
+
+type Cast = 'integer' | 'date' | 'text';
+
+/** One column of the file. Its value is spelled by the database, so that the bytes can stream untouched. */
+export interface Field {
+  heading: string;
+  value: Sql;
+}
+
+const MASKS = ['YYYY', 'MM', 'DD', 'HH24', 'MI', 'SS'];
+const DATE_FIELDS = 3;
+
+export function chooseFields(config: LoadJobConfig, columns: Column[], dialect: Dialect): Field[] {
+  const { table } = config.from;
+  const chosen = config.columns?.map((each) => (typeof each === 'string' ? { name: each } : each));
+  const fields = chosen
+    ? chosen.map((each: { name: string; as?: string; cast?: Cast }) => {
+        const column = findColumn(columns, each.name, table, dialect);
+        return { heading: each.as ?? column.name, value: valueOf(column, each.cast, config, dialect) };
+      })
+    : columns.map((column) => ({ heading: column.name, value: valueOf(column, undefined, config, dialect) }));
+
+  const twice = fields.find(({ heading }, at) => fields.findIndex((other) => other.heading === heading) !== at);
+  if (twice) throw new TidemarkError('config', `Two columns are headed ${twice.heading}. Rename one with "as".`);
+  return fields;
+}
+
+function valueOf({ name, type }: Column, own: Cast | undefined, config: LoadJobConfig, dialect: Dialect): Sql {
+  const column = quote(name);
+  const time = isTimeType(type);
+  const cast = own ?? (type === 'number' ? config.cast?.number : time ? config.cast?.timestamp : undefined);
+  if ((cast === 'date' && !time) || (cast === 'integer' && time)) {
+    const kind = time ? 'holds times' : 'is not a date or a timestamp';
+    throw new TidemarkError('config', `${name} ${kind}, and cannot be cast to ${cast}. Remove its "cast".`);
+  }
+
+  if (cast === 'integer') return dialect.toInteger(column);
+  if (!time || cast === 'text' || !(cast || config.dateFormat)) return dialect.exact(column, type);
+  const mask = config.dateFormat ? toMask(config.dateFormat, cast === 'date') : 'YYYY-MM-DD';
+  return dialect.formatTime(column, type, mask, config.from.timeZone);
+}
+
+/** The mask of TO_CHAR, which both dialects read alike. With `midnight`, the time of day is written as zeros. */
+export function toMask(format: TimeFormat, midnight: boolean): string {
+  const sample = format.write(EPOCH);
+  const literal = (text: string) => (/^[-/ :.,]*$/.test(text) ? text : `"${text}"`);
+  const fields = format.fields
+    .map((field, index) => ({ ...field, mask: MASKS[index] ?? `FF${field.length}` }))
+    .slice(0, midnight ? DATE_FIELDS : undefined)
+    .toSorted((a, b) => a.at - b.at);
+
+  let [text, done] = ['', 0];
+  for (const { at, length, mask } of fields) {
+    text += literal(sample.slice(done, at)) + mask;
+    done = at + length;
+  }
+  return text + literal(sample.slice(done));
+}
+
+export function headerLine(fields: Field[]): string {
+  const cell = ({ heading }: Field) => (/[",\r\n]/.test(heading) ? `"${heading.replaceAll('"', '""')}"` : heading);
+  return `${fields.map(cell).join(',')}\n`;
+}
