@@ -35,7 +35,12 @@ export default defineConfig({
         setups: ['servers', 'cli', 'postgres'],
         seconds: 120,
       }),
-      project('oracle', { folders: ['oracle'], setups: ['postgres', 'oracle'], seconds: 300, serial: oneSchema }),
+      project('oracle', {
+        folders: ['oracle'],
+        setups: ['h2', 'cli', 'postgres', 'oracle'],
+        seconds: 300,
+        serial: oneSchema,
+      }),
       project('editor', {
         folders: ['editor', 'host', 'install'],
         setups: ['vsix', 'postgres'],

@@ -16,6 +16,8 @@ export interface Program {
 const cachedBin = (name: string) => join(cacheDir(name), 'bin');
 const brewBin = (name: string) => ['/opt/homebrew', '/usr/local'].map((prefix) => join(prefix, 'opt', name, 'bin'));
 
+const entriesOf = (dir: string) => (existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : []);
+
 const arch = process.arch === 'x64' ? 'amd64' : process.arch;
 const codeServerVersion = '4.114.0';
 const codeServerRelease = `code-server-${codeServerVersion}-${process.platform === 'darwin' ? 'macos' : 'linux'}-${arch}`;
@@ -27,7 +29,13 @@ export const catalog = {
     override: 'TIDEMARK_TEST_POSTGRES_BIN',
     find() {
       // pg_config also comes with the client library alone, so its answer may hold no server.
-      const dirs = [outputOf('pg_config', '--bindir') ?? '', cachedBin('postgresql'), ...brewBin('postgresql@17')];
+      const debian = entriesOf('/usr/lib/postgresql').map((version) => join(version, 'bin'));
+      const dirs = [
+        outputOf('pg_config', '--bindir') ?? '',
+        ...debian,
+        cachedBin('postgresql'),
+        ...brewBin('postgresql@17'),
+      ];
       const initdb = which('initdb', dirs);
       return initdb && dirname(initdb);
     },
@@ -95,7 +103,5 @@ export const catalog = {
 
 /** Homebrew keeps the version in the jar's name. */
 function jarsOfBrewedH2(bin: string): string[] {
-  const dir = join(bin, '..', 'libexec', 'bin');
-  const names = existsSync(dir) ? readdirSync(dir) : [];
-  return names.filter((name) => name.endsWith('.jar')).map((name) => join(dir, name));
+  return entriesOf(join(bin, '..', 'libexec', 'bin')).filter((file) => file.endsWith('.jar'));
 }

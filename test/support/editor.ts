@@ -21,12 +21,12 @@ export async function openEditor({ folder, theme = 'dark', settings, ...options 
   });
   const browser = await openBrowser();
   const { page } = browser;
-  const { ready, ...actions } = workbench(page);
+  const actions = workbench(page);
   const close = () => browser.close().finally(server.stop);
 
   try {
     await page.goto(server.urlOf(folder));
-    await ready();
+    await actions.ready();
   } catch (error) {
     await close();
     throw error;
@@ -37,6 +37,6 @@ export async function openEditor({ folder, theme = 'dark', settings, ...options 
     page,
     close,
     /** Reloads the window, which ends its extension host and starts another. */
-    reload: () => page.reload().then(ready),
+    reload: () => page.reload().then(() => actions.ready()),
   };
 }

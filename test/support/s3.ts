@@ -41,8 +41,8 @@ export async function startS3() {
     ['server', '-s3', '-s3.config=s3.json', `-dir=${dir}`, `-ip=${loopback}`, `-ip.bind=${loopback}`],
     portFlags.map((flag, index) => `${flag}=${ports[index]}`),
     ['-s3.port.iceberg=0', `-s3.localSocket=${dir}/s3.sock`, `-filer.localSocket=${dir}/filer.sock`],
-    // A lone master need not wait for an election.
-    ['-master.peers=none'],
+    // The default election takes a lone master about 15 s.
+    ['-master.peers=none', '-master.raftHashicorp', '-master.electionTimeout=1s'],
     ['-master.telemetry=false', '-master.volumeSizeLimitMB=256', '-volume.max=64', '-volume.minFreeSpace=10MiB'],
   ].flat();
   const server = await startServer(ensureProgram('weed'), args, { cwd: dir, isReady: canStore });
