@@ -36,7 +36,11 @@ export const catalog = {
         cachedBin('postgresql'),
         ...brewBin('postgresql@17'),
       ];
-      const initdb = which('initdb', dirs);
+      const initdb =
+        dirs
+          .filter(Boolean)
+          .map((dir) => join(dir, 'initdb'))
+          .find(isExecutable) ?? which('initdb');
       return initdb && dirname(initdb);
     },
     apt: 'postgresql',

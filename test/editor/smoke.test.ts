@@ -11,6 +11,7 @@ test('the packaged extension installs and shows its view', async () => {
   const editor = await freshEditor({ folder: freshDir() });
   await editor.openSessions();
   await expect.poll(() => editor.sideBar.innerText()).toMatch(/sessions/i);
+  await editor.sideBar.locator('.monaco-progress-container.active').first().waitFor({ state: 'hidden' });
   await expect.poll(() => editor.sideBar.innerText()).not.toContain('no data provider');
   await editor.screenshot('smoke');
 });

@@ -14,7 +14,7 @@ import { makeTempDir, removeDir } from './temp';
 
 const portFlags = ['s3', 'master', 'volume', 'filer'].flatMap((part) => [`-${part}.port`, `-${part}.port.grpc`]);
 
-/** Starts SeaweedFS, a real S3 server, on loopback, with one login and one empty bucket. */
+/** Starts SeaweedFS, a real S3 server, on loopback, with one login and one empty bucket. Takes about 15 s. */
 export async function startS3() {
   const ports = await freePorts(portFlags.length);
   const endpoint = `http://${loopback}:${ports[0]}`;
@@ -41,8 +41,7 @@ export async function startS3() {
     ['server', '-s3', '-s3.config=s3.json', `-dir=${dir}`, `-ip=${loopback}`, `-ip.bind=${loopback}`],
     portFlags.map((flag, index) => `${flag}=${ports[index]}`),
     ['-s3.port.iceberg=0', `-s3.localSocket=${dir}/s3.sock`, `-filer.localSocket=${dir}/filer.sock`],
-    // The default election takes a lone master about 15 s.
-    ['-master.peers=none', '-master.raftHashicorp', '-master.electionTimeout=1s'],
+    ['-master.peers=none'],
     ['-master.telemetry=false', '-master.volumeSizeLimitMB=256', '-volume.max=64', '-volume.minFreeSpace=10MiB'],
   ].flat();
   const server = await startServer(ensureProgram('weed'), args, { cwd: dir, isReady: canStore });
