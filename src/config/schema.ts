@@ -117,7 +117,14 @@ const session = z.strictObject({
     .describe('The two tables whose rows Verify counts per window.'),
 });
 
-export const LAYOUT_NAMES = ['etl-job-log', 'event-log', 'spring-batch', 'pg-cron', 'oracle-scheduler', 'custom'] as const;
+export const LAYOUT_NAMES = [
+  'etl-job-log',
+  'event-log',
+  'spring-batch',
+  'pg-cron',
+  'oracle-scheduler',
+  'custom',
+] as const;
 
 const log = z.strictObject({
   connection: name.describe('A key of "connections".'),
@@ -161,6 +168,7 @@ export const configSchema = z.strictObject({
 
 /** tidemark.json as it is written. */
 export type ConfigFile = z.input<typeof configSchema>;
+export type Settings = z.output<typeof configSchema>;
 export type ConnectionConfig = z.output<typeof connection>;
 export type LogConfig = z.output<typeof log>;
 export type SessionConfig = z.output<typeof session>;

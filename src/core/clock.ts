@@ -10,11 +10,16 @@ export interface Clock {
   zone?: string;
 }
 
+// Zone rules are slow, and hundreds of sessions ask about one reading.
+const settledTimes = new WeakMap<Clock, Map<number, Time>>();
+
 /** The latest time that may be loaded now. Without a grid it is not rounded. */
 export function frontierOf(clock: Clock, settle: number, grid: Grid | undefined): Time {
-  const settled = clock.zone
-    ? pastForGood(addSeconds(clock.utc, -settle), clock.zone)
-    : addSeconds(clock.now, -settle);
+  const known = settledTimes.get(clock) ?? new Map<number, Time>();
+  const settled =
+    known.get(settle) ??
+    (clock.zone ? pastForGood(addSeconds(clock.utc, -settle), clock.zone) : addSeconds(clock.now, -settle));
+  settledTimes.set(clock, known.set(settle, settled));
   return grid ? floorToGrid(settled, grid) : settled;
 }
 

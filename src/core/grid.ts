@@ -57,7 +57,7 @@ export function periodsIn({ start, end }: Interval, grid: Grid | undefined): num
 
 /** Cuts an interval on the grid, oldest first. It is lazy because an interval can hold millions of periods. */
 export function* cutOnGrid(span: Interval, grid: Grid | undefined, periods = 1): Generator<Interval> {
-  for (let start = span.start; start < span.end; ) {
+  for (let start = span.start; start < span.end;) {
     const end = grid ? earlier(stepOnGrid(start, grid, periods), span.end) : span.end;
     yield { start, end };
     start = end;

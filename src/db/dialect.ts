@@ -7,15 +7,7 @@ export type DialectName = 'postgres' | 'oracle';
  * `date` has no time of day; Oracle's DATE, which has whole seconds, is `datetime`.
  */
 export type ColumnType =
-  | 'text'
-  | 'char'
-  | 'long-text'
-  | 'number'
-  | 'date'
-  | 'datetime'
-  | 'timestamp'
-  | 'timestamptz'
-  | 'other';
+  'text' | 'char' | 'long-text' | 'number' | 'date' | 'datetime' | 'timestamp' | 'timestamptz' | 'other';
 
 export interface Column {
   /** Spelled as the database stores it. */
@@ -25,7 +17,8 @@ export interface Column {
   length?: number;
 }
 
-export const isTimeType = (type: ColumnType): boolean => ['date', 'datetime', 'timestamp', 'timestamptz'].includes(type);
+export const isTimeType = (type: ColumnType): boolean =>
+  ['date', 'datetime', 'timestamp', 'timestamptz'].includes(type);
 
 /** How one database spells SQL. It knows nothing of connections, or of logs. */
 export interface Dialect {
@@ -54,7 +47,10 @@ export interface Dialect {
   clock: Sql;
   /** The distinct values, without NULL, of a column that leads an index. */
   distinctIndexed(table: Sql, column: Sql): Sql;
-  /** Rows of `('view', NULL)` if the table is a view, and `('index', column)` for the first column of each index. */
+  /**
+   * Rows of `('view', NULL)` if the table is a view, and `('index', column)` for the first column of each index, or
+   * `('unique', column)` where the index makes that column unique.
+   */
   tableFacts(name: string[]): Sql;
   /** Rows of schema, table and column, for the tables and views that the user can read, without the system's own. */
   catalog: Sql;

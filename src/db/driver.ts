@@ -39,14 +39,7 @@ export type Connect = () => Promise<Connection>;
 
 /** `lost` leaves the outcome of the statement in flight unknown. */
 export type Fault =
-  | 'unreachable'
-  | 'lost'
-  | 'login'
-  | 'missing-table'
-  | 'missing-column'
-  | 'privilege'
-  | 'duplicate'
-  | 'statement';
+  'unreachable' | 'lost' | 'login' | 'missing-table' | 'missing-column' | 'privilege' | 'duplicate' | 'statement';
 
 const CODES: Partial<Record<Fault, ErrorCode>> = { unreachable: 'unreachable', lost: 'unreachable', login: 'login' };
 

@@ -119,7 +119,12 @@ class PostgresConnection implements Connection {
     const { host, port } = this.address;
     const socket = host.startsWith('/') ? openSocket(`${host}/.s.PGSQL.${port}`) : openSocket(port, host);
     socket.setTimeout(2000, () => socket.destroy()).write(request);
-    return new Promise((resolve) => socket.on('error', () => {}).on('close', () => resolve()).resume());
+    return new Promise((resolve) =>
+      socket
+        .on('error', () => {})
+        .on('close', () => resolve())
+        .resume(),
+    );
   }
 
   close(): void {

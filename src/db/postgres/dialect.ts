@@ -53,7 +53,8 @@ export const postgres: Dialect = {
   tableFacts: (name) => sql`
     select 'view', null from pg_class where oid = ${regclass(name)} and relkind in ('v', 'm')
     union all
-    select 'index', a.attname::text from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
+    select case when i.indisunique and i.indnkeyatts = 1 then 'unique' else 'index' end, a.attname::text
+    from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
     where i.indrelid = ${regclass(name)} and i.indisvalid and i.indpred is null`,
 
   catalog: sql`

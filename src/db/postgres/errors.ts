@@ -27,7 +27,8 @@ export function statementError(cause: unknown, address: Address): DatabaseError 
     return new DatabaseError('lost', `The connection to ${address.place} was lost: ${message}.`, { cause });
   }
   const lines = [message, detail && `Detail: ${detail}`, hint && `Hint: ${hint}`, where && `Context: ${where}`];
-  if (code === '42501') lines.push(`Ask the owner to grant it to ${address.user}; "tidemark setup --print" lists the grants.`);
+  if (code === '42501')
+    lines.push(`Ask the owner to grant it to ${address.user}; "tidemark setup --print" lists the grants.`);
   return new DatabaseError(FAULTS[code] ?? 'statement', lines.filter(Boolean).join('\n'), { cause });
 }
 
@@ -45,7 +46,8 @@ export function connectError(cause: unknown, address: Address, { config, passwor
       ? fail('login', `${spellAddress(address)} needs a password. Enter it in the editor, or set ${source}.`)
       : fail('login', `${address.place} refused the login: ${reason}. Enter the password again, or check ${source}.`);
   }
-  if (code === '3D000') return fail('unreachable', `${address.place}: ${reason}. Check the database's name in the URL.`);
+  if (code === '3D000')
+    return fail('unreachable', `${address.place}: ${reason}. Check the database's name in the URL.`);
   if (/certificate|SSL|TLS/i.test(reason)) {
     return fail('unreachable', `TLS to ${address.place} failed: ${reason}. Check "tls": its "mode" and its "ca" file.`);
   }

@@ -1,0 +1,31 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { messageOf, TidemarkError } from '../core/errors';
+import { LIMITS } from '../core/limits';
+import { parseConfig, type Config } from './parse';
+
+export const CONFIG_NAME = 'tidemark.json';
+
+/** The nearest tidemark.json in a folder or above it. */
+export function findConfig(folder: string): string | undefined {
+  const file = join(folder, CONFIG_NAME);
+  if (existsSync(file)) return file;
+  return dirname(folder) === folder ? undefined : findConfig(dirname(folder));
+}
+
+export async function loadConfig(path: string): Promise<Config> {
+  const file = resolve(path);
+  const refuse = (why: string) => new TidemarkError('config', `${file} ${why}`);
+  const bytes = await buffer(createReadStream(file, { end: LIMITS.configBytes })).catch((error: unknown) => {
+    throw refuse(`cannot be read: ${messageOf(error)}. Check the path.`);
+  });
+  if (bytes.length > LIMITS.configBytes) throw refuse('is larger than the limit of 1 MiB. Move long SQL into files.');
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw refuse('is not UTF-8 text. Save it as UTF-8.');
+  }
+  return parseConfig(text, file);
+}

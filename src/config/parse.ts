@@ -1,0 +1,90 @@
+import { dirname } from 'node:path';
+import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type { Node, ParseError } from 'jsonc-parser';
+import type * as z from 'zod';
+import { TidemarkError } from '../core/errors';
+import { crossCheck, type Complaint } from './cross-check';
+import { configSchema, type Settings } from './schema';
+
+export interface Config extends Settings {
+  file: string;
+  /** Relative paths start here, and commands run here. */
+  folder: string;
+}
+
+/** A config that is refused. `line` is where its first fault stands. */
+export class ConfigError extends TidemarkError {
+  constructor(
+    readonly file: string,
+    readonly line: number,
+    message: string,
+  ) {
+    super('config', message);
+  }
+}
+
+const FAULTS_SHOWN = 10;
+
+export function parseConfig(text: string, file: string): Config {
+  const refuse = (faults: { offset: number; text: string }[]) => {
+    const lineOf = (offset = 0) => text.slice(0, offset).split(/\r\n?|\n/).length;
+    const lines = faults.slice(0, FAULTS_SHOWN).map((fault) => `${file}:${lineOf(fault.offset)}: ${fault.text}`);
+    return new ConfigError(file, lineOf(faults[0]?.offset), lines.join('\n'));
+  };
+
+  const errors: ParseError[] = [];
+  let root: Node | undefined;
+  try {
+    root = parseTree(text, errors, { allowTrailingComma: true });
+  } catch {
+    throw refuse([{ offset: 0, text: 'this is nested too deeply to be a config.' }]);
+  }
+  const [syntax] = errors;
+  if (syntax || !root) {
+    const what = printParseErrorCode(syntax?.error ?? 4).replace(/\B[A-Z]/g, ' $&');
+    throw refuse([{ offset: syntax?.offset ?? 0, text: `${what.toLowerCase()}. Mend the JSON on this line.` }]);
+  }
+  const twice = repeatedKeys(root);
+  if (twice.length > 0) throw refuse(twice);
+
+  const parsed = configSchema.safeParse(getNodeValue(root), { reportInput: true });
+  const complaints = parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap((each) => complain(each));
+  if (parsed.success && complaints.length === 0) return { ...parsed.data, file, folder: dirname(file) };
+  throw refuse(complaints.map((complaint) => locate(root, complaint)));
+}
+
+/** JSON would keep the last of two equal keys, and silently drop a whole session's settings. */
+function repeatedKeys(node: Node): { offset: number; text: string }[] {
+  const seen = new Set<unknown>();
+  return (node.children ?? []).flatMap((child) => {
+    const key: unknown = child.type === 'property' ? child.children?.[0]?.value : child;
+    if (seen.has(key)) return [{ offset: child.offset, text: `the key "${String(key)}" stands twice. Keep one.` }];
+    seen.add(key);
+    return repeatedKeys(child);
+  });
+}
+
+function complain(issue: z.core.$ZodIssue, parent: Complaint['path'] = []): Complaint[] {
+  const path = [...parent, ...issue.path.filter((step) => typeof step !== 'symbol')];
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => {
+      const advice = key === 'password' ? 'Use "passwordEnv"' : 'Check its spelling and letter case, or remove it';
+      return { path: [...path, key], text: `is an unknown key. ${advice}` };
+    });
+  }
+  if (issue.code === 'invalid_union') {
+    // The alternative that the user meant is the one of the right JSON type with the fewest faults.
+    const fitting = issue.errors.filter((each) => !each.some((e) => e.code === 'invalid_type' && e.path.length === 0));
+    const [closest] = fitting.toSorted((a, b) => a.length - b.length);
+    if (closest) return closest.flatMap((each) => complain(each, path));
+  }
+  if (issue.code === 'invalid_type' && issue.input === undefined) return [{ path, text: 'is missing. Add it' }];
+  return [{ path, text: issue.code === 'custom' ? issue.message : `is wrong: ${issue.message}` }];
+}
+
+function locate(root: Node, { path, text }: Complaint): { offset: number; text: string } {
+  const nodes = path.map((_, index) => findNodeAtLocation(root, path.slice(0, index + 1)));
+  const node = nodes.findLast(Boolean) ?? root;
+  const offset = node.parent?.type === 'property' ? node.parent.offset : node.offset;
+  return { offset, text: `${path.join('.') || 'the config'} ${text.replace(/\.$/, '')}.` };
+}

@@ -1,0 +1,51 @@
+import { DAY, HOUR } from '../core/duration';
+import type { Schedule } from '../core/session';
+import { EPOCH } from '../core/time';
+import type { LogConfig, SessionConfig } from './schema';
+
+export interface SessionSettings extends Schedule, Pick<SessionConfig, 'job' | 'rerunJob' | 'verify'> {
+  timeout: number;
+  /** The job writes the log on its own, and takes no bounds. */
+  logsItself: boolean;
+}
+
+/** Whether a name fits a key in which `*` stands for any text. */
+export function matchesPattern(pattern: string, name: string): boolean {
+  const [head = '', ...rest] = pattern.split('*');
+  const tail = rest.pop();
+  if (tail === undefined) return pattern === name;
+  let position = name.startsWith(head) ? head.length : Infinity;
+  for (const part of rest) {
+    const found = name.indexOf(part, position);
+    position = found < position ? Infinity : found + part.length;
+  }
+  return position + tail.length <= name.length && name.endsWith(tail);
+}
+
+/** The sessions that the config names exactly. They are listed even before they have a row. */
+export function configuredSessions(log: LogConfig): string[] {
+  return Object.keys(log.sessions ?? {}).filter((key) => !key.includes('*'));
+}
+
+/** The patterns that fit, in the order of the file, with the exact name laid over them. */
+export function sessionConfig({ sessions = {} }: LogConfig, name: string): SessionConfig {
+  const keys = Object.keys(sessions).filter((key) => key.includes('*') && matchesPattern(key, name));
+  if (Object.hasOwn(sessions, name)) keys.push(name);
+  return keys.reduce<SessionConfig>((merged, key) => Object.assign(merged, sessions[key]), {});
+}
+
+export function sessionSettings(log: LogConfig, name: string): SessionSettings {
+  const { every, offset = 0, job, ...given } = sessionConfig(log, name);
+  return {
+    ...given,
+    job,
+    grid: every === undefined || every === 'run' ? every : { period: every, offset },
+    periodsPerRun: given.periodsPerRun ?? 1,
+    settle: Math.ceil(given.settle ?? 0),
+    firstStart: given.firstStart ?? (job?.type === 'load' ? EPOCH : undefined),
+    stuckAfter: given.stuckAfter ?? log.stuckAfter ?? HOUR,
+    timeout: given.timeout ?? DAY,
+    muted: given.muted ?? false,
+    logsItself: job?.type === 'command' && job.logsItself === true,
+  };
+}

@@ -1,0 +1,65 @@
+import { spellInterval, type Interval } from './interval';
+import { secondsBetween, wholeSecond, type Stamp } from './time';
+
+/** A row as its table holds it: exact text by column name. */
+export type Cells = Record<string, string | null>;
+
+export type RunState = 'running' | 'done' | 'skipped' | 'failed' | 'idle' | 'unknown';
+
+/** One row of a log, read through its layout. */
+export interface Run {
+  session: string;
+  title?: string;
+  state: RunState;
+  /** The status code, without padding. */
+  code: string | null;
+  runId: string | null;
+  /** Absent where the log has no windows, or where `problem` says why it cannot be read. */
+  window?: Interval;
+  startedAt?: Stamp;
+  /** For a guard, its heartbeat. */
+  endedAt?: Stamp;
+  message?: string;
+  rows?: number;
+  isGuard: boolean;
+  problem?: string;
+  /** The mapped columns, by which a repair finds exactly this row again. */
+  cells: Cells;
+}
+
+/** What a log says of one session. */
+export interface Ledger {
+  /** Stretches of done rows that follow one another. They may be empty, and may overlap. */
+  done: Interval[];
+  /** Every row that is not plainly done. */
+  others: Run[];
+  /** The last few rows, newest first. */
+  newest: Run[];
+  problems: string[];
+  /** False while only the newest rows have been read. */
+  complete: boolean;
+}
+
+export const isDone = (run: Run): boolean => run.state === 'done' || run.state === 'skipped';
+
+/** Tidemark's run numbers are negative, so that they never meet a scheduler's. */
+export const isToken = (runId: string | null): boolean => runId?.startsWith('-') ?? false;
+
+/** How long a finished run took, if its row says. */
+export function durationOf({ state, startedAt, endedAt }: Run): number | undefined {
+  if (state === 'running' || !startedAt || !endedAt || endedAt < startedAt) return undefined;
+  return secondsBetween(startedAt, endedAt);
+}
+
+export function spellCells(cells: Cells): string {
+  return Object.entries(cells)
+    .map(([column, value]) => `${column}=${value ?? 'NULL'}`)
+    .join(', ');
+}
+
+/** Names a row in a message. */
+export function spellRun(run: Run): string {
+  if (run.window && !run.isGuard) return `the row ${spellInterval(run.window)}`;
+  if (run.startedAt && !run.problem) return `the run that started at ${wholeSecond(run.startedAt)}`;
+  return `the row (${spellCells(run.cells)})`;
+}

@@ -1,0 +1,80 @@
+import { ageOf, type Clock } from './clock';
+import { describeDuration } from './duration';
+import type { Interval } from './interval';
+import { isToken, type Run } from './run';
+
+export const HEARTBEAT_SECONDS = 15;
+export const SILENCE_SECONDS = 120;
+
+/** What is known of a run from outside its row. */
+export interface Witness {
+  user?: string;
+  host?: string;
+  processGone?: boolean;
+  /** ODI's word for the run's status, and whether that is an end. */
+  odi?: { status: string; ended: boolean };
+}
+
+/** A run that the log calls running, with its guard folded in. */
+export interface ActiveRun extends Witness {
+  /** The window's row. Between two windows it is the guard itself. */
+  run: Run;
+  guard?: Run;
+  window?: Interval;
+  stuck: boolean;
+  /** Why it counts as stuck, or as alive. */
+  reason: string;
+  ageSeconds?: number;
+  heartbeatSeconds?: number;
+}
+
+export function activeRuns(
+  running: readonly Run[],
+  clock: Clock,
+  stuckAfter: number,
+  witnessOf: (run: Run) => Witness | undefined,
+): ActiveRun[] {
+  const guards = new Map(running.filter((run) => run.isGuard).map((run) => [run.runId, run]));
+  const loading = new Set(running.filter((run) => !run.isGuard).map((run) => run.runId));
+  return running
+    .filter((run) => !(run.isGuard && loading.has(run.runId)))
+    .map((run) => {
+      const guard = guards.get(run.runId);
+      const facts = {
+        ...witnessOf(run),
+        run,
+        guard,
+        window: run.isGuard ? undefined : run.window,
+        ageSeconds: run.startedAt ? ageOf(run.startedAt, clock) : undefined,
+        heartbeatSeconds: guard?.endedAt ? ageOf(guard.endedAt, clock) : undefined,
+      };
+      const [stuck, reason] = judge(facts, stuckAfter);
+      return { ...facts, stuck, reason };
+    });
+}
+
+function judge(facts: Omit<ActiveRun, 'stuck' | 'reason'>, stuckAfter: number): [stuck: boolean, reason: string] {
+  const { run, host, processGone, heartbeatSeconds, odi, ageSeconds } = facts;
+  if (processGone) return [true, `its process on ${host} is gone`];
+  if (heartbeatSeconds !== undefined) {
+    return [heartbeatSeconds > SILENCE_SECONDS, `its last heartbeat was ${describeDuration(heartbeatSeconds)} ago`];
+  }
+  if (run.window && isToken(run.runId)) return [true, 'it is a Tidemark run that has no heartbeat'];
+  if (odi?.ended) return [true, `ODI says that it has ended (${odi.status})`];
+  if (ageSeconds === undefined) return [true, 'its row does not say when it started'];
+  const stuck = ageSeconds > stuckAfter;
+  return [stuck, `it is ${stuck ? 'older' : 'younger'} than stuckAfter (${describeDuration(stuckAfter)})`];
+}
+
+/** What a person needs in order to decide whether a run is dead. */
+export function evidenceOf(active: ActiveRun, usualSeconds: number | undefined): string[] {
+  const { ageSeconds, heartbeatSeconds, user, host, odi, run } = active;
+  return [
+    ageSeconds !== undefined && `started ${describeDuration(ageSeconds)} ago`,
+    usualSeconds !== undefined && `usually ${describeDuration(usualSeconds)}`,
+    heartbeatSeconds !== undefined && `last heartbeat ${describeDuration(heartbeatSeconds)} ago`,
+    host && `run by ${user}@${host}`,
+    odi && `ODI status: ${odi.status}`,
+    run.runId && `run ${run.runId}`,
+  ].filter((line) => typeof line === 'string');
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { abortReason, cancelled, hasCode, messageOf, TidemarkError } from '../../core/errors';
+import { SCHEDULER_GRID } from '../../core/forecast';
+import { stepOnGrid } from '../../core/grid';
+import type { Health } from '../../core/health';
+import { isEmpty, type Interval } from '../../core/interval';
+import { durationOf, type Run } from '../../core/run';
+import { earlier, END_OF_TIME, wholeSecond, type Stamp } from '../../core/time';
+import type { Job, JobRun } from '../../jobs/job';
+import { readRuns } from '../../log/pages';
+import { inspectSession } from '../inspect';
+import type { Log } from '../log';
+import type { Context, TaskOf } from '../task';
+import { Attempt } from './attempt';
+import { refuseIfActive } from './blocked';
+import { fillGaps } from './guarded';
+import { mainJob } from './jobs';
+
+const WATCH_MS = 1000;
+const ROWS_PER_LOOK = 1000;
+
+/**
+ * Starts a command that writes the log on its own, as an ODI package does, until the session is level. The command
+ * gets no claim and no bounds, and only the log says whether it worked: such a package ends normally after an error.
+ */
+export async function watchSelfLogging(log: Log, task: TaskOf<'catch-up' | 'run'>, context: Context): Promise<void> {
+  await log.tablesFor('start');
+  const job = await mainJob(log, task.session);
+  if (task.kind === 'catch-up' && task.gaps && (await inspectSession(log, task.session)).spans.some(isHole)) {
+    await fillGaps(log, task, context);
+  }
+  await context.inSlot(async () => {
+    for (let round = 0; ; round++) {
+      const before = await inspectSession(log, task.session);
+      const window = nextWindow(before);
+      const level = before.watermark !== undefined && !window;
+      if (level || (round > 0 && (before.active.length > 0 || !window || log.settings(task.session).grid === 'run')))
+        return;
+      if (context.signal.aborted || context.stop.aborted) throw cancelled();
+      refuseIfActive(before);
+      await startOnce(log, job, before, window, context);
+    }
+  });
+}
+
+const isHole = ({ state }: { state: string }) => state === 'missing' || state === 'failed';
+
+/** The window that the package will try first. */
+function nextWindow({ watermark, frontier, grid }: Health): Interval | undefined {
+  if (!watermark || !frontier || watermark >= frontier) return undefined;
+  return { start: watermark, end: earlier(frontier, stepOnGrid(watermark, grid ?? SCHEDULER_GRID, 2)) };
+}
+
+async function startOnce(
+  log: Log,
+  job: Job,
+  before: Health,
+  window: Interval | undefined,
+  context: Context,
+): Promise<void> {
+  const startedAt = log.clock.estimate().now;
+  const attempt = new Attempt(log, { session: before.name, window, startedAt }, context);
+  const watch = new Watch(log, before, context);
+  let complaint: unknown;
+  try {
+    await attempt.run(async (run: JobRun) => {
+      const command = (job.atomic ? Promise.resolve() : job.run({ ...run, window: undefined })).then(
+        () => true,
+        (error: unknown) => ((complaint = error), true),
+      );
+      // A start can return before its run has ended, so a running row is waited for as well.
+      for (let exited = false; !exited || (await watch.look());) {
+        if (run.signal.aborted) throw (await command) && abortReason(run.signal);
+        if (exited) await sleep(WATCH_MS);
+        else exited = await Promise.race([command, sleep(WATCH_MS, false, { ref: false })]);
+        if (!exited) await watch.look().catch(() => {});
+      }
+      if (run.signal.aborted) throw abortReason(run.signal);
+    });
+  } catch (error) {
+    if (hasCode(error, 'cancelled', 'job-failed')) {
+      context.report({
+        type: 'note',
+        text: 'The command was stopped. A run that it started on an agent may go on, or leave a stuck row.',
+      });
+    }
+    throw await attempt.failed(error);
+  }
+  if (watch.loaded > 0) return;
+
+  const what = log.windowed ? 'the watermark did not move' : 'the log shows no new done run';
+  const said = [watch.failure, await odiMessage(log, before.name, startedAt), complaint && messageOf(complaint)].filter(
+    Boolean,
+  );
+  const reason =
+    said.length > 0 ? said.join('\n\n') : "The command reported no error; look in the scheduler's own log.";
+  throw await attempt.failed(new TidemarkError('job-failed', `${reason}\n\nThe command ended, but ${what}.`));
+}
+
+/** Reports the rows that a command adds to the log. */
+class Watch {
+  loaded = 0;
+  failure: string | undefined;
+  private readonly seen: Set<string>;
+  private readonly from: Stamp | undefined;
+
+  constructor(
+    private readonly log: Log,
+    private readonly before: Health,
+    private readonly context: Context,
+  ) {
+    this.seen = new Set(before.newest.map(identity));
+    const lastStart = before.newest[0]?.startedAt;
+    this.from = log.windowed ? before.watermark : lastStart && wholeSecond(lastStart);
+  }
+
+  /** Returns whether a run is in progress. */
+  async look(): Promise<boolean> {
+    const range = this.from ? { start: this.from, end: END_OF_TIME } : undefined;
+    const runs = await readRuns(await this.log.tables(), this.before.name, { range, limit: ROWS_PER_LOOK });
+    for (const run of runs.toReversed().filter((each) => !this.seen.has(identity(each)))) {
+      this.seen.add(identity(run));
+      if (run.state === 'running') this.context.report({ type: 'started', window: run.window });
+      if (run.state === 'failed') this.failure = run.message;
+      if (run.state !== 'done' || (run.window && isEmpty(run.window) && this.before.watermark)) continue;
+      this.loaded++;
+      const result = { ...(run.window ?? { start: null, end: null }), runId: run.runId, rows: run.rows ?? null };
+      this.context.report({ type: 'finished', result: { ...result, state: 'done', seconds: durationOf(run) } });
+    }
+    return runs.some((run) => run.state === 'running');
+  }
+}
+
+const identity = ({ state, runId, startedAt, window }: Run) => [state, runId, startedAt, window?.start].join(' ');
+
+async function odiMessage({ odi }: Log, session: string, since: Stamp): Promise<string | undefined> {
+  if (!odi) return undefined;
+  try {
+    const messages = await odi.messages((await odi.recent(session, 1, since)).map(({ runId }) => runId));
+    return [...messages.values()][0];
+  } catch (error) {
+    return `ODI's message could not be read: ${messageOf(error)}`;
+  }
+}

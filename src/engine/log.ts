@@ -1,0 +1,127 @@
+import { resolve } from 'node:path';
+import type { JobConfig } from '../config/job-schema';
+import type { Config } from '../config/parse';
+import type { ConnectionConfig, LogConfig } from '../config/schema';
+import { sessionSettings, type SessionSettings } from '../config/sessions';
+import { TidemarkError } from '../core/errors';
+import { DatabaseClock } from '../db/clock';
+import type { Database } from '../db/database';
+import { parseName } from '../db/names';
+import { createJob } from '../jobs/create';
+import type { Job } from '../jobs/job';
+import { describeTables, type LogTables } from '../log/describe';
+import { FolderStore } from '../log/history/folder';
+import { History } from '../log/history/history';
+import type { HistoryStore } from '../log/history/store';
+import { TableStore } from '../log/history/table';
+import { layoutOf, type Layout } from '../log/layout';
+import { OdiRepository } from '../log/odi';
+import { restrictionsOf, type Restrictions } from '../log/restrictions';
+import { WindowLog } from '../log/window-log';
+
+const DEFAULT_GRACE = 5;
+
+/** What a log needs of the workspace around it. */
+export interface Surroundings {
+  config: Config;
+  connection(name: string): ConnectionConfig;
+  database(name: string): Database;
+}
+
+/** One log of the config, with everything that its use cases share. */
+export class Log {
+  readonly connection: ConnectionConfig;
+  readonly database: Database;
+  readonly layout: Layout;
+  readonly clock: DatabaseClock;
+  readonly history: History;
+  readonly odi: OdiRepository | undefined;
+  readonly graceSeconds: number;
+  readonly folder: string;
+  private described: Promise<LogTables> | undefined;
+  private readonly sourceClocks = new Map<string, DatabaseClock>();
+
+  constructor(
+    private readonly workspace: Surroundings,
+    readonly name: string,
+    readonly config: LogConfig,
+  ) {
+    this.folder = workspace.config.folder;
+    this.connection = workspace.connection(config.connection);
+    this.database = this.databaseOf();
+    this.layout = layoutOf(name, config);
+    this.clock = new DatabaseClock(this.database, config.timeZone);
+    this.history = new History(this.historyStore(), this.clock);
+    this.odi = config.odi && new OdiRepository(this.databaseOf(config.odi.connection), config.odi.schema);
+    this.graceSeconds = config.grace ?? DEFAULT_GRACE;
+  }
+
+  get windowed(): boolean {
+    return this.layout.columns.start !== undefined;
+  }
+
+  /** The connection of that name, or else the log's. */
+  databaseOf(connection = this.config.connection): Database {
+    return this.workspace.database(connection);
+  }
+
+  /** The tables as the database describes them. `fresh` asks again. */
+  tables(fresh = false): Promise<LogTables> {
+    if (fresh) this.described = undefined;
+    const { name, database, layout, config } = this;
+    return (this.described ??= describeTables({ name, database, layout, zone: config.timeZone }).catch((error) => {
+      this.described = undefined;
+      throw error;
+    }));
+  }
+
+  async restrictions(): Promise<Restrictions> {
+    return restrictionsOf(await this.tables(), this.connection.readOnly ? this.config.connection : undefined);
+  }
+
+  /** The tables, or the reason why that kind of write is off. */
+  async tablesFor(write: keyof Restrictions): Promise<LogTables> {
+    const reason = (await this.restrictions())[write];
+    if (reason) throw new TidemarkError('config', reason);
+    return this.tables();
+  }
+
+  async windowLog(session: string): Promise<WindowLog> {
+    return new WindowLog(await this.tablesFor('guard'), this.clock, this.graceSeconds, session);
+  }
+
+  settings(session: string): SessionSettings {
+    return sessionSettings(this.config, session);
+  }
+
+  /** The clock that windows are measured on. A load follows its source, whose zone may differ from the log's. */
+  dataClock(session: string): DatabaseClock {
+    const { job } = this.settings(session);
+    if (job?.type !== 'load') return this.clock;
+    const { connection = this.config.connection, timeZone } = job.from;
+    const key = `${timeZone} ${connection}`;
+    const clock = this.sourceClocks.get(key) ?? new DatabaseClock(this.databaseOf(connection), timeZone);
+    this.sourceClocks.set(key, clock);
+    return clock;
+  }
+
+  job(session: string, config: JobConfig): Promise<Job> {
+    if (config.type === 'sql' && config.connection && this.workspace.connection(config.connection).readOnly) {
+      throw new TidemarkError('config', `The job of ${session} runs on ${config.connection}, which is read-only.`);
+    }
+    return createJob(config, {
+      log: this.name,
+      session,
+      folder: this.folder,
+      database: (name) => this.databaseOf(name),
+    });
+  }
+
+  private historyStore(): HistoryStore {
+    const { history = { dir: '.tidemark' } } = this.config;
+    if ('dir' in history) return new FolderStore(resolve(this.folder, history.dir), this.name);
+    const { table, select = '' } = this.layout;
+    const source = table ? parseName(table, this.database.dialect).at(-1) : undefined;
+    return new TableStore(this.database, history.table, source ?? select);
+  }
+}

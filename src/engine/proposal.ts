@@ -1,0 +1,44 @@
+import { errorInfo } from '../core/errors';
+import { sameCode } from '../log/layout';
+import type { Log } from './log';
+import type { Outcome, Proposal, Task } from './task';
+
+export function proposal(log: Log, task: Task, given: Pick<Proposal, 'title' | 'next'> & Partial<Proposal>): Proposal {
+  const blank = { windows: [], changes: [], evidence: [], warnings: [] };
+  return { task, database: log.database.label, production: log.connection.production ?? false, ...blank, ...given };
+}
+
+export function nothingToDo(log: Log, task: Task, title: string): Proposal {
+  return proposal(log, task, { title, next: '', empty: true });
+}
+
+/** The scheduler takes the greatest code of the rows that end last, so a guard stops it only if its code is the greater. */
+export async function codeOrderWarnings(log: Log): Promise<string[]> {
+  const { running, done } = (await log.tables()).main.layout.status;
+  const [guardCode] = running;
+  const usesMax = (log.config.layout ?? 'etl-job-log') === 'etl-job-log' && log.graceSeconds > 0;
+  const stronger = done.find((code) => guardCode && !sameCode(code, guardCode) && code > guardCode);
+  if (!usesMax || !stronger) return [];
+  return [
+    `The done code ${stronger} sorts after the running code ${guardCode}, so the guard may not stop the scheduler. ` +
+      'Pause the scheduler for this session first.',
+  ];
+}
+
+/** Proposals for many sessions. One that is refused becomes an outcome, and does not hold the others up. */
+export async function proposeEach<T extends { log: string; name: string }>(
+  sessions: readonly T[],
+  kind: Task['kind'],
+  propose: (session: T) => Promise<Proposal | Proposal[]>,
+): Promise<{ proposals: Proposal[]; refused: Outcome[] }> {
+  const proposals: Proposal[] = [];
+  const refused: Outcome[] = [];
+  for (const each of sessions) {
+    try {
+      proposals.push(...[await propose(each)].flat());
+    } catch (error) {
+      refused.push({ log: each.log, session: each.name, kind, windows: [], notes: [], error: errorInfo(error) });
+    }
+  }
+  return { proposals, refused };
+}

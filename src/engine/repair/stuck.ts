@@ -1,0 +1,90 @@
+import type { RowChange } from '../../core/history';
+import { gridOf } from '../../core/session';
+import type { ActiveRun } from '../../core/stuck';
+import { wholeSecond } from '../../core/time';
+import type { Queryable } from '../../db/database';
+import { isFault } from '../../db/driver';
+import { applyChanges, commitChanges, rowChanged } from '../../log/changes';
+import { codeOf, EventLog } from '../../log/event-log';
+import type { Guard } from '../../log/guard';
+import { announce, withGuard } from '../guarding';
+import type { Log } from '../log';
+import type { Context, RepairResult, TaskOf } from '../task';
+import { recorded } from './recorded';
+
+export type StuckTask = TaskOf<'delete-stuck' | 'mark-done' | 'mark-failed'>;
+
+/** Deletes or marks a running row, if it is still exactly as the user saw it. */
+export async function repairStuck(log: Log, task: StuckTask, context: Context): Promise<RepairResult> {
+  const { session, target } = task;
+  const { run, window } = target;
+  const kind = run.isGuard ? 'delete-stuck' : task.kind;
+  const tables = await log.tablesFor(kind === 'delete-stuck' ? 'guard' : 'mark');
+  await log.clock.read();
+  const changes = await stuckChanges(log, task);
+  const repair = { kind, session, ...window, runId: run.runId ?? undefined, guard: target.guard?.cells, changes };
+
+  // Marking a row done moves no end, so the scheduler cannot be misled by it.
+  const needsGuard =
+    kind === 'delete-stuck' || target.guard || (kind === 'mark-failed' && !(await log.restrictions()).guard);
+  if (!needsGuard) return recorded(log, repair, context, () => commitChanges(tables, changes));
+
+  return withGuard(log, session, context, async (guard) => {
+    await announce(log, guard, context);
+    const write = async (transaction: Queryable) => {
+      await (target.guard ? takeOver(guard, target, transaction) : standGuard(log, guard, target, transaction));
+      await applyChanges(tables, transaction, changes);
+    };
+    const evidence = changes.length > 0 ? changes : [{ before: run.cells, after: null }];
+    return recorded(log, repair, context, () =>
+      commitChanges(tables, evidence, write).catch((error: unknown) => {
+        if (!isFault(error, 'lost', 'unreachable')) guard.rolledBack();
+        throw isFault(error, 'duplicate') ? rowChanged() : error;
+      }),
+    );
+  });
+}
+
+/** The exact rows that the repair changes. A guard on its own is taken over, which is no change to keep. */
+export async function stuckChanges(log: Log, { kind, session, target: { run } }: StuckTask): Promise<RowChange[]> {
+  if (run.isGuard) return [];
+  const tables = await log.tables();
+  const { main } = tables;
+  const rows = await main.selectWhole(main.matching(run.cells));
+  if (rows.length === 0) throw rowChanged();
+  if (kind === 'delete-stuck') return rows.map(({ cells }) => ({ before: cells, after: null }));
+
+  const state = kind === 'mark-done' ? 'done' : 'failed';
+  const now = wholeSecond(log.clock.estimate().now);
+  // The true end is not known. A run of no length stays out of the statistics; one that ended now would distort them.
+  const at = state === 'done' ? (run.startedAt ?? now) : now;
+  const message = `Marked ${state} with Tidemark: the run was stuck.`;
+  if (tables.runs) return new EventLog(tables, session).end(run, { state, at, message });
+  const marked = main.cellsOf({
+    status: codeOf(tables, state),
+    endedAt: at,
+    message: run.message ? undefined : message,
+  });
+  return rows.map(({ cells }) => ({ before: cells, after: { ...cells, ...marked } }));
+}
+
+/** A heartbeat since the preview means that the run is alive after all, unless the user knew that and forced it. */
+async function takeOver(guard: Guard, { guard: dead, stuck }: ActiveRun, transaction: Queryable): Promise<void> {
+  const { table, runningCode } = guard.log;
+  if (!dead?.window || !dead.runId) throw rowChanged();
+  const row = stuck ? table.matching(dead.cells) : guard.log.ours(dead.runId, runningCode, dead.window);
+  if (!(await guard.takeOver(transaction, dead.window, row))) throw rowChanged();
+}
+
+/** Puts a guard where the scheduler will start once the row is gone, and an anchor if the session would be empty. */
+async function standGuard(log: Log, guard: Guard, { run }: ActiveRun, transaction: Queryable): Promise<void> {
+  const windows = guard.log;
+  let end = await windows.settledEnd(transaction);
+  if (end === undefined && run.window) {
+    end = run.window.start;
+    const anchor = windows.anchor(end, gridOf(log.settings(run.session)), run.window.end === end);
+    await transaction.execute(windows.table.insert(anchor));
+  }
+  // With no readable bound in the whole session, there is no start that the scheduler could have read.
+  if (end !== undefined) await guard.insert(transaction, await windows.freeKey(end, () => false, transaction));
+}
