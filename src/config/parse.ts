@@ -8,6 +8,7 @@ import { configSchema, type Settings } from './schema';
 
 export interface Config extends Settings {
   file: string;
+  text: string;
   /** Relative paths start here, and commands run here. */
   folder: string;
 }
@@ -49,7 +50,7 @@ export function parseConfig(text: string, file: string): Config {
 
   const parsed = configSchema.safeParse(getNodeValue(root), { reportInput: true });
   const complaints = parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap((each) => complain(each));
-  if (parsed.success && complaints.length === 0) return { ...parsed.data, file, folder: dirname(file) };
+  if (parsed.success && complaints.length === 0) return { ...parsed.data, file, text, folder: dirname(file) };
   throw refuse(complaints.map((complaint) => locate(root, complaint)));
 }
 

@@ -32,3 +32,6 @@ export function parseAddress({ url, user }: Pick<ConnectionConfig, 'url' | 'user
 }
 
 export const spellAddress = ({ user, place }: Address): string => (user ? `${user}@${place}` : place);
+
+/** The key of a stored password, so that one is never sent to a host, a database or a user that it was not given for. */
+export const passwordKey = (address: Address): string => `${address.dialect}://${spellAddress(address)}`;

@@ -57,5 +57,5 @@ export interface Dialect {
   /** Rows that each name one of INSERT, UPDATE and DELETE, if the user may do that to the table. */
   writePrivileges(name: string[]): Sql;
   /** Type names for CREATE TABLE. */
-  types: { text(length: number): string; longText: string; integer: string };
+  types: { text: (length: number) => string; longText: string; integer: string };
 }

@@ -8,8 +8,8 @@ export function proposal(log: Log, task: Task, given: Pick<Proposal, 'title' | '
   return { task, database: log.database.label, production: log.connection.production ?? false, ...blank, ...given };
 }
 
-export function nothingToDo(log: Log, task: Task, title: string): Proposal {
-  return proposal(log, task, { title, next: '', empty: true });
+export function nothingToDo(log: Log, session: string, title: string): Proposal {
+  return proposal(log, { kind: 'rerun', log: log.name, session, windows: [] }, { title, next: '', empty: true });
 }
 
 /** The scheduler takes the greatest code of the rows that end last, so a guard stops it only if its code is the greater. */

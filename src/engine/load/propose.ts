@@ -39,7 +39,7 @@ export async function proposeCatchUp(
   if (!start && !settings.logsItself) throw needsFirstStart(name);
   const gaps = options.gaps && watermark ? planGaps(spans, watermark, settings, options.until) : [];
   const windows = [...gaps, ...(start ? planCatchUp(start, frontier, settings, options.until) : [])];
-  if (start && windows.length === 0) return nothingToDo(log, task, `${name} is level: it is loaded to ${start}.`);
+  if (start && windows.length === 0) return nothingToDo(log, name, `${name} is level: it is loaded to ${start}.`);
   if (!settings.logsItself) {
     const next = `The watermark moves to ${windows.at(-1)?.end}. It stops at the first failure.`;
     return loadProposal(
@@ -79,11 +79,7 @@ export async function proposeRerun(
   const { name, spans, grid } = health;
   if (!log.windowed) {
     if (health.counts.failed > 0) return proposeRun(log, health);
-    return nothingToDo(
-      log,
-      { kind: 'rerun', log: log.name, session: name, windows: [] },
-      `The last run of ${name} did not fail.`,
-    );
+    return nothingToDo(log, name, `The last run of ${name} did not fail.`);
   }
   const found = new Map<string, PlannedWindow>();
   for (const range of ranges) {
@@ -92,7 +88,7 @@ export async function proposeRerun(
   }
   const windows = [...found.values()].toSorted(byStart);
   const task: Task = { kind: 'rerun', log: log.name, session: name, windows };
-  if (windows.length === 0) return nothingToDo(log, task, `${name} has no ${states.join(' or ')} window to rerun.`);
+  if (windows.length === 0) return nothingToDo(log, name, `${name} has no ${states.join(' or ')} window to rerun.`);
   const job = await boundedJob(log, name);
   refuseIfActive(health);
   return loadProposal(

@@ -94,7 +94,7 @@ export async function proposeWatermark(log: Log, health: Health, to: Time, reaso
   const task: Task = { kind: 'set-watermark', log: log.name, session: name, from, to, reason };
   await refuseFuture(log, name, to);
   refuseIfActive(health);
-  if (to === from) return nothingToDo(log, task, `The watermark of ${name} is ${to} already.`);
+  if (to === from) return nothingToDo(log, name, `The watermark of ${name} is ${to} already.`);
 
   const { job } = log.settings(name);
   const repeatable = job?.type === 'load' || job?.repeatable;

@@ -1,0 +1,3 @@
+import { main } from './cli/main';
+
+void main(process.argv.slice(2)).then((exitCode) => (process.exitCode = exitCode));

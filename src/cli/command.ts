@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import { CONFIG_NAME, findConfig, loadConfig } from '../config/load';
+import { TidemarkError, type ErrorInfo } from '../core/errors';
+import { findSession } from '../engine/find-session';
+import { inspectSession, type SessionReport } from '../engine/inspect';
+import type { Log } from '../engine/log';
+import { Workspace } from '../engine/workspace';
+
+/** What a command has to say. `main` prints one form of it, and turns `error` into the exit code. */
+export interface Reply {
+  json: object;
+  /** Text from a database must have passed through `table` or `inert`. */
+  text: string;
+  error?: ErrorInfo;
+}
+
+export interface CommandSpec<Options = never> {
+  /** The name with its arguments, as commander spells them. */
+  usage: string;
+  summary: string;
+  /** It takes --dry-run. */
+  writes?: boolean;
+  options?(command: Command): void;
+  run(cli: Cli, args: string[], options: Options): Promise<Reply>;
+}
+
+export interface CommonOptions {
+  config?: string;
+  log?: string;
+  json?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+  parallel?: number;
+}
+
+/** One call of the CLI: its common options, and the config, which is opened only if the command asks for it. */
+export class Cli {
+  private opened: Promise<Workspace> | undefined;
+
+  constructor(readonly options: CommonOptions) {}
+
+  workspace(): Promise<Workspace> {
+    return (this.opened ??= this.open());
+  }
+
+  /** The log that --log names, or else all. */
+  async logs(): Promise<Log[]> {
+    const workspace = await this.workspace();
+    if (this.options.log !== undefined) return [workspace.log(this.options.log)];
+    if (workspace.logs.length > 0) return workspace.logs;
+    throw new TidemarkError('config', `${workspace.config.file} has no log. Add one under "logs".`);
+  }
+
+  /** A session by the name that was typed, with its health. `orNew` accepts one that has no row and no settings. */
+  async session(typed: string, orNew = false): Promise<{ log: Log; health: SessionReport }> {
+    const { log, name } = await findSession(await this.logs(), typed, orNew);
+    return { log, health: await inspectSession(log, name) };
+  }
+
+  async close(): Promise<void> {
+    (await this.opened?.catch(() => undefined))?.close();
+  }
+
+  private async open(): Promise<Workspace> {
+    const file = this.options.config ?? findConfig(process.cwd());
+    if (file !== undefined) return new Workspace(await loadConfig(file));
+    const advice = 'Name one with --config, or try "tidemark demo".';
+    throw new TidemarkError('config', `There is no ${CONFIG_NAME} in this folder or above it. ${advice}`);
+  }
+}

@@ -1,0 +1,32 @@
+import { windowOf } from '../../core/history';
+import { spellInterval } from '../../core/interval';
+import { listFailures, type FailureReport } from '../../engine/failures';
+import type { CommandSpec } from '../command';
+import { addLimit } from '../options';
+import { inert, paragraphs } from '../print';
+
+export const errors: CommandSpec<{ limit: number }> = {
+  usage: 'errors <session>',
+  summary: "print a session's error messages, newest first",
+  options: (command) => addLimit(command, 20),
+  async run(cli, [name = ''], { limit }) {
+    const { log, health } = await cli.session(name);
+    const { errors: found, blindSpot } = await listFailures(log, health, limit);
+    const none = found.length === 0 && !blindSpot && `${health.name} has no failed run on record.`;
+    return { json: { errors: found, note: blindSpot }, text: inert(paragraphs(...found.map(spell), none, blindSpot)) };
+  },
+};
+
+function spell(failure: FailureReport): string {
+  const { at, outcome, runId, by, source, message } = failure;
+  const window = windowOf(failure);
+  const heading = [
+    at,
+    outcome,
+    window && spellInterval(window),
+    runId && `run ${runId}`,
+    by,
+    source === 'odi' && 'from ODI',
+  ];
+  return `${heading.filter(Boolean).join(' · ')}\n${message.replace(/^/gm, '  ')}`;
+}

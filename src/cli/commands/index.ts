@@ -1,0 +1,31 @@
+import type { CommandSpec } from '../command';
+import { catchUp } from './catch-up';
+import { deleteStuck } from './delete-stuck';
+import { errors } from './errors';
+import { history } from './history';
+import { mark } from './mark';
+import { record } from './record';
+import { rerun } from './rerun';
+import { run } from './run';
+import { setWatermark } from './set-watermark';
+import { skip } from './skip';
+import { status } from './status';
+import { undo } from './undo';
+import { windows } from './windows';
+
+/** In the order of the help. */
+export const COMMANDS: CommandSpec[] = [
+  status,
+  windows,
+  errors,
+  catchUp,
+  rerun,
+  deleteStuck,
+  mark,
+  setWatermark,
+  skip,
+  undo,
+  history,
+  run,
+  record,
+];

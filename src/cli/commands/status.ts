@@ -1,0 +1,100 @@
+import { describeHealth } from '../../core/describe';
+import type { ErrorInfo } from '../../core/errors';
+import { spellPeriod } from '../../core/grid';
+import { needsAttention } from '../../core/health';
+import { plural } from '../../core/text';
+import { wholeSecond } from '../../core/time';
+import type { LogReport, SessionReport } from '../../engine/inspect';
+import type { CommandSpec } from '../command';
+import { gravest } from '../exit-codes';
+import { oneLine, paragraphs, stateCell, table } from '../print';
+import { surveyLogs } from '../sessions';
+
+export const status: CommandSpec<{ check?: boolean }> = {
+  usage: 'status',
+  summary: 'show the health of every session',
+  options: (command) =>
+    command.option('--check', 'exit with 5 if a session is stuck, failed, missing a window or late'),
+  async run(cli, _, { check }) {
+    const { reports, unread } = await surveyLogs(cli);
+    const sessions = reports.flatMap((report) => report.sessions);
+    const troubled = sessions.filter(needsAttention).length;
+    const muted = sessions.filter((each) => each.muted).length;
+    const shown = sessions.filter((each) => !each.muted);
+    const attention = `${plural(troubled, 'session')} ${troubled === 1 ? 'needs' : 'need'} attention.`;
+
+    const worst = gravest(unread.map(({ error }) => error));
+    const failure = worst && {
+      ...worst,
+      message: unread.map(({ log, error }) => `${log}: ${error.message}`).join('\n'),
+    };
+    const alarm: ErrorInfo | undefined = check && troubled > 0 ? { code: 'attention', message: attention } : undefined;
+    const text = paragraphs(
+      shown.length > 0 &&
+        table(
+          ['LOG', 'SESSION', 'STATE', 'LOADED TO', 'LAST START', 'EVERY', 'DUE'],
+          shown.map((each) => [
+            reports.length > 1 ? each.log : '',
+            each.title ? `${each.name} ${each.title}` : each.name,
+            stateCell(each.state, describeHealth(each).join(', ')),
+            each.watermark,
+            each.watermark ? '' : lastStart(each),
+            each.grid && `${spellPeriod(each.grid.period)}${each.gridInferred ? ' (inferred)' : ''}`,
+            each.counts.due || null,
+          ]),
+        ),
+      reports.flatMap(remarks).map(oneLine).join('\n'),
+      reports.length > 0 &&
+        !alarm &&
+        `${troubled > 0 ? attention : sessions.length > 0 ? 'All is well.' : 'There are no sessions yet.'}${muted > 0 ? ` ${muted} muted.` : ''}`,
+    );
+    const logs = reports.map(({ log, clock, problems, inferredDone = null }) => ({
+      name: log,
+      now: wholeSecond(clock.now),
+      problems,
+      inferredDone,
+    }));
+    const json = {
+      sessions: sessions.map(sessionJson),
+      logs: [...logs, ...unread.map(({ log, error }) => ({ name: log, error }))],
+    };
+    return { json, text, error: failure ?? alarm };
+  },
+};
+
+function lastStart({ newest }: SessionReport): string | null {
+  const startedAt = newest[0]?.startedAt;
+  return startedAt ? wholeSecond(startedAt) : null;
+}
+
+function remarks({ log, inferredDone, problems, sessions }: LogReport): string[] {
+  return [
+    ...(inferredDone ? [`${log}: the done code ${inferredDone} is inferred. Set "status.done" before any write.`] : []),
+    ...problems.map((problem) => `${log}: ${problem}`),
+    ...sessions.flatMap(({ name, muted, problems: own }) => (muted ? [] : own.map((problem) => `${name}: ${problem}`))),
+  ];
+}
+
+function sessionJson(session: SessionReport) {
+  const {
+    log,
+    name,
+    title = null,
+    state,
+    muted,
+    watermark = null,
+    frontier = null,
+    late,
+    counts,
+    grid,
+    problems,
+  } = session;
+  const every = grid ? spellPeriod(grid.period) : null;
+  const facts = {
+    lastStart: lastStart(session),
+    every,
+    everyInferred: session.gridInferred,
+    differing: session.mismatches.length,
+  };
+  return { log, name, title, state, muted, watermark, frontier, late, counts, ...facts, problems };
+}

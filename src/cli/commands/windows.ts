@@ -1,0 +1,44 @@
+import { describeDuration } from '../../core/duration';
+import { wholeSecond } from '../../core/time';
+import { listWindows } from '../../engine/windows';
+import type { CommandSpec } from '../command';
+import { addLimit, addRange, rangeOf, type RangeOptions } from '../options';
+import { inert, paragraphs, stateCell, table } from '../print';
+
+export const windows: CommandSpec<RangeOptions & { limit: number }> = {
+  usage: 'windows <session>',
+  summary: "list a session's windows, newest first",
+  options: (command) => addLimit(addRange(command), 100),
+  async run(cli, [name = ''], options) {
+    const range = rangeOf(options);
+    const { log, health } = await cli.session(name);
+    const found = await listWindows(log, health, { range, limit: options.limit + 1 });
+    const items = found.slice(0, options.limit).map((item) => ({
+      ...item,
+      startedAt: item.startedAt ? wholeSecond(item.startedAt) : null,
+      endedAt: item.endedAt ? wholeSecond(item.endedAt) : null,
+    }));
+    const more = found.length > items.length;
+    const rows = items.map(({ start, end, state, runId, startedAt, seconds, rows: count, summary, mismatch }) => {
+      const remark = mismatch ? `source has ${mismatch.source}, target ${mismatch.target}` : summary;
+      return [
+        start,
+        end,
+        stateCell(state),
+        runId,
+        startedAt,
+        seconds === undefined ? '' : describeDuration(seconds),
+        count,
+        remark,
+      ];
+    });
+    const text = paragraphs(
+      items.length > 0
+        ? table(['START', 'END', 'STATE', 'RUN', 'RAN AT', 'TOOK', 'ROWS', 'MESSAGE'], rows)
+        : 'There is none.',
+      more && 'There are older ones. Use --limit or --to.',
+      inert(health.problems.join('\n')),
+    );
+    return { json: { windows: items, more, problems: health.problems }, text };
+  },
+};

@@ -1,0 +1,23 @@
+import type { ErrorCode, ErrorInfo } from '../core/errors';
+
+export const EXIT_CODES: Record<ErrorCode, number> = {
+  'job-failed': 1,
+  internal: 1,
+  usage: 2,
+  config: 2,
+  database: 2,
+  history: 2,
+  busy: 3,
+  unreachable: 4,
+  login: 4,
+  attention: 5,
+  cancelled: 130,
+};
+
+/** When sessions end differently, the code that comes first here is the command's. */
+const PRECEDENCE = [130, 1, 4, 2, 5, 3];
+
+export function gravest(errors: readonly ErrorInfo[]): ErrorInfo | undefined {
+  const rank = ({ code }: ErrorInfo) => PRECEDENCE.indexOf(EXIT_CODES[code]);
+  return errors.toSorted((a, b) => rank(a) - rank(b))[0];
+}

@@ -1,0 +1,57 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { errorInfo } from '../core/errors';
+import { serveBatch, WORKER_COMMAND } from '../engine/worker';
+import { Cli, type CommandSpec, type CommonOptions, type Reply } from './command';
+import { COMMANDS } from './commands/index';
+import { EXIT_CODES } from './exit-codes';
+import { inert } from './print';
+
+/** Runs one command line, and returns its exit code. */
+export async function main(argv: string[]): Promise<number> {
+  // A reader that has gone away, such as `head`, must not end a run between two of its steps.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const json = argv.includes('--json');
+  let exitCode = 0;
+  const print = ({ json: document, text, error }: Reply) => {
+    if (json) process.stdout.write(`${JSON.stringify({ ...document, error }, null, 2)}\n`);
+    else if (text) process.stdout.write(`${text}\n`);
+    if (error && !json) process.stderr.write(`${inert(error.message)}\n`);
+    if (error) exitCode = EXIT_CODES[error.code];
+  };
+
+  const program = new Command('tidemark')
+    .description("Shows the windows of an ETL scheduler's log table, and repairs them safely.")
+    .version(version)
+    .option('--config <file>', 'the config (default: the nearest tidemark.json)')
+    .option('--log <log>', 'only this log of the config')
+    .option('--json', 'print one JSON document')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  for (const spec of COMMANDS) register(program, spec, print);
+  program.command(WORKER_COMMAND, { hidden: true }).action(serveBatch);
+
+  await program.parseAsync(argv, { from: 'user' }).catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) return print({ json: {}, text: '', error: errorInfo(error) });
+    if (error.exitCode === 0) return;
+    const cause = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
+    print({ json: {}, text: '', error: { code: 'usage', message: `${cause}\nSee "tidemark --help".` } });
+  });
+  return exitCode;
+}
+
+function register(program: Command, spec: CommandSpec, print: (reply: Reply) => void): void {
+  const command = program.command(spec.usage).description(spec.summary);
+  spec.options?.(command);
+  if (spec.writes) command.option('--dry-run', 'show what would be done, and write nothing');
+  command.action(async () => {
+    const options = command.optsWithGlobals<CommonOptions>();
+    const cli = new Cli(options);
+    try {
+      print(await spec.run(cli, command.args, options as never));
+    } finally {
+      await cli.close();
+    }
+  });
+}

@@ -1,0 +1,39 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { TidemarkError } from '../core/errors';
+import { ALL_TIME, type Interval } from '../core/interval';
+import { parseTime, type Time } from '../core/time';
+import { DEFAULT_PARALLEL } from '../engine/perform';
+
+export interface RangeOptions {
+  from?: Time;
+  to?: Time;
+}
+
+export function addRange(command: Command): Command {
+  return command
+    .option('--from <time>', 'the start of the range', parseTime)
+    .option('--to <time>', 'the end of the range, which is not part of it', parseTime);
+}
+
+export function rangeOf({ from = ALL_TIME.start, to = ALL_TIME.end }: RangeOptions): Interval {
+  if (from >= to) throw new TidemarkError('usage', `The range is empty: --to (${to}) must be after --from (${from}).`);
+  return { start: from, end: to };
+}
+
+export function countUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+  };
+}
+
+export function addLimit(command: Command, standard: number): Command {
+  return command.option('--limit <n>', 'how many to list', countUpTo(100_000), standard);
+}
+
+export function addBulk(command: Command, all: string): Command {
+  return command
+    .option('--all', all)
+    .option('--parallel <n>', 'how many sessions run at a time', countUpTo(64), DEFAULT_PARALLEL)
+    .option('--yes', 'accept a plan that needs it');
+}

@@ -1,0 +1,64 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+
+type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim';
+
+export type Cell = string | number | null | undefined | { text: string; colour: Colour | undefined };
+
+const COLOURS: Record<string, Colour> = {
+  stuck: 'red',
+  failed: 'red',
+  missing: 'red',
+  differs: 'yellow',
+  late: 'yellow',
+  due: 'yellow',
+  unknown: 'yellow',
+  running: 'cyan',
+  healthy: 'green',
+  done: 'green',
+};
+
+export const stateCell = (state: string, text = state): Cell => ({ text, colour: COLOURS[state] });
+
+/** Text from a database must not drive the terminal, so control characters are shown as escapes. */
+export function inert(text: string): string {
+  return text
+    .replace(/\r\n/g, '\n')
+    .replace(
+      /(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu,
+      (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+}
+
+export const oneLine = (text: string): string => inert(text).replace(/[\n\t]/g, ' ');
+
+function paint(colour: Colour | undefined, text: string): string {
+  return colour && process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
+}
+
+/** Aligned columns, with numbers to the right. A column that is empty in every row is left out. */
+export function table(headings: string[], rows: Cell[][]): string {
+  const textOf = (cell: Cell) =>
+    typeof cell === 'number'
+      ? cell.toLocaleString('en-US')
+      : oneLine((typeof cell === 'object' ? cell?.text : cell) ?? '');
+  const columns = headings
+    .map((heading, index) => {
+      const cells = rows.map((row) => row[index]);
+      const texts = [heading, ...cells.map(textOf)];
+      const width = texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+      return { cells, texts, width, numeric: cells.some((cell) => typeof cell === 'number') };
+    })
+    .filter(({ texts }) => texts.slice(1).some(Boolean));
+
+  const line = (index: number) =>
+    columns.map(({ cells, texts, width, numeric }) => {
+      const [text = '', cell] = [texts[index], cells[index - 1]];
+      const padding = ' '.repeat(width - stringWidth(text));
+      const painted = text && paint(index === 0 ? 'dim' : typeof cell === 'object' ? cell?.colour : undefined, text);
+      return numeric ? padding + painted : painted + padding;
+    });
+  return Array.from({ length: rows.length + 1 }, (_, index) => line(index).join('  ').trimEnd()).join('\n');
+}
+
+export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');

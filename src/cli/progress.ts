@@ -1,0 +1,82 @@
+import { describeDuration } from '../core/duration';
+import { windowOf } from '../core/history';
+import { spellInterval } from '../core/interval';
+import { plural } from '../core/text';
+import type { Progress, Proposal, WindowResult } from '../engine/task';
+import { inert, oneLine } from './print';
+
+const BAR_WIDTH = 24;
+
+/** Shows a batch on stderr: a bar on a terminal, and a line for each window anywhere else. */
+export class ProgressDisplay {
+  private readonly totals: number[];
+  private finished = 0;
+  private doing = '';
+  private drawn = false;
+  private midLine = false;
+
+  constructor(proposals: readonly Proposal[]) {
+    this.totals = proposals.map(({ windows }) => windows.length);
+  }
+
+  show(progress: Progress): void {
+    const { session } = progress;
+    switch (progress.type) {
+      case 'waiting':
+        this.doing = `${session}: waiting ${progress.seconds} s for the scheduler`;
+        break;
+      case 'planned':
+        this.totals[progress.task] = progress.total;
+        break;
+      case 'started':
+        this.doing = `${session} ${progress.window ? spellInterval(progress.window) : 'is running'}`;
+        break;
+      case 'output':
+        this.write(inert(progress.text.replace(/\r(?!\n)/g, '\n')));
+        break;
+      case 'finished':
+        this.finished++;
+        if (!process.stderr.isTTY) this.say(`${session} ${resultLine(progress.result)}`);
+        break;
+      case 'note':
+      case 'outcome':
+        return;
+    }
+    this.draw();
+  }
+
+  say(line: string): void {
+    this.write(`${this.midLine ? '\n' : ''}${oneLine(line)}\n`);
+  }
+
+  clear(): void {
+    if (this.drawn) process.stderr.write('\r\x1b[2K');
+    this.drawn = false;
+  }
+
+  private write(text: string): void {
+    this.clear();
+    process.stderr.write(text);
+    this.midLine = !text.endsWith('\n');
+  }
+
+  private draw(): void {
+    if (!process.stderr.isTTY || this.midLine) return;
+    const total = Math.max(
+      this.finished,
+      this.totals.reduce((sum, count) => sum + count, 0),
+    );
+    const filled = Math.round((BAR_WIDTH * this.finished) / (total || 1));
+    const bar = total > 0 ? `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${this.finished}/${total}  ` : '';
+    // Wrapping is off while the line is drawn, so that a narrow terminal can still take it back.
+    process.stderr.write(`\r\x1b[2K\x1b[?7l${bar}${oneLine(this.doing)}\x1b[?7h`);
+    this.drawn = true;
+  }
+}
+
+function resultLine(result: WindowResult): string {
+  const { state, rows, seconds } = result;
+  const window = windowOf(result);
+  const took = seconds === undefined ? '' : ` in ${describeDuration(seconds)}`;
+  return `${window ? `${spellInterval(window)} ` : ''}${state}${took}${rows === null ? '' : `, ${plural(rows, 'row')}`}`;
+}
