@@ -26,16 +26,18 @@ const STATEMENT_FAULTS: [codes: RegExp, fault: Fault, advice?: (user: string) =>
   [/ORA-00001/, 'duplicate'],
 ];
 
+/** The first match counts: the driver reports a missing wallet file as a bad address. */
 const CONNECT_FAULTS: [codes: RegExp, fault: Fault, lead: string, advice: string][] = [
-  [/ORA-28000/, 'login', 'has locked the account', 'Ask the DBA to unlock it.'],
+  [/ORA-28000/, 'login', 'is locked', 'Ask the DBA to unlock it.'],
+  [/ORA-28001/, 'login', 'has an expired password', 'Change it in SQL*Plus or SQL Developer, then enter the new one.'],
+  [/ORA-280\d\d/, 'login', 'was refused', 'Ask the DBA about the account.'],
+  [/ORA-01045/, 'login', 'may not log in', 'Ask the DBA to grant CREATE SESSION.'],
   [
-    /ORA-28001/,
+    /NJS-116/,
     'login',
-    'says that the password has expired',
-    'Change it in SQL*Plus or SQL Developer, then enter the new one.',
+    'has a password that is stored in an old form',
+    `Ask the DBA to reset it, or turn on ${THICK_MODE}.`,
   ],
-  [/ORA-01045/, 'login', 'does not let this user in', 'Ask the DBA to grant CREATE SESSION.'],
-  [/NJS-116/, 'login', 'keeps this password in an old form', `Ask the DBA to reset it, or turn on ${THICK_MODE}.`],
   [
     /NJS-533|ORA-12660/,
     'unreachable',
@@ -62,13 +64,13 @@ const CONNECT_FAULTS: [codes: RegExp, fault: Fault, lead: string, advice: string
     'is not a known TNS alias',
     'Set "configDir" or TNS_ADMIN to the folder of a tnsnames.ora that has it, or write host:port/service.',
   ],
-  [/NJS-(512|514|515|522)/, 'unreachable', 'is not an address that the driver can read', 'Check the URL.'],
   [
     /NJS-(50[5-8]|529)|ORA-(28759|29024|29106)|ewallet\.pem/,
     'unreachable',
     'could not be reached over TLS',
     'Check "wallet", the folder of ewallet.pem, and "walletPasswordEnv".',
   ],
+  [/NJS-(512|514|515|522)/, 'unreachable', 'is not an address that the driver can read', 'Check the URL.'],
 ];
 
 /** The first code is the cause: the lines after it are the PL/SQL stack, or what the driver translated. */
