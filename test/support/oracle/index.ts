@@ -1,0 +1,52 @@
+import { onTestFinished } from 'vitest';
+import type { ConnectionConfig } from '../../../src/config/schema';
+import type { Database } from '../../../src/db/database';
+import { openDatabase } from '../../../src/db/open';
+import type { Row } from '../../../src/db/sql';
+import { h2Schema } from './h2-schema';
+import { realSchema } from './real-schema';
+import { splitScript } from './tokens';
+
+export interface Schema {
+  /** `openDatabase` takes it anywhere in this process. A child process cannot reach H2. */
+  config: ConnectionConfig;
+  run(statement: string): Promise<Row[]>;
+  drop(): Promise<void>;
+}
+
+export type TestOracle = Awaited<ReturnType<typeof freshOracle>>;
+
+const realUrl = process.env.TIDEMARK_TEST_ORACLE_URL;
+
+/** For the tests that need PL/SQL, and for those that need H2. */
+export const onRealOracle = Boolean(realUrl);
+
+/** An empty schema, dropped when the test finishes: on H2, or on the server that TIDEMARK_TEST_ORACLE_URL names. */
+export async function freshOracle() {
+  const schema = realUrl ? realSchema(realUrl) : await h2Schema();
+  const opened: Database[] = [];
+  let dropping: Promise<void> | undefined;
+
+  function drop(): Promise<void> {
+    for (const database of opened) database.close();
+    return (dropping ??= schema.drop());
+  }
+  onTestFinished(drop);
+
+  return {
+    config: schema.config,
+    drop,
+    /** The product's own `Database`. What it sends to H2 is checked against Oracle's grammar when the run ends. */
+    open(): Database {
+      const database = openDatabase(schema.config, process.cwd());
+      opened.push(database);
+      return database;
+    },
+    /** A test's own SQL, unchecked and committed. Of several statements, the rows are those of the last. */
+    async query(script: string): Promise<Row[]> {
+      let rows: Row[] = [];
+      for (const statement of splitScript(script)) rows = await schema.run(statement);
+      return rows;
+    },
+  };
+}

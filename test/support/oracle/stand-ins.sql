@@ -1,0 +1,43 @@
+-- What Tidemark reads of Oracle's dictionary and functions, over H2's own. PUBLIC is on every connection's search path.
+create schema tidemark;
+
+set builtin_alias_override true;
+create alias tidemark.to_char for 'Bridge.toChar';
+create alias public.sys_context for 'Bridge.sysContext';
+create alias public.from_tz for 'Bridge.fromTz';
+create alias public.to_number for 'Bridge.toNumber';
+create alias public.to_clob for 'Bridge.toClob';
+
+create view public.all_users as
+select schema_name username,
+  case when schema_name in ('PUBLIC', 'INFORMATION_SCHEMA') then 'Y' else 'N' end oracle_maintained
+from information_schema.schemata;
+
+create view public.all_objects as
+select table_schema owner, table_name object_name, case table_type when 'VIEW' then 'VIEW' else 'TABLE' end object_type
+from information_schema.tables;
+
+create view public.all_synonyms as
+select synonym_schema owner, synonym_name, synonym_for_schema table_owner, synonym_for table_name,
+  cast(null as varchar2(128)) db_link
+from information_schema.synonyms;
+
+create view public.all_tab_columns as
+select table_schema owner, table_name, column_name, ordinal_position column_id from information_schema.columns;
+
+create view public.all_indexes as
+select index_schema owner, index_name, table_schema table_owner, table_name, 'VALID' status, 'VISIBLE' visibility
+from information_schema.indexes;
+
+create view public.all_ind_columns as
+select index_schema index_owner, index_name, column_name, ordinal_position column_position
+from information_schema.index_columns;
+
+-- The rig's user is H2's administrator, so grants show here but are not enforced.
+create view public.all_tab_privs as
+select grantee, table_schema, table_name, privilege_type privilege from information_schema.table_privileges;
+
+create view public.session_roles as
+select grantedrole role from information_schema.rights where grantee = user and grantedrole is not null;
+
+create table public.session_privs (privilege varchar2(40));
