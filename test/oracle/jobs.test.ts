@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { freshDir } from '../support/fresh';
+import { hour, prepareJob, type JobInput } from '../support/jobs';
+import { freshOracle, onRealOracle } from '../support/oracle';
+
+async function setUp() {
+  const oracle = await freshOracle();
+  await oracle.query(`
+    create table emp (id number(30, 2), name varchar2(40), hired date, seen timestamp(6), zoned timestamp(6) with time zone);
+    create table target (id number(30, 2), name varchar2(40));
+    insert into emp values (12345678901234567890.75, 'a"b,주문', timestamp '2026-03-01 10:59:59',
+      timestamp '2026-03-01 10:59:59.856665', timestamp '2026-03-01 10:59:59.856665 +00:00');
+    insert into emp values (0.25, null, timestamp '2026-03-01 11:00:00',
+      timestamp '2026-03-01 11:00:00', from_tz(timestamp '2026-03-01 20:00:00', '+09:00'));
+    insert into emp (id) values (3)`);
+  const [database, folder] = [oracle.open(), freshDir()];
+  return {
+    oracle,
+    sql: (sql: string) => prepareJob({ type: 'sql', sql }, database),
+    load: (from: object, more = {}) =>
+      prepareJob(
+        { type: 'load', from: { table: 'emp', ...from }, to: { file: 'emp.csv' }, ...more } as JobInput,
+        database,
+        { folder },
+      ),
+    read: () => readFileSync(join(folder, 'emp.csv'), 'utf8'),
+  };
+}
+
+test('a SQL job binds its window, and a failure keeps nothing', async () => {
+  const { oracle, sql } = await setUp();
+  const insert = 'insert into target select id, :session from emp where seen >= :start and seen < :end\n/\n';
+  const { run } = await sql(insert);
+  expect([await run(hour(10)), await run(hour(11))]).toEqual([{ rows: 1 }, { rows: 1 }]);
+  await expect((await sql(`${insert}delete from gone;`)).run(hour(10))).rejects.toThrow(
+    /ORA-00942[^]*statement 2 of 2, at line 3/,
+  );
+  expect(await oracle.query('select name from target')).toEqual([['EMP'], ['EMP']]);
+});
+
+test('PL/SQL reaches the server as whole blocks', async () => {
+  const { sql } = await setUp();
+  for (const text of ['declare a timestamp := :start; begin null; end;\n/', 'exec dbms_output.put_line(:session)']) {
+    const running = (await sql(text)).run(hour(10));
+    await (onRealOracle ? running : expect(running).rejects.toThrow('H2 does not run PL/SQL'));
+  }
+});
+
+test.each([{ column: 'hired' }, { column: 'seen' }, { column: 'zoned' }, { column: 'zoned', timeZone: 'Asia/Seoul' }])(
+  'by %o, a row on a boundary is loaded once and NULLs are reported',
+  async (from) => {
+    const { run } = await (await setUp()).load(from);
+    const first = from.timeZone ? 19 : 10;
+    const results = [await run(hour(first)), await run(hour(first + 1)), await run(hour(first + 2))];
+    expect(results.map(({ rows }) => rows)).toEqual([1, 1, 0]);
+    expect(results[0]!.note).toMatch(/^1 row with NULL/);
+  },
+);
+
+test('values are exact', async () => {
+  const { load, read } = await setUp();
+  const { run } = await load({ column: 'seen' });
+  await run(hour(10, 12));
+  expect(read().replace(/(\.\d{6})000/g, '$1')).toBe(
+    'ID,NAME,HIRED,SEEN,ZONED\n' +
+      '12345678901234567890.75,"a""b,주문",2026-03-01 10:59:59,2026-03-01 10:59:59.856665,2026-03-01 10:59:59.856665+00:00\n' +
+      '0.25,,2026-03-01 11:00:00,2026-03-01 11:00:00.000000,2026-03-01 20:00:00.000000+09:00\n',
+  );
+});
+
+test('casts and the date format are done in SQL', async () => {
+  const { load, read } = await setUp();
+  const columns = [{ name: 'id', as: 'no' }, 'hired', { name: 'seen', cast: 'date' }, 'zoned'];
+  const more = { columns, cast: { number: 'integer' }, dateFormat: "yyyy/MM/dd'T'HH:mm:ss.SSS" };
+  await (await load({ column: 'seen', timeZone: 'Asia/Seoul' }, more)).run(hour(10));
+  expect(read()).toBe(
+    'no,HIRED,SEEN,ZONED\n12345678901234567891,2026/03/01T10:59:59.000,2026/03/01T00:00:00.000,2026/03/01T19:59:59.856\n',
+  );
+});

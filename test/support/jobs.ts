@@ -1,0 +1,35 @@
+import { onTestFinished } from 'vitest';
+import type * as z from 'zod';
+import { jobSchema } from '../../src/config/job-schema';
+import type { Interval } from '../../src/core/interval';
+import type { Database } from '../../src/db/database';
+import { openDatabase } from '../../src/db/open';
+import { createJob } from '../../src/jobs/create';
+import type { JobRun, JobSetting } from '../../src/jobs/job';
+import type { TestDatabase } from './postgres-database';
+
+export type JobInput = z.input<typeof jobSchema>;
+
+/** The window that begins at that hour of 2026-03-01. */
+export function hour(start: number, end = start + 1): Interval {
+  const at = (value: number) => `2026-03-01 ${String(value).padStart(2, '0')}:00:00`;
+  return { start: at(start), end: at(end) };
+}
+
+/** The product's own connection to a test's database. */
+export function connectTo({ url, password }: TestDatabase): Database {
+  const database = openDatabase({ url }, process.cwd(), async () => password);
+  onTestFinished(() => database.close());
+  return database;
+}
+
+/** Creates a job, with a `run` that treats it as the engine does. */
+export async function prepareJob(config: JobInput, database: Database, setting: Partial<JobSetting> = {}) {
+  const whole = { log: 'nightly', session: 'EMP', folder: process.cwd(), database: () => database, ...setting };
+  const job = await createJob(jobSchema.parse(config), whole);
+  function run(window: Interval | undefined, options: Partial<JobRun> = {}) {
+    const each = { window, signal: new AbortController().signal, output() {}, ...options };
+    return job.atomic ? database.jobTransaction((transaction) => job.run(each, transaction)) : job.run(each);
+  }
+  return { job, run };
+}

@@ -1,0 +1,97 @@
+import { spawnSync } from 'node:child_process';
+import fc from 'fast-check';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { TidemarkError } from '../../src/core/errors';
+import type { Database } from '../../src/db/database';
+import { fill, placeholders } from '../../src/jobs/placeholders';
+import { freshDir } from '../support/fresh';
+import { hour, prepareJob } from '../support/jobs';
+
+const noDatabase = undefined as unknown as Database;
+const node = (script: string, ...args: string[]) => [process.execPath, '-e', script, ...args];
+const command = (run: string[], setting = {}) => prepareJob({ type: 'command', run }, noDatabase, setting);
+const failureOf = async (words: string[]) => (await command(words)).run(hour(10)).catch((error) => error);
+
+function isRunning(pid: number): boolean {
+  if (process.platform === 'win32') return spawnSync('tasklist', ['/fi', `pid eq ${pid}`]).stdout.includes(` ${pid} `);
+  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+}
+
+test.each([
+  ['{start}|{end:compact}', '2026-03-01 10:00:00|20260301110000'],
+  ['{start:date} {end:iso}', '2026-03-01 2026-03-01T11:00:00'],
+  ['{"a": {session}} {other} {constructor} {}', '{"a": EMP} {other} {constructor} {}'],
+])('fills %s', (text, expected) => expect(fill(text, placeholders('EMP', hour(10)))).toBe(expected));
+
+test('any session name stays text', () => {
+  const names = fc.array(fc.constantFrom('{start}', '{session}', '$&', '{', '}', 'a')).map((each) => each.join(''));
+  fc.assert(
+    fc.property(names, (name) => fill('{session}', placeholders(name, hour(10))) === name),
+    { seed: 1 },
+  );
+});
+
+test('a command gets its arguments, folder and environment, and a closed stdin', async () => {
+  vi.stubEnv('ELECTRON_RUN_AS_NODE', '1').stubEnv('NODE_CHANNEL_FD', '3');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [folder, session] = [freshDir(), '주문 $HOME; {start}'];
+  const script = `console.log(JSON.stringify(
+    { args: process.argv.slice(1), cwd: process.cwd(), stdin: fs.readFileSync(0, 'utf8'), ...process.env }))`;
+  let text = '';
+  const { run } = await command(node(script, '{session}', '{end}'), { folder, session });
+  await run(hour(10), { output: (more) => (text += more) });
+
+  const { start, end } = hour(10);
+  const seen = JSON.parse(text);
+  expect(seen).toMatchObject({ args: [session, end], cwd: folder, stdin: '' });
+  expect(seen).toMatchObject({ TIDEMARK_SESSION: session, TIDEMARK_START: start, TIDEMARK_END: end });
+  expect(seen.ELECTRON_RUN_AS_NODE).toBeUndefined();
+});
+
+test('a failure holds the exit code and the end of the output, in whole characters', async () => {
+  const error = await failureOf(node(`console.error('한😀'.repeat(1e6) + 'end.'); process.exitCode = 7`));
+  expect(error.code).toBe('job-failed');
+  expect(error.message).toMatch(/exited with code 7\.\n…[한😀]+end\.$/u);
+  expect(error.message.length).toBeLessThan(20_000);
+});
+
+test.skipIf(process.platform === 'win32')('a failure names the signal', async () => {
+  expect((await failureOf(node('process.kill(process.pid, "SIGKILL")'))).message).toMatch(/ended by SIGKILL/);
+});
+
+test.each([
+  [['tidemark-no-such-program'], /was not found. Check PATH/],
+  [['python job.py'], /No shell reads the command/],
+])('%s cannot start', async (words, message) => expect((await failureOf(words)).message).toMatch(message));
+
+test('bounds are refused where there are none', async () => {
+  const run = ['job', '{start}'];
+  await expect(prepareJob({ type: 'command', run, logsItself: true }, noDatabase)).rejects.toThrow(/rerunJob/);
+  await expect((await command(run)).run(undefined)).rejects.toThrow(/no window/);
+});
+
+test('an abort ends grandchildren that ignore SIGTERM or leave the group', async () => {
+  const stubborn = `process.on('SIGTERM', () => {}); console.log(process.pid); setTimeout(() => {}, 30000)`;
+  const parent = `console.log(process.pid);
+    for (const detached of [false, true])
+      child_process.spawn(process.execPath, ['-e', process.argv[1]], { stdio: 'inherit', detached })`;
+  const [controller, reason] = [new AbortController(), new TidemarkError('job-failed', 'Timed out.')];
+  const pids: number[] = [];
+  const output = (text: string) => {
+    if (pids.push(...text.trim().split(/\s+/).map(Number)) < 3) return;
+    expect(pids.filter(isRunning)).toHaveLength(3);
+    controller.abort(reason);
+  };
+  const { run } = await command(node(parent, stubborn));
+  await expect(run(hour(10), { signal: controller.signal, output })).rejects.toBe(reason);
+  expect(pids.filter(isRunning)).toEqual([]);
+});
+
+test('a process that is left holding the pipes is neither awaited nor killed', async () => {
+  const parent = `const child = child_process.spawn(process.execPath, ['-e', 'setTimeout(() => {}, 30000)'],
+    { stdio: 'inherit', detached: true }); child.unref(); console.log(child.pid)`;
+  let pid = 0;
+  await (await command(node(parent))).run(hour(10), { output: (text) => (pid = Number(text)) });
+  expect(isRunning(pid)).toBe(true);
+  process.kill(pid);
+});
