@@ -31,7 +31,7 @@ test.each<[LoadJobConfig['to'], RegExp]>([
 ])('%o is refused', (to, message) => expect(() => place(to)).toThrow(message));
 
 test('any session name is one part of a path, and its own', () => {
-  const names = fc.string({ unit: fc.constantFrom(...'./\\:% \0a주'), minLength: 1, maxLength: 6 });
+  const names = fc.string({ unit: fc.constantFrom(...'./\\:% \0a주'.split('')), minLength: 1, maxLength: 6 });
   fc.assert(
     fc.property(names, (name) => {
       expect(place({ file: '{session}' }, name)).not.toMatch(/[/\\:]|^\.|[. ]$/);

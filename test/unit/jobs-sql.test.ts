@@ -151,7 +151,20 @@ describe('Oracle', () => {
 });
 
 describe('any text', () => {
-  const pieces = [...`'";/\\()[]:$ \n`, '/*', '*/', '--', '$$', "q'[", "e'", ':start', 'begin', 'select', '한', '😀'];
+  const pieces = [
+    ...`'";/\\()[]:$ \n`.split(''),
+    '/*',
+    '*/',
+    '--',
+    '$$',
+    "q'[",
+    "e'",
+    ':start',
+    'begin',
+    'select',
+    '한',
+    '😀',
+  ];
   const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((each) => each.join(''));
 
   test('is cut into tokens that add up to it', () => {
@@ -202,7 +215,7 @@ describe('a SQL file', () => {
   test.each([
     ['many statements', 'select 1;\n'.repeat(LIMITS.sqlFileBytes / 10)],
     ['one string', `select '${"''".repeat(LIMITS.sqlFileBytes / 2 - 10)}'`],
-  ])('may reach the limit with %s', async (_, content) => void (await create(content)));
+  ])('may reach the limit with %s', (_, content) => expect(create(content)).resolves.toBeDefined());
 
   test.each([
     ['not UTF-8', Buffer.from([0xb0, 0xa1]), /Save the file as UTF-8/],
