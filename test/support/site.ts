@@ -1,0 +1,167 @@
+// A site under test: a database with a log table and a target, and a folder with its tidemark.json.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { parseConfig } from '../../src/config/parse';
+import { addSeconds, compact } from '../../src/core/time';
+import { inspectSession } from '../../src/engine/inspect';
+import { perform, type PerformOptions } from '../../src/engine/perform';
+import type { Proposal } from '../../src/engine/task';
+import { Workspace } from '../../src/engine/workspace';
+import { startCli } from './cli';
+import { freshDatabase, freshDir } from './fresh';
+import { freshOracle } from './oracle';
+
+export type DialectName = 'postgres' | 'oracle';
+export const DIALECTS: DialectName[] = ['postgres', 'oracle'];
+
+export const fixture = (name: string) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), 'utf8');
+
+/** A job that appends its bounds to `target`, so that a window which is loaded twice shows. */
+export const APPEND = {
+  type: 'sql',
+  sql: 'insert into target (name, win_start, win_end) values (:session, :start, :end)',
+};
+
+/** Fails while the table `divisor` holds 0. */
+export const FRAGILE = { type: 'sql', sql: `${APPEND.sql}; update divisor set n = 1 / n` };
+
+export interface SiteOptions {
+  dialect?: DialectName;
+  /** Laid over the settings of the log, which is named `nightly`. */
+  log?: object;
+  connection?: object;
+  sessions?: Record<string, object>;
+  /** Run in place of the etl-job-log fixture. */
+  ddl?: string;
+  files?: Record<string, string>;
+}
+
+/** A bound: hours from the start of the current hour, a time, or raw text for the column. */
+type Bound = number | string;
+
+export const literal = (text: string | null) => (text === null ? 'null' : `'${text.replaceAll("'", "''")}'`);
+
+async function connect(dialect: DialectName) {
+  if (dialect === 'oracle') {
+    const oracle = await freshOracle();
+    return {
+      config: oracle.config,
+      password: undefined,
+      postgres: undefined,
+      query: (script: string) => oracle.query(script),
+    };
+  }
+  const postgres = await freshDatabase();
+  const query = async (script: string) => (await postgres.query(script)).map((row) => Object.values(row));
+  return { config: { url: postgres.url, passwordEnv: 'SITE_PASSWORD' }, password: postgres.password, postgres, query };
+}
+
+export type Site = Awaited<ReturnType<typeof freshSite>>;
+
+export async function freshSite(options: SiteOptions = {}) {
+  const { dialect = 'postgres' } = options;
+  const { config: connection, password, postgres, query } = await connect(dialect);
+  const folder = freshDir(options.files);
+  const file = join(folder, 'tidemark.json');
+  const env = { SITE_PASSWORD: password };
+  await query(options.ddl ?? fixture(`etl-job-log.${dialect}.sql`));
+  await query(`create table target (name varchar(100), win_start timestamp, win_end timestamp);
+    create table divisor (n integer); insert into divisor values (0)`);
+
+  let workspace: Workspace;
+  const configure = ({ log, sessions, connection: extra }: SiteOptions) => {
+    const nightly = { connection: 'dwh', status: { done: ['E'] }, grace: '0s', sessions, ...log };
+    const text = JSON.stringify(
+      { version: 1, connections: { dwh: { ...connection, ...extra } }, logs: { nightly } },
+      null,
+      2,
+    );
+    writeFileSync(file, text);
+    workspace?.close();
+    workspace = new Workspace(parseConfig(text, file), { storedPassword: async () => password });
+  };
+  configure(options);
+  onTestFinished(() => workspace.close());
+
+  // Tests count hours from now, so none may begin just before the hour turns.
+  let now = (await workspace!.log('nightly').clock.read()).now;
+  while (now.slice(14, 19) > '59:15') {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    now = (await workspace!.log('nightly').clock.read()).now;
+  }
+  const hour = (offset: number) => addSeconds(`${now.slice(0, 13)}:00:00`, offset * 3600);
+  const cell = (bound: Bound) =>
+    typeof bound === 'number' ? compact(hour(bound)) : /^\d{4}-/.test(bound) ? compact(bound) : bound;
+  const stamp = (time: string | null) => (time === null ? 'null' : `timestamp '${time}'`);
+  let runNumber = 100;
+
+  const site = {
+    dialect,
+    folder,
+    file,
+    env,
+    /** The PostgreSQL test database, where that is the dialect. */
+    postgres: postgres!,
+    query,
+    hour,
+    /** Rewrites tidemark.json: the first options with these laid over them. */
+    configure: (changes: SiteOptions) => configure({ ...options, ...changes }),
+    get workspace() {
+      return workspace;
+    },
+    get log() {
+      return workspace.log('nightly');
+    },
+    health: (session: string) => inspectSession(site.log, session),
+
+    /** One row as the scheduler writes it. By default it ran for four minutes at its window's end. */
+    async row(
+      session: string,
+      start: Bound,
+      end: Bound,
+      status: string | null,
+      given: { runId?: number; startedAt?: string; endedAt?: string } = {},
+    ) {
+      const ran = typeof end === 'number' ? hour(Math.min(end, 0)) : hour(-24);
+      const { runId = runNumber++, startedAt = ran, endedAt = status === 'S' ? null : addSeconds(ran, 240) } = given;
+      await query(`insert into etl_job_log values (${runId}, ${literal(session)}, ${literal(cell(start))},
+        ${literal(cell(end))}, ${stamp(startedAt)}, ${stamp(endedAt)}, ${literal(status)})`);
+    },
+    /** A done row for each hour of a range. */
+    async done(session: string, from: number, to: number) {
+      for (let start = from; start < to; start++) await site.row(session, start, start + 1, 'E');
+    },
+    /** The session's rows in order, as "start end status" with bounds in hours from now where they are whole ones. */
+    async rows(session: string) {
+      const rows = await query(`select etl_start_time, etl_end_time, status from etl_job_log
+        where sess_name = ${literal(session)} order by etl_start_time, etl_end_time`);
+      return rows.map(([start, end, status]) => `${site.spell(start!)} ${site.spell(end!)} ${status}`);
+    },
+    /** What the appending job has loaded, in the same spelling. */
+    async loaded(session: string) {
+      const digits = (column: string) => `to_char(${column}, 'YYYYMMDDHH24MISS')`;
+      const rows = await query(`select ${digits('win_start')} s, ${digits('win_end')} e from target
+        where name = ${literal(session)} order by win_start, win_end`);
+      return rows.map(([start, end]) => `${site.spell(start!)} ${site.spell(end!)}`);
+    },
+    spell(time: string) {
+      const offsets = Array.from({ length: 200 }, (_, index) => index - 190);
+      return String(offsets.find((offset) => compact(hour(offset)) === compact(time)) ?? time);
+    },
+    mend: () => query('update divisor set n = 1'),
+
+    /** Performs proposals in this process, as the CLI and the editor's worker do. */
+    async perform(proposals: Proposal | Proposal[], given?: PerformOptions) {
+      const tasks = [proposals]
+        .flat()
+        .filter(({ empty }) => !empty)
+        .map(({ task }) => JSON.parse(JSON.stringify(task)));
+      return perform(workspace, tasks, given);
+    },
+    start: (...args: string[]) => startCli(args, { cwd: folder, env }),
+    /** Runs the built CLI to its end. PostgreSQL only. */
+    cli: (...args: string[]) => site.start(...args).ended,
+  };
+  return site;
+}
