@@ -3,7 +3,8 @@ import stringWidth from 'string-width';
 
 type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim';
 
-export type Cell = string | number | null | undefined | { text: string; colour: Colour | undefined };
+/** A `figure` is text that is aligned as numbers are. */
+export type Cell = string | number | null | undefined | { text: string; colour?: Colour; figure?: boolean };
 
 const COLOURS: Record<string, Colour> = {
   stuck: 'red',
@@ -36,6 +37,8 @@ function paint(colour: Colour | undefined, text: string): string {
   return colour && process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
 }
 
+const isFigure = (cell: Cell) => typeof cell === 'number' || (typeof cell === 'object' && cell?.figure === true);
+
 /** Aligned columns, with numbers to the right. A column that is empty in every row is left out. */
 export function table(headings: string[], rows: Cell[][]): string {
   const textOf = (cell: Cell) =>
@@ -47,7 +50,7 @@ export function table(headings: string[], rows: Cell[][]): string {
       const cells = rows.map((row) => row[index]);
       const texts = [heading, ...cells.map(textOf)];
       const width = texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
-      return { cells, texts, width, numeric: cells.some((cell) => typeof cell === 'number') };
+      return { cells, texts, width, numeric: cells.some(isFigure) };
     })
     .filter(({ texts }) => texts.slice(1).some(Boolean));
 

@@ -12,4 +12,6 @@ export const LIMITS = {
   rewindRows: 20_000,
   /** Rows at the edge of a hole, or not done, that are read for one session. */
   irregularRows: 50_000,
+  /** The newest rows of one session that statistics are made of. */
+  timedRuns: 100_000,
 } as const;

@@ -9,6 +9,7 @@ import { rerun } from './rerun';
 import { run } from './run';
 import { setWatermark } from './set-watermark';
 import { skip } from './skip';
+import { stats } from './stats';
 import { status } from './status';
 import { undo } from './undo';
 import { windows } from './windows';
@@ -28,4 +29,5 @@ export const COMMANDS: CommandSpec[] = [
   history,
   run,
   record,
+  stats,
 ];

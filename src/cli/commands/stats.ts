@@ -1,0 +1,47 @@
+import { writeFile } from 'node:fs/promises';
+import { messageOf, TidemarkError } from '../../core/errors';
+import { parseDaySpan, type DaySpan } from '../../core/time-of-day';
+import { findSession } from '../../engine/find-session';
+import { readStatistics, type StatisticsReport } from '../../engine/stats';
+import { legendOf, spellFigures, STATISTICS_COLUMNS, statisticsCsv } from '../../engine/stats-table';
+import type { CommandSpec } from '../command';
+import { inert, paragraphs, table } from '../print';
+
+export const stats: CommandSpec<{ between?: DaySpan; csv?: string }> = {
+  usage: 'stats [session]',
+  summary: 'show how long runs take, and which sessions are getting slower',
+  options: (command) =>
+    command
+      .option('--between <span>', 'only runs that started at this time of day, such as 22:00-06:00', parseDaySpan)
+      .option('--csv <file>', 'also write the figures to a file that Excel opens'),
+  async run(cli, [typed], { between: span, csv }) {
+    const logs = await cli.logs();
+    const one = typed === undefined ? undefined : await findSession(logs, typed);
+    const report = await readStatistics(one ? [one.log] : logs, { session: one?.name, span });
+    if (csv !== undefined) await save(csv, report);
+
+    const rows = report.sessions.map((each) => [
+      logs.length > 1 ? each.log : undefined,
+      [each.name, each.title].filter(Boolean).join(' '),
+      ...spellFigures(each).map((text) => ({ text, figure: true })),
+    ]);
+    const headings = ['Log', 'Session', ...STATISTICS_COLUMNS.map(({ heading }) => heading)];
+    const text = paragraphs(
+      rows.length > 0
+        ? table(
+            headings.map((heading) => heading.toUpperCase()),
+            rows,
+          )
+        : 'There is no session yet.',
+      rows.length > 0 && inert(legendOf(report).join('\n')),
+      csv !== undefined && inert(`Wrote ${csv}.`),
+    );
+    return { json: report, text };
+  },
+};
+
+async function save(file: string, report: StatisticsReport): Promise<void> {
+  await writeFile(file, await statisticsCsv(report)).catch((error: unknown) => {
+    throw new TidemarkError('usage', `Cannot write ${file}: ${messageOf(error)}. Name another file with --csv.`);
+  });
+}

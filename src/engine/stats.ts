@@ -1,0 +1,101 @@
+import { configuredSessions } from '../config/sessions';
+import { abortReason, hasCode } from '../core/errors';
+import { inferGrid, type Grid } from '../core/grid';
+import { LIMITS } from '../core/limits';
+import type { Run } from '../core/run';
+import { gridOf } from '../core/session';
+import { byMinutesAdded, samplesOf, statisticsOf, type Sample, type Statistics } from '../core/stats';
+import { plural } from '../core/text';
+import type { DaySpan } from '../core/time-of-day';
+import { join, sql } from '../db/sql';
+import { sessionNames, withLatest } from '../log/newest';
+import { fetchFirst, type LogTable } from '../log/table';
+import type { Log } from './log';
+
+const WINDOWS_FOR_GRID = 10;
+
+export interface SessionStatistics extends Statistics {
+  log: string;
+  name: string;
+  title?: string;
+}
+
+export interface StatisticsReport {
+  /** The most minutes added first. */
+  sessions: SessionStatistics[];
+  span?: DaySpan;
+  /** What the figures leave out. */
+  notes: string[];
+}
+
+export interface StatisticsQuery {
+  /** Only this session. Otherwise all that are not muted. */
+  session?: string;
+  span?: DaySpan;
+  signal?: AbortSignal;
+}
+
+/** A session's newest rows, without their messages, which can be far larger than the rest. */
+async function readTimings(log: Log, session: string, limit: number): Promise<Run[]> {
+  const read = async (table: LogTable) => {
+    const columns = table.mapped.filter((column) => column !== table.fields.message);
+    const rows = await table.database.query(
+      sql`select ${join(columns.map((column) => column.text))} from ${table.shape.from} t
+        where ${table.ofSessions(session)} order by ${table.newestFirst} ${fetchFirst(limit)}`,
+    );
+    return rows.map((row) => table.toRun(row, columns));
+  };
+  const { main, runs } = await log.tables();
+  return runs ? withLatest(await read(main), await read(runs)) : read(main);
+}
+
+function gridFor(log: Log, session: string, newestFirst: readonly Run[]): Grid | undefined {
+  const schedule = log.settings(session);
+  if (schedule.grid !== undefined) return gridOf(schedule);
+  const done = newestFirst.filter(({ state }) => state === 'done').slice(0, WINDOWS_FOR_GRID);
+  return inferGrid(done.flatMap(({ window }) => window ?? []));
+}
+
+/** The timed runs among a session's newest `limit` rows, newest first. */
+export async function readSamples(log: Log, session: string, limit: number = LIMITS.timedRuns): Promise<Sample[]> {
+  const runs = await readTimings(log, session, limit);
+  return samplesOf(runs, gridFor(log, session, runs));
+}
+
+/** It holds one session's rows at a time. */
+export async function readStatistics(logs: Log[], query: StatisticsQuery = {}): Promise<StatisticsReport> {
+  const { session, span, signal } = query;
+  const sessions: SessionStatistics[] = [];
+  const notes = new Set<string>();
+  for (const log of logs) {
+    const { now } = await log.clock.read();
+    for (const name of session === undefined ? await unmutedSessions(log) : [session]) {
+      if (signal?.aborted) throw abortReason(signal);
+      const runs = await readTimings(log, name, LIMITS.timedRuns);
+      let entries = await log.history.notable(name).catch((error: unknown) => {
+        if (!hasCode(error, 'history')) throw error;
+        notes.add(`${error.message} Failures that only it knows are not counted.`);
+        return [];
+      });
+      if (runs.length >= LIMITS.timedRuns) {
+        notes.add(`Of ${name}, only the newest ${plural(LIMITS.timedRuns, 'run')} are counted.`);
+        const oldest = runs.findLast(({ startedAt }) => startedAt)?.startedAt ?? '';
+        entries = entries.filter(({ at }) => at >= oldest);
+      }
+      const statistics = statisticsOf({ runs, entries, grid: gridFor(log, name, runs), now, span });
+      sessions.push({ log: log.name, name, title: runs.find((run) => run.title)?.title, ...statistics });
+    }
+    if (log.layout.status.failed.length === 0) {
+      notes.add(`${log.name} keeps no failed rows, so only the failures of Tidemark's own runs are counted there.`);
+    }
+  }
+  const untimed = sessions.reduce((sum, each) => sum + each.untimed, 0);
+  if (untimed > 0) notes.add(`Left out of the durations: ${plural(untimed, 'done run')} with no duration on record.`);
+  return { sessions: sessions.toSorted(byMinutesAdded), span, notes: [...notes] };
+}
+
+async function unmutedSessions(log: Log): Promise<string[]> {
+  const { main, runs } = await log.tables();
+  const names = [...(await sessionNames(main)), ...(runs ? await sessionNames(runs) : [])];
+  return [...new Set([...names, ...configuredSessions(log.config)])].filter((name) => !log.settings(name).muted);
+}
