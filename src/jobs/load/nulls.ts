@@ -18,7 +18,7 @@ export async function nullsNote(
   const query = sql`select count(*) from ${table} where ${quote(column.name)} is null`;
   const expired = (after: string) => new TidemarkError('database', `it takes more than ${after}.`);
   try {
-    const { rows } = await withDeadline(COUNT_SECONDS, expired, signal, (limited) =>
+    const { rows } = await withDeadline(COUNT_SECONDS, expired, [signal], (limited) =>
       database.jobTransaction((transaction) => transaction.runJob(query, limited)),
     );
     const count = Number(rows[0]?.[0]);
