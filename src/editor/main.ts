@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import { useThickMode } from '../db/oracle/client';
+import type { App } from './app';
+import { servePreviews } from './documents/preview';
+import { ConfigFile } from './model/config-file';
+import { Model } from './model/model';
+import { Passwords } from './model/passwords';
+import { notify, showError } from './notify';
+import { Runner } from './run/runner';
+import { settings } from './settings';
+
+/** What the entry point forwards to. */
+export interface Editor {
+  execute(command: string, args: unknown[]): Promise<unknown>;
+}
+
+/** Wiring only. It awaits no database, and the first read begins when a view is visible. */
+export function start(context: vscode.ExtensionContext): Editor {
+  const { thickMode, libDir } = settings();
+  if (thickMode) useThickMode(libDir);
+
+  const output = vscode.window.createOutputChannel('Tidemark');
+  const configFile = new ConfigFile(context.globalStorageUri);
+  const passwords = new Passwords(context.secrets);
+  const model = new Model(configFile, passwords);
+  const parts = { context, configFile, passwords, model, output };
+  const handlers = new Map<string, (...args: unknown[]) => unknown>();
+  const app: App = {
+    ...parts,
+    runner: new Runner(parts),
+    registerCommand: (id, handler) => void handlers.set(id, handler),
+    showError: (error) => showError(output, error),
+  };
+
+  context.subscriptions.push(
+    output,
+    configFile,
+    model,
+    app.runner,
+    servePreviews(),
+    configFile.onDidChange(() => model.reload()),
+    context.secrets.onDidChange(({ key }) => model.reconnect(key)),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('tidemark.refreshInterval')) model.reschedule();
+      if (!change.affectsConfiguration('tidemark.oracle')) return;
+      const reload = { title: 'Reload Window', command: 'workbench.action.reloadWindow' };
+      notify('info', "Oracle's client mode is chosen once, so the change applies after a reload.", reload);
+    }),
+  );
+  for (const register of FEATURES) register(app);
+  void model.reload();
+
+  return {
+    async execute(command, args) {
+      try {
+        const handler = handlers.get(command);
+        if (!handler) throw new Error(`${command} has no handler.`);
+        return await handler(...args);
+      } catch (error) {
+        return app.showError(error);
+      }
+    },
+  };
+}
+
+const FEATURES: ((app: App) => void)[] = [];

@@ -1,0 +1,20 @@
+import { describeHealth } from '../../core/describe';
+import type { SessionReport } from '../../engine/inspect';
+
+export interface Filter {
+  text: string;
+  showMuted: boolean;
+}
+
+const loosely = (text: string) => text.normalize('NFKC').toLowerCase();
+
+/** Every word must stand in the session's name, its title, its log's name or its state, such as `orders late`. */
+export function passes({ text, showMuted }: Filter, session: SessionReport): boolean {
+  if (session.muted && !showMuted) return false;
+  if (text === '') return true;
+  const { name, title = '', log, state, late } = session;
+  const known = loosely([name, title, log, state, late ? 'late' : '', ...describeHealth(session)].join('\n'));
+  return loosely(text)
+    .split(/[\s*]+/)
+    .every((word) => known.includes(word));
+}

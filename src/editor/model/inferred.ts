@@ -1,0 +1,25 @@
+import { spellDuration } from '../../core/duration';
+import { spellPeriod } from '../../core/grid';
+import type { LogReport, SessionReport } from '../../engine/inspect';
+import type { Setting } from './config-file';
+
+/** A guess that the tree shows, as the settings that would make it a fact. */
+export interface Guess {
+  text: string;
+  settings: Setting[];
+}
+
+export function doneGuess({ log, inferredDone }: LogReport): Guess[] {
+  if (!inferredDone) return [];
+  const settings = [{ path: ['logs', log, 'status', 'done'], value: [inferredDone] }];
+  return [{ text: `In ${log}, the status ${inferredDone} means done`, settings }];
+}
+
+export function periodGuess({ log, name, grid, gridInferred }: SessionReport): Guess[] {
+  // As a key, a name that holds * would be a pattern, and set the period of other sessions too.
+  if (!grid || !gridInferred || name.includes('*')) return [];
+  const [every, offset] = [spellPeriod(grid.period), grid.offset > 0 && spellDuration(grid.offset)];
+  const set = (key: string, value: string) => ({ path: ['logs', log, 'sessions', name, key], value });
+  const settings = [set('every', every), ...(offset ? [set('offset', offset)] : [])];
+  return [{ text: `${name} loads every ${every}${offset ? `, shifted by ${offset}` : ''}`, settings }];
+}

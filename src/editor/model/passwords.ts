@@ -1,0 +1,30 @@
+import type * as vscode from 'vscode';
+import type { Config } from '../../config/parse';
+import { parseAddress, passwordKey, type Address } from '../../db/address';
+
+/** Passwords in the editor's secret storage, each under the host, port, database and user that it was given for. */
+export class Passwords {
+  constructor(private readonly secrets: vscode.SecretStorage) {}
+
+  async get(address: Address): Promise<string | undefined> {
+    return this.secrets.get(passwordKey(address));
+  }
+
+  async set(address: Address, password: string): Promise<void> {
+    await this.secrets.store(passwordKey(address), password);
+  }
+
+  async forget(address: Address): Promise<void> {
+    await this.secrets.delete(passwordKey(address));
+  }
+
+  /** Those of a config's connections, as a worker takes them. */
+  async of({ connections }: Config): Promise<Record<string, string>> {
+    const found: Record<string, string> = {};
+    for (const address of Object.values(connections).map(parseAddress)) {
+      const password = await this.get(address);
+      if (password !== undefined) found[passwordKey(address)] = password;
+    }
+    return found;
+  }
+}

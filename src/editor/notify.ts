@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { ConfigError } from '../config/parse';
+import { errorInfo, TidemarkError, type ErrorCode } from '../core/errors';
+import { inert } from './inert';
+
+/** A button of a notification. */
+export interface Action {
+  title: string;
+  command: string;
+  args?: unknown[];
+}
+
+const SHOW = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
+
+/** Shows a notification whose text is inert. It does not wait: a notification may never be answered. */
+export function notify(level: keyof typeof SHOW, text: string, ...actions: Action[]): void {
+  void SHOW[level](inert(text), ...actions).then(
+    (chosen) => chosen && vscode.commands.executeCommand(chosen.command, ...(chosen.args ?? [])),
+  );
+}
+
+export const SHOW_OUTPUT: Action = { title: 'Show Output', command: 'tidemark.showOutput' };
+
+const NEXT_STEPS: Partial<Record<ErrorCode, Action>> = {
+  login: { title: 'Enter Password', command: 'tidemark.enterPassword' },
+  config: { title: 'Open Config', command: 'tidemark.openConfig' },
+  unreachable: { title: 'Open Config', command: 'tidemark.openConfig' },
+  attention: { title: 'Review Stuck Runs', command: 'tidemark.reviewStuck' },
+  internal: SHOW_OUTPUT,
+};
+
+export const nextSteps = (code: ErrorCode): Action[] => [NEXT_STEPS[code] ?? []].flat();
+
+export class NoLogError extends TidemarkError {
+  constructor() {
+    super('usage', 'Tidemark is not attached to a log yet.');
+  }
+}
+
+const FIRST_STEPS: Action[] = [
+  { title: 'Connect to a Database', command: 'tidemark.connect' },
+  { title: 'Open Demo', command: 'tidemark.openDemo' },
+];
+
+/** The one presenter of errors. */
+export function showError(output: vscode.OutputChannel, error: unknown): void {
+  const { code, message } = errorInfo(error);
+  if (code === 'cancelled' || error instanceof vscode.CancellationError) return;
+  if (error instanceof NoLogError) return notify('info', message, ...FIRST_STEPS);
+  output.appendLine((code === 'internal' && error instanceof Error && error.stack) || message);
+  const text = error instanceof ConfigError ? message.replaceAll(error.file, 'tidemark.json') : message;
+  notify(['busy', 'attention', 'usage'].includes(code) ? 'warning' : 'error', text, ...nextSteps(code));
+}

@@ -1,0 +1,120 @@
+import * as vscode from 'vscode';
+import { describeHealth } from '../core/describe';
+import { cancelled, messageOf, TidemarkError } from '../core/errors';
+import { parseTime, type Time } from '../core/time';
+import type { SessionReport } from '../engine/inspect';
+import type { App } from './app';
+import { inert } from './inert';
+import { notify } from './notify';
+import { subjectOf, targetsOf, type Target } from './targets';
+
+// Each question here throws `cancelled` when it is dismissed, which ends the command without a word.
+
+export interface Choice<T> extends Pick<vscode.QuickPickItem, 'label' | 'description' | 'detail' | 'picked'> {
+  icon?: string;
+  value: T;
+}
+
+function itemsOf<T>(choices: Choice<T>[]) {
+  return choices.map(({ label, description, detail, icon, ...rest }) => ({
+    ...rest,
+    label: inert(label),
+    description: description && inert(description),
+    detail: detail && inert(detail),
+    iconPath: icon ? new vscode.ThemeIcon(icon) : undefined,
+  }));
+}
+
+export async function pickOne<T>(title: string, choices: Choice<T>[], placeHolder?: string): Promise<T> {
+  const options = { title: inert(title), placeHolder, matchOnDescription: true };
+  const picked = await vscode.window.showQuickPick(itemsOf(choices), options);
+  if (!picked) throw cancelled();
+  return picked.value;
+}
+
+export async function pickMany<T>(title: string, choices: Choice<T>[], placeHolder?: string): Promise<T[]> {
+  const options = { title: inert(title), placeHolder, matchOnDescription: true, canPickMany: true } as const;
+  const picked = await vscode.window.showQuickPick(itemsOf(choices), options);
+  if (!picked?.length) throw cancelled();
+  return picked.map(({ value }) => value);
+}
+
+export interface Question<T> {
+  title: string;
+  prompt: string;
+  value?: string;
+  password?: boolean;
+  /** What it throws is shown under the box, which stays open. */
+  read(this: void, text: string): T;
+}
+
+export async function ask<T>({ title, prompt, read, ...rest }: Question<T>): Promise<T> {
+  const text = await vscode.window.showInputBox({
+    ...rest,
+    title: inert(title),
+    prompt: inert(prompt),
+    ignoreFocusOut: true,
+    validateInput(typed) {
+      try {
+        return void read(typed);
+      } catch (error) {
+        return inert(messageOf(error));
+      }
+    },
+  });
+  if (text === undefined) throw cancelled();
+  return read(text);
+}
+
+export const askTime = (title: string, prompt: string, value?: Time): Promise<Time> =>
+  ask({ title, prompt, value, read: parseTime });
+
+export interface SessionQuestion {
+  title: string;
+  /** Which sessions to offer. Default: all. */
+  where?(this: void, session: SessionReport): boolean;
+  /** What to say when there is none to offer. */
+  none?: string;
+}
+
+/** The sessions that fit, as they are now. With none, it says so and ends the command. */
+export async function sessionsWhere({ model }: App, { where, none }: SessionQuestion): Promise<SessionReport[]> {
+  const sessions = (await model.currentSessions()).filter((session) => where?.(session) ?? true);
+  if (sessions.length > 0) return sessions;
+  const unread = model.logs.find(({ error }) => error)?.error;
+  if (unread) throw new TidemarkError(unread.code, unread.message);
+  notify('info', none ?? 'There are no sessions yet.');
+  throw cancelled();
+}
+
+function sessionChoices({ model }: App, sessions: SessionReport[]): Choice<SessionReport>[] {
+  return sessions.map((session) => ({
+    label: session.name,
+    description: [session.title, ...describeHealth(session), model.logs.length > 1 && session.log]
+      .filter(Boolean)
+      .join(' · '),
+    value: session,
+  }));
+}
+
+export async function pickSession(app: App, question: SessionQuestion): Promise<SessionReport> {
+  return pickOne(question.title, sessionChoices(app, await sessionsWhere(app, question)), 'Choose a session');
+}
+
+export async function pickSessions(app: App, question: SessionQuestion): Promise<SessionReport[]> {
+  return pickMany(
+    question.title,
+    sessionChoices(app, await sessionsWhere(app, question)),
+    'Choose one or more sessions',
+  );
+}
+
+/** What a command was called on; from the palette, the session that the user picks. */
+export async function targetsOrPick(
+  app: App,
+  args: unknown[],
+  question: SessionQuestion,
+): Promise<[Target, ...Target[]]> {
+  const [first = subjectOf(await pickSession(app, question)), ...rest] = targetsOf(args);
+  return [first, ...rest];
+}

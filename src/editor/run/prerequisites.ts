@@ -1,0 +1,63 @@
+import * as vscode from 'vscode';
+import { cancelled } from '../../core/errors';
+import { Inspector } from '../../engine/inspect';
+import type { Log } from '../../engine/log';
+import type { Subject, Task } from '../../engine/task';
+import type { App } from '../app';
+import { doneGuess, periodGuess, type Guess } from '../model/inferred';
+import { notify } from '../notify';
+
+const LOADS = new Set<Task['kind']>(['catch-up', 'rerun', 'run']);
+const GUESSES_SHOWN = 10;
+
+/** Offers what the engine would refuse a write for: a job, or a guess that has not been saved. */
+export async function offerWhatIsLacking(
+  { model, configFile }: Pick<App, 'model' | 'configFile'>,
+  kind: Task['kind'],
+  subjects: Subject[],
+): Promise<void> {
+  const workspace = await model.open();
+  const [only, second] = subjects;
+  if (only && !second && LOADS.has(kind)) offerJob(workspace.log(only.log), only.session);
+
+  const guesses: Guess[] = [];
+  for (const name of new Set(subjects.map(({ log }) => log))) {
+    const sessions = subjects.filter(({ log }) => log === name).map(({ session }) => session);
+    // A log that cannot be read is reported when its sessions are proposed.
+    guesses.push(...(await guessesNeeded(workspace.log(name), kind, sessions).catch(() => [])));
+  }
+  if (guesses.length === 0) return;
+
+  const more = guesses.length > GUESSES_SHOWN ? [`… and ${guesses.length - GUESSES_SHOWN} more`] : [];
+  const detail = [
+    'Tidemark inferred this from the table, and never writes on a guess:\n',
+    ...guesses.slice(0, GUESSES_SHOWN).map(({ text }) => `• ${text}.`),
+    ...more,
+  ].join('\n');
+  const question = 'Save the inferred settings to tidemark.json?';
+  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Save and Continue')))
+    throw cancelled();
+  await configFile.edit(guesses.flatMap(({ settings }) => settings));
+}
+
+function offerJob(log: Log, session: string): void {
+  if (log.settings(session).job || log.connection.readOnly) return;
+  const setUp = { title: 'Set Up Job', command: 'tidemark.setUpJob', args: [{ log: log.name, session }] };
+  notify('info', `${session} has no job yet, so Tidemark does not know how to load it.`, setUp);
+  throw cancelled();
+}
+
+async function guessesNeeded(log: Log, kind: Task['kind'], sessions: string[]): Promise<Guess[]> {
+  if (kind === 'mark-failed' || log.connection.readOnly) return [];
+  const lacksPeriod = (name: string) =>
+    LOADS.has(kind) && log.windowed && log.settings(name).job && !log.settings(name).grid;
+  if (!(await log.tables()).inferredDone && !sessions.some(lacksPeriod)) return [];
+
+  const report = await new Inspector(log).inspect({ only: sessions });
+  // Deleting a stuck row writes a done one only as the anchor of a session that would be empty.
+  const writesDone = kind !== 'delete-stuck' || report.sessions.some(({ watermark }) => !watermark);
+  return [
+    ...(writesDone ? doneGuess(report) : []),
+    ...report.sessions.filter(({ name }) => lacksPeriod(name)).flatMap(periodGuess),
+  ];
+}

@@ -1,0 +1,87 @@
+import { windowOf } from '../../core/history';
+import { spellInterval } from '../../core/interval';
+import { firstLine } from '../../core/text';
+import { summaryOf } from '../../engine/preview';
+import type { Outcome, Proposal, RepairResult } from '../../engine/task';
+import type { App } from '../app';
+import { nextSteps, notify, SHOW_OUTPUT, type Action } from '../notify';
+
+const MESSAGE_SHOWN = 500;
+
+const REPAIRED: Record<RepairResult['kind'], string> = {
+  'delete-stuck': 'the stuck row is deleted',
+  'mark-done': 'the run is marked done',
+  'mark-failed': 'the run is marked failed',
+  'set-watermark': 'the watermark is set',
+  skip: 'the window is skipped',
+  undo: 'the repair is undone',
+};
+
+/** Says why a plan holds nothing to do. */
+export function reportRefusals(
+  app: Pick<App, 'output'>,
+  plan: { proposals: Proposal[]; refused: Outcome[] },
+): Outcome[] {
+  const [only, second] = plan.proposals;
+  if (plan.refused.length > 0) reportOutcomes(app, plan.refused);
+  else notify('info', only && !second ? only.title : 'Nothing needs doing.');
+  return plan.refused;
+}
+
+/** One notification on how a batch went, with the likeliest next step as a button. */
+export function reportOutcomes({ output }: Pick<App, 'output'>, outcomes: Outcome[]): void {
+  const summary = summaryOf(outcomes);
+  const troubled = outcomes.filter(({ error }) => error && error.code !== 'cancelled');
+  for (const { session, error } of troubled)
+    output.appendLine(`${session}: ${firstLine(error?.message ?? '', MESSAGE_SHOWN)}`);
+  output.appendLine(summary);
+
+  const [only, second] = outcomes;
+  if (only && !second) return reportOne(only);
+  const [first] = troubled;
+  if (!first)
+    return notify(
+      'info',
+      summary,
+      ...undoOf(outcomes),
+      ...(outcomes.some(({ notes }) => notes.length > 0) ? [SHOW_OUTPUT] : []),
+    );
+  const steps = stepsAfter(first).filter((step) => step !== SHOW_OUTPUT);
+  notify('warning', `${summary} ${troubleOf(first)}`, ...undoOf(outcomes), ...steps, SHOW_OUTPUT);
+}
+
+function reportOne(outcome: Outcome): void {
+  const { session, error, repair, windows, notes } = outcome;
+  if (!error || error.code === 'cancelled') {
+    const window = repair && repair.kind !== 'set-watermark' ? windowOf(repair) : undefined;
+    const what = repair
+      ? `${REPAIRED[repair.kind]}${window ? ` (${spellInterval(window)})` : ''}.`
+      : summaryOf([outcome]);
+    return notify('info', [`${session}: ${what}`, ...notes].join(' '), ...undoOf([outcome]));
+  }
+  const loaded = windows.some(({ state }) => state === 'done') ? `${summaryOf([outcome])} ` : '';
+  const level = ['busy', 'attention', 'usage'].includes(error.code) ? 'warning' : 'error';
+  notify(level, loaded + troubleOf(outcome), ...stepsAfter(outcome));
+}
+
+function troubleOf({ session, error }: Outcome): string {
+  const message = firstLine(error?.message ?? '', MESSAGE_SHOWN);
+  return message.includes(session) ? message : `${session}: ${message}`;
+}
+
+function stepsAfter({ log, session, error, windows }: Outcome): Action[] {
+  if (error?.code !== 'job-failed') return nextSteps(error?.code ?? 'internal');
+  const failed = windows.findLast(({ state }) => state !== 'done');
+  return [
+    {
+      title: 'Open Error',
+      command: 'tidemark.openError',
+      args: [{ log, session, window: failed && windowOf(failed) }],
+    },
+  ];
+}
+
+function undoOf(outcomes: Outcome[]): Action[] {
+  const repair = outcomes.find((each) => each.repair && each.kind !== 'undo')?.repair;
+  return repair ? [{ title: 'Undo', command: 'tidemark.undo', args: [{ repair: repair.batch }] }] : [];
+}
