@@ -1,6 +1,6 @@
 import { DAY, parseDuration, spellDuration, WEEK } from './duration';
 import type { Interval } from './interval';
-import { earlier, fromSeconds, secondsBetween, toSeconds, type Time } from './time';
+import { earlier, fromSeconds, later, secondsBetween, toSeconds, type Time } from './time';
 
 /** A period in seconds, or a calendar month. */
 export type Period = number | 'month';
@@ -68,7 +68,13 @@ export function* cutOnGrid(span: Interval, grid: Grid | undefined, periods = 1):
 export function inferGrid(windows: readonly Interval[]): Grid | undefined {
   const real = windows.filter(({ start, end }) => start < end);
   const lengths = real.map(({ start, end }) => secondsBetween(start, end));
-  const periods: Period[] = [...new Set(lengths.filter(isPeriod))].toSorted((a, b) => a - b);
+  const last = real.map(({ end }) => end).reduce(later, '');
+  // A length that occurs once, and not last, is a part of a period: a first window, or one after a new watermark.
+  const usual = lengths.filter(
+    (length, index) =>
+      real.length < 4 || real[index]?.end === last || lengths.indexOf(length) !== lengths.lastIndexOf(length),
+  );
+  const periods: Period[] = [...new Set(usual.filter(isPeriod))].toSorted((a, b) => a - b);
   if (lengths.some((length) => length >= 28 * DAY && length <= 31 * DAY)) periods.push('month');
 
   const grids = periods.flatMap((period) =>

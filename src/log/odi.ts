@@ -1,7 +1,9 @@
+import { hasCode, TidemarkError } from '../core/errors';
+import { firstLine } from '../core/text';
 import type { Stamp } from '../core/time';
 import type { Database } from '../db/database';
 import { sqlName } from '../db/names';
-import { join, raw, sql, type Sql } from '../db/sql';
+import { join, raw, sql, type Row, type Sql } from '../db/sql';
 import { inBatches } from './newest';
 import { fetchFirst } from './table';
 
@@ -17,6 +19,9 @@ const REPOSITORY = {
   status: raw('SESS_STATUS'),
   message: raw('ERROR_MESSAGE'),
 };
+
+/** Every table of the repository that is read. */
+export const ODI_TABLES = REPOSITORY.messages;
 
 const STATUSES: Record<string, { status: string; ended: boolean }> = {
   D: { status: 'done', ended: true },
@@ -72,7 +77,7 @@ export class OdiRepository {
     // One query a table, since the column may be a LOB in one and not in another.
     for (const table of REPOSITORY.messages) {
       const rows = await this.batched(numeric(runIds), (batch) =>
-        this.database.query(sql`select ${this.database.dialect.toText(number, 'number')}, ${message}
+        this.query(sql`select ${this.database.dialect.toText(number, 'number')}, ${message}
           from ${this.table(table)} where ${number} in (${this.numbers(batch)}) and ${message} is not null`),
       );
       for (const [runId, text] of rows) {
@@ -86,7 +91,7 @@ export class OdiRepository {
     const { dialect } = this.database;
     const { number, name, began, ended, status } = REPOSITORY;
     const time = (column: Sql) => dialect.toText(sql`cast(${column} as timestamp)`, 'timestamp');
-    const rows = await this.database.query(
+    const rows = await this.query(
       sql`select ${dialect.toText(number, 'number')}, ${name}, ${time(began)}, ${time(ended)}, ${status}
         from ${this.table(REPOSITORY.sessions)} where ${where}`,
     );
@@ -97,6 +102,14 @@ export class OdiRepository {
       endedAt: endedAt ?? undefined,
       ...(STATUSES[code?.trim() ?? ''] ?? { status: `code ${code}`, ended: false }),
     }));
+  }
+
+  private query(statement: Sql): Promise<Row[]> {
+    return this.database.query(statement).catch((error: unknown) => {
+      if (!hasCode(error, 'database')) throw error;
+      const advice = 'Check "odi.schema", and that this user may read its SNP_ tables.';
+      throw new TidemarkError('config', `Cannot read ODI's repository: ${firstLine(error.message)}\n${advice}`);
+    });
   }
 
   private table(name: string): Sql {

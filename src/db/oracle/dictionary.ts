@@ -26,10 +26,19 @@ export const tableFacts = (name: string[]): Sql => sql`
   join all_objects o on o.owner = t.owner and o.object_name = t.table_name
   where o.object_type in ('VIEW', 'MATERIALIZED VIEW')
   union all
-  select 'index', c.column_name from ${resolved(name)} t
+  select case when i.uniqueness = 'UNIQUE' and not exists (
+    select 1 from all_ind_columns n where n.index_owner = i.owner and n.index_name = i.index_name and n.column_position = 2
+  ) then 'unique' else 'index' end, c.column_name from ${resolved(name)} t
   join all_indexes i on i.table_owner = t.owner and i.table_name = t.table_name
   join all_ind_columns c on c.index_owner = i.owner and c.index_name = i.index_name
   where c.column_position = 1 and i.status <> 'UNUSABLE' and i.visibility = 'VISIBLE'`;
+
+export const indexColumns = (name: string[]): Sql => sql`
+  select i.owner || '.' || i.index_name, c.column_name from ${resolved(name)} t
+  join all_indexes i on i.table_owner = t.owner and i.table_name = t.table_name
+  join all_ind_columns c on c.index_owner = i.owner and c.index_name = i.index_name
+  where i.status <> 'UNUSABLE' and i.visibility = 'VISIBLE'
+  order by 1, c.column_position`;
 
 /** A table behind a synonym is listed under its owner, by which name it can be read as well. */
 export const catalog: Sql = sql`

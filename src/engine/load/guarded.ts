@@ -21,7 +21,7 @@ export function catchUp(log: Log, task: TaskOf<'catch-up'>, context: Context): P
   return underGuard(log, task.session, settings.firstStart, context, async (loading, load) => {
     if (task.gaps) await load(await gapsOf(log, task, loading.watermark));
     for (;;) {
-      const due = planCatchUp(loading.watermark, await frontierNow(log, task.session), settings, task.until);
+      const due = planCatchUp(loading.watermark, await frontierNow(log, task), settings, task.until);
       await load(due);
       if (due.length === 0 || settings.grid === 'run') return;
     }
@@ -84,11 +84,11 @@ async function gapsOf(log: Log, { session, until }: TaskOf<'catch-up'>, watermar
 }
 
 /** Bounds are whole seconds. A session without a grid waits for the next one, so that it gets all rows written so far. */
-async function frontierNow(log: Log, session: string): Promise<Time> {
+async function frontierNow(log: Log, { session, until }: TaskOf<'catch-up'>): Promise<Time> {
   const settings = log.settings(session);
   const clock = log.dataClock(session);
   let reading = await clock.read();
-  if (settings.grid === 'run' && settings.settle === 0) {
+  if (settings.grid === 'run' && settings.settle === 0 && !(until && until <= reading.now)) {
     await sleep(1002 - Number(reading.now.slice(19)) * 1000);
     reading = await clock.read();
   }

@@ -23,6 +23,8 @@ const COMPATIBLE: S3ClientConfig = {
 };
 
 export async function s3Store({ bucket: Bucket, endpoint, region }: Bucket): Promise<Store> {
+  // The SDK's notice about its own future on Node 20 is for whoever upgrades it, not for the output of a load.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const [s3, { Upload }] = await Promise.all([import('@aws-sdk/client-s3'), import('@aws-sdk/lib-storage')]);
   const client = new s3.S3Client({
     endpoint,

@@ -26,7 +26,8 @@ create view public.all_tab_columns as
 select table_schema owner, table_name, column_name, ordinal_position column_id from information_schema.columns;
 
 create view public.all_indexes as
-select index_schema owner, index_name, table_schema table_owner, table_name, 'VALID' status, 'VISIBLE' visibility
+select index_schema owner, index_name, table_schema table_owner, table_name, 'VALID' status, 'VISIBLE' visibility,
+  case index_type_name when 'INDEX' then 'NONUNIQUE' else 'UNIQUE' end uniqueness
 from information_schema.indexes;
 
 create view public.all_ind_columns as

@@ -1,0 +1,121 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { withSetting } from '../../src/config/edit';
+import { loadConfig } from '../../src/config/load';
+import { parseConfig } from '../../src/config/parse';
+import { matchesPattern, sessionSettings } from '../../src/config/sessions';
+import { parseName } from '../../src/db/names';
+import { oracle } from '../../src/db/oracle/dialect';
+import { postgres } from '../../src/db/postgres/dialect';
+import { Workspace } from '../../src/engine/workspace';
+import { freshDir } from '../support/fresh';
+
+const config = (log: string, url = 'postgres://etl@db.example/dwh') => `{
+  // the warehouse
+  "version": 1,
+  "connections": { "dwh": { "url": "${url}" } },
+  "logs": { "nightly": { "connection": "dwh",
+    ${log}
+  } },
+}`;
+const open = (text: string) => new Workspace(parseConfig(text, 'tidemark.json'));
+const session = (settings: string) => config(`"sessions": { "A": { ${settings} } }`);
+
+test.each([
+  [config('"tabel": "x"'), 'tidemark.json:6: logs.nightly.tabel is an unknown key'],
+  [session('"Every": "1h"'), ':6: logs.nightly.sessions.A.Every is an unknown key. Check its spelling and letter case'],
+  [config('"columns": { "start": { "name": "a", "formt": "x" } }'), 'columns.start.formt is an unknown key'],
+  [config('"history": { "folder": "x" }'), 'history.folder is an unknown key'],
+  [config('"table": "a" "grace": "1s"'), ':6: comma expected'],
+  [config('"table": "a", "table": "b"'), ':6: the key "table" stands twice'],
+  [config('"timeZone": "+09:00"'), '"+09:00" is not a time zone'],
+  [config('"grace": 5'), 'logs.nightly.grace is wrong'],
+  [
+    config('"odi": { "connection": "odi" }'),
+    ':6: logs.nightly.odi.connection names "odi", but the connections are: dwh',
+  ],
+  [config('"status": { "running": ["S"], "done": ["s"] }'), 'two meanings'],
+  [config('"columns": { "end": null }'), 'only one bound'],
+  [session('"every": "7m"'), '"7m" is not a period'],
+  [session('"firstStart": "03/04/2026"'), 'day and month are ambiguous'],
+  [session('"job": { "type": "sql" }'), 'needs either "sql" or "file"'],
+  [session('"job": { "type": "command" }'), 'job.run is missing'],
+  [session('"job": { "type": "python" }'), 'job.type is wrong'],
+  [session('"rerunJob": { "type": "sql", "sql": "x" }'), 'goes only with a job that has "logsItself"'],
+  [config('', 'mysql://x'), 'connections.dwh.url: A connection URL begins with'],
+  ['{ "version": 2 }', 'needs a newer Tidemark'],
+  ['', 'tidemark.json:1: value expected'],
+  ['['.repeat(200_000), 'nested too deeply'],
+])('a bad config is refused by name and line (%#)', (text, message) => expect(() => open(text)).toThrow(message));
+
+test.each([
+  'postgres://etl:s3cret@db.example/dwh',
+  'jdbc:postgresql://db.example/dwh?password=s3cret',
+  'postgres://etl:s3cret@db:port/dwh',
+])('the password in %s is refused, and not repeated', (url) => {
+  expect(() => open(config('', url))).toThrow('connections.dwh.url');
+  expect(() => open(config('', url))).not.toThrow('s3cret');
+});
+
+test('a BOM, CRLF and other spellings give the same settings', async () => {
+  const clean = config(
+    '"timeZone": "Asia/Seoul", "sessions": { "주문": { "every": "1h", "firstStart": "2026-03-06 00:00:00" } }',
+  );
+  const saved = `\uFEFF${clean.replaceAll('\n', '\r\n').replace('Asia/Seoul', 'asia/seoul').replace('1h', '60M').replace('2026-03-06 00:00:00', '2026/3/6')}`;
+  const folder = freshDir({ 'clean.json': clean, 'saved.json': saved });
+  expect((await loadConfig(join(folder, 'saved.json'))).logs).toEqual(
+    (await loadConfig(join(folder, 'clean.json'))).logs,
+  );
+});
+
+test.each([
+  [Buffer.from(`\uFEFF${config('')}`, 'utf16le'), 'Save it as UTF-8'],
+  [Buffer.alloc(1024 * 1024 + 1, ' '), 'larger than the limit'],
+])('a file that cannot be a config is refused (%#)', async (bytes, message) => {
+  const file = join(freshDir(), 'tidemark.json');
+  writeFileSync(file, bytes);
+  await expect(loadConfig(file)).rejects.toThrow(message);
+});
+
+test.each([
+  ['OLD_*', 'OLD_', true],
+  ['*_A*_B', 'X_A_B', true],
+  ['A*A', 'A', false],
+  ['A.*', 'AB', false],
+  ['old_*', 'OLD_X', false],
+  ['B*', 'A', false],
+  ['B*x*', 'A', false],
+])('%s against %s is %s', (pattern, name, matches) => expect(matchesPattern(pattern, name)).toBe(matches));
+
+test('the exact name is laid over the patterns', () => {
+  const { logs } = parseConfig(
+    config('"sessions": { "A1": { "settle": "1m" }, "*": { "every": "1d", "settle": "5m" }, "A*": { "every": "1h" } }'),
+    'f',
+  );
+  expect(sessionSettings(logs.nightly!, 'A1')).toMatchObject({ grid: { period: 3600 }, settle: 60 });
+  expect(sessionSettings(logs.nightly!, 'constructor')).toMatchObject({ grid: { period: 86_400 }, settle: 300 });
+});
+
+test('an edit keeps comments and line ends', () => {
+  const edited = withSetting(
+    config('').replaceAll('\n', '\r\n'),
+    ['logs', 'nightly', 'sessions', 'a"b', 'muted'],
+    true,
+  );
+  expect(edited).toContain('// the warehouse\r\n');
+  expect(edited).not.toMatch(/[^\r]\n/);
+  expect(sessionSettings(parseConfig(edited, 'f').logs.nightly!, 'a"b').muted).toBe(true);
+});
+
+test.each([
+  ['Etl.Job_Log', ['etl', 'job_log'], ['ETL', 'JOB_LOG']],
+  ['"My.Schema"."a""b"', ['My.Schema', 'a"b'], ['My.Schema', 'a"b']],
+  ['イベントID', ['イベントid'], ['イベントID']],
+])('the name %s is read as SQL reads it', (name, inPostgres, inOracle) => {
+  expect([parseName(name, postgres), parseName(name, oracle)]).toEqual([inPostgres, inOracle]);
+});
+
+test.each(['a b', 'a.', '"a', 'log; drop table x'])('%j is no name', (name) => {
+  expect(() => parseName(name, postgres)).toThrow('is not an SQL name');
+});
