@@ -36,7 +36,7 @@ export const FIELDS: Field[] = [
   'rows',
 ];
 
-const END_STEPS = { '1us': 1, '1ms': 1000, '1s': 1e6, '1d': 86_400e6 };
+export const END_STEPS = { '1us': 1, '1ms': 1000, '1s': 1e6, '1d': 86_400e6 };
 
 export function layoutOf(name: string, log: LogConfig): Layout {
   const preset = PRESETS[log.layout ?? 'etl-job-log'];
