@@ -26,7 +26,7 @@ export function crossCheck({ connections, logs }: Settings): Complaint[] {
   });
 }
 
-function connectionsUsed(log: LogConfig): [path: string[], name: string | undefined][] {
+export function connectionsUsed(log: LogConfig): [path: string[], name: string | undefined][] {
   const inSessions = Object.entries(log.sessions ?? {}).flatMap(([key, { job, rerunJob, verify }]) =>
     Object.entries({
       job: job?.type === 'sql' ? job : undefined,

@@ -52,6 +52,8 @@ export interface Dialect {
    * `('unique', column)` where the index makes that column unique.
    */
   tableFacts(name: string[]): Sql;
+  /** Rows of index and column, in the order of each index, for the indexes that serve any query on the table. */
+  indexColumns(name: string[]): Sql;
   /** Rows of schema, table and column, for the tables and views that the user can read, without the system's own. */
   catalog: Sql;
   /** Rows that each name one of INSERT, UPDATE and DELETE, if the user may do that to the table. */

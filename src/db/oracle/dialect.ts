@@ -1,6 +1,6 @@
 import type { ColumnType, Dialect } from '../dialect';
 import { raw, sql, type Sql, type Value } from '../sql';
-import { catalog, tableFacts, writePrivileges } from './dictionary';
+import { catalog, indexColumns, tableFacts, writePrivileges } from './dictionary';
 
 const SECONDS = raw("'YYYY-MM-DD HH24:MI:SS'");
 const MICROSECONDS = raw("'YYYY-MM-DD HH24:MI:SS.FF6'");
@@ -75,6 +75,7 @@ export const oracle: Dialect = {
 
   distinctIndexed: (table, column) => sql`select distinct ${column} as value from ${table} where ${column} is not null`,
   tableFacts,
+  indexColumns,
   catalog,
   writePrivileges,
 

@@ -57,6 +57,13 @@ export const postgres: Dialect = {
     from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
     where i.indrelid = ${regclass(name)} and i.indisvalid and i.indpred is null`,
 
+  indexColumns: (name) => sql`
+    select i.indexrelid::text, a.attname::text
+    from pg_index i cross join unnest(i.indkey) with ordinality k (attnum, place)
+    left join pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum
+    where i.indrelid = ${regclass(name)} and i.indisvalid and i.indpred is null and k.place <= i.indnkeyatts
+    order by 1, k.place`,
+
   catalog: sql`
     select n.nspname, c.relname, a.attname
     from pg_class c join pg_namespace n on n.oid = c.relnamespace join pg_attribute a on a.attrelid = c.oid

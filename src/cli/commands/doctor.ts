@@ -1,0 +1,30 @@
+import { plural } from '../../core/text';
+import { diagnose } from '../../engine/doctor';
+import type { Finding } from '../../engine/doctor/finding';
+import type { CommandSpec } from '../command';
+import { gravest } from '../exit-codes';
+import { inert, oneLine, paragraphs } from '../print';
+
+export const doctor: CommandSpec<object> = {
+  usage: 'doctor',
+  summary: 'check connections, tables, privileges, settings and jobs; nothing is written',
+  async run(cli) {
+    const findings = await diagnose(await cli.workspace(), await cli.logs());
+    const subjects = [...new Set(findings.map(({ subject }) => subject))];
+    const parts = subjects.map((subject) =>
+      [oneLine(subject), ...findings.filter((each) => each.subject === subject).map(spell)].join('\n'),
+    );
+    const errors = findings.flatMap(({ code, message }) => (code ? { code, message } : []));
+    const warnings = findings.filter(({ level }) => level === 'warning');
+    const summary = `${plural(errors.length, 'error')}, ${plural(warnings.length, 'warning')}.`;
+    const worst = gravest(errors);
+    return {
+      json: { findings },
+      text: paragraphs(...parts, !worst && summary),
+      error: worst && { code: worst.code, message: summary },
+    };
+  },
+};
+
+const spell = ({ level, message }: Finding) =>
+  `  ${level.padEnd(9)}${inert(message).replaceAll('\n', `\n${' '.repeat(11)}`)}`;

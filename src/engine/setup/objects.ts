@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import { byteLength, cutToBytes } from '../../core/text';
+import type { Dialect } from '../../db/dialect';
+import { parseName, quote, sqlName } from '../../db/names';
+import { join, raw, sql, type Sql } from '../../db/sql';
+import { historyTableDdl } from '../../log/history/table';
+import type { ColumnLayout, Field, Layout } from '../../log/layout';
+import type { Log } from '../log';
+
+/** Something that `setup` can make. */
+export interface SetupObject {
+  kind: 'table' | 'index';
+  /** As the config spells it; an index, as it is stored. */
+  name: string;
+  purpose: string;
+  ddl: Sql;
+  /** The table itself, or the one that is indexed. */
+  table: string;
+  /** An index's columns, as stored. */
+  columns?: string[];
+}
+
+// In the order that sites have them, for the sake of a scheduler that inserts without naming columns.
+const WINDOW_FIELDS: Field[] = [
+  'runId',
+  'session',
+  'start',
+  'end',
+  'startedAt',
+  'endedAt',
+  'status',
+  'title',
+  'message',
+  'rows',
+];
+const EVENT_FIELDS: Field[] = ['session', 'title', 'status', 'startedAt', 'endedAt', 'message', 'runId', 'rows'];
+
+/** Oracle 12.1's limit. */
+const NAME_BYTES = 30;
+
+/** What a log needs, known from its settings alone. A table of any other layout is the site's to make. */
+export function objectsOf(log: Log): SetupObject[] {
+  const { layout, config } = log;
+  const { dialect } = log.database;
+  const objects: SetupObject[] = [];
+  const addTable = (name: string, purpose: string, ddl: Sql) =>
+    objects.push({ kind: 'table', name, purpose, ddl, table: name });
+  const { table, runsTable } = layout;
+
+  if (table && (config.layout ?? 'etl-job-log') === 'etl-job-log') {
+    const key: Field[] = log.windowed ? ['session', 'start', 'end'] : [];
+    addTable(table, 'the log', tableDdl(table, layout, WINDOW_FIELDS, key, dialect));
+  }
+  if (table && runsTable && config.layout === 'event-log') {
+    addTable(table, 'the latest run of each script', tableDdl(table, layout, EVENT_FIELDS, ['session'], dialect));
+    addTable(runsTable, 'past runs', tableDdl(runsTable, layout, EVENT_FIELDS, [], dialect));
+  }
+  if (config.history && 'table' in config.history) {
+    addTable(
+      config.history.table,
+      'the history of attempts and repairs',
+      historyTableDdl(config.history.table, dialect),
+    );
+  }
+  if (table && log.windowed) {
+    objects.push(
+      indexOn(table, layout, 'end', "finds a session's watermark", dialect),
+      indexOn(table, layout, 'status', "finds a session's running rows", dialect),
+    );
+  }
+  return objects;
+}
+
+function tableDdl(table: string, { columns }: Layout, fields: Field[], key: Field[], dialect: Dialect): Sql {
+  const lines = fields.flatMap((field) => {
+    const column = columns[field];
+    return column ? sql`${sqlName(column.name, dialect)} ${raw(typeOf(field, column, dialect))}` : [];
+  });
+  const keyColumns = key.flatMap((field) => (columns[field] ? sqlName(columns[field].name, dialect) : []));
+  if (keyColumns.length > 0) lines.push(sql`primary key (${join(keyColumns)})`);
+  return sql`create table ${sqlName(table, dialect)} (\n  ${join(lines, ',\n  ')}\n)`;
+}
+
+function typeOf(field: Field, { type, format }: ColumnLayout, { types }: Dialect): string {
+  if (field === 'session' || field === 'title') return types.text(200);
+  if (field === 'status') return types.text(20);
+  if (field === 'message') return types.text(4000);
+  if (field === 'runId' || field === 'rows') return 'decimal(19)';
+  if (type === 'date') return 'date';
+  if (type === 'timestamptz') return 'timestamp(6) with time zone';
+  return format && type !== 'timestamp' ? types.text(format.write('2000-01-01 00:00:00').length) : 'timestamp(6)';
+}
+
+function indexOn(table: string, layout: Layout, field: Field, purpose: string, dialect: Dialect): SetupObject {
+  const parts = parseName(table, dialect);
+  const columns = [layout.columns.session, layout.columns[field]].flatMap((each) =>
+    each ? parseName(each.name, dialect) : [],
+  );
+  const name = indexName(parts.at(-1) ?? '', dialect.fold(`_${field}_ix`));
+  // PostgreSQL builds it without stopping the scheduler's writes. Oracle's ONLINE needs the Enterprise Edition.
+  const head = dialect.name === 'postgres' ? sql`concurrently ${quote(name)}` : quote(...parts.slice(0, -1), name);
+  const ddl = sql`create index ${head} on ${quote(...parts)} (${join(columns.map((column) => quote(column)))})`;
+  return { kind: 'index', name, purpose, ddl, table, columns };
+}
+
+function indexName(table: string, ending: string): string {
+  if (byteLength(table + ending) <= NAME_BYTES) return table + ending;
+  const mark = `_${createHash('sha256').update(table).digest().readUInt16BE()}${ending}`;
+  return cutToBytes(table, NAME_BYTES - mark.length) + mark;
+}

@@ -1,0 +1,51 @@
+import { parseAddress } from '../../db/address';
+import { parseName, quote, sqlName } from '../../db/names';
+import { raw, sql, type Sql } from '../../db/sql';
+import type { Log } from '../log';
+import type { Workspace } from '../workspace';
+import { grantsOf, type Grant } from './grants';
+import { objectsOf } from './objects';
+
+/** DDL binds no values, so its parts are its whole text. */
+export const statementText = (statement: Sql): string => `${statement.parts.join('')};`;
+
+const comment = (text: string) => `-- ${text.replace(/\s+/g, ' ')}`;
+
+/** The SQL of a complete setup, for a DBA, with one part for each connection. It connects to nothing. */
+export function setupScript(workspace: Workspace, logs: Log[]): string {
+  const grants = logs.flatMap(grantsOf);
+  const connections = new Set([
+    ...logs.map(({ config }) => config.connection),
+    ...grants.map((each) => each.connection),
+  ]);
+  const parts = [...connections].flatMap((connection) => {
+    const own = logs.filter(({ config }) => config.connection === connection);
+    const objects = own.flatMap(objectsOf).map(({ kind, purpose, ddl }) => {
+      const heading = kind === 'table' ? `For ${purpose}. Skip it if the table exists.` : `Optional: it ${purpose}.`;
+      return `${comment(heading)}\n${statementText(ddl)}`;
+    });
+    const selects = own.filter(({ layout }) => layout.select);
+    const granted = grants.filter((grant) => grant.connection === connection);
+    const lines = [
+      comment("Grants. The tables' owner needs none."),
+      ...new Set(granted.flatMap((grant) => grantStatements(workspace, grant))),
+      ...selects.map(({ name }) => comment(`The log ${name} is a query: grant SELECT on the tables that it reads.`)),
+    ];
+    const { place } = parseAddress(workspace.connection(connection));
+    // Logs may share a history table.
+    return [comment(`On ${place}, as the owner of the tables.`), ...new Set(objects), lines.join('\n')];
+  });
+  return parts.join('\n\n');
+}
+
+export function grantStatements(workspace: Workspace, { connection, table, privileges }: Grant): string[] {
+  const { dialect } = workspace.database(connection);
+  const { user } = parseAddress(workspace.connection(connection));
+  // A PostgreSQL login names its user exactly; Oracle reads one as SQL does. With Kerberos, none is named.
+  const grantee = !user ? raw('<user>') : dialect.name === 'postgres' ? quote(user) : sqlName(user, dialect);
+  const schema = dialect.name === 'postgres' ? parseName(table, dialect).at(-2) : undefined;
+  return [
+    ...(schema ? [sql`grant usage on schema ${quote(schema)} to ${grantee}`] : []),
+    sql`grant ${raw(privileges.join(', ').toLowerCase())} on ${sqlName(table, dialect)} to ${grantee}`,
+  ].map(statementText);
+}
