@@ -41,7 +41,8 @@ export async function setUp(log: Log, { indexes, dryRun }: SetupOptions = {}): P
     return dryRun ? 'missing' : 'created';
   }
 
-  for (const object of objectsOf(log)) {
+  for (const wanted of objectsOf(log)) {
+    const object = { ...wanted, ddl: (made.has(wanted.table) && wanted.ddlIfNew) || wanted.ddl };
     const step = {
       log: log.name,
       kind: object.kind,

@@ -37,7 +37,7 @@ export const setup: CommandSpec<SetupOptions & { print?: boolean }> = {
       json: { steps },
       text: paragraphs(
         steps.length > 0
-          ? table(['Log', 'Object', 'State', 'Purpose'], rows)
+          ? table(['LOG', 'OBJECT', 'STATE', 'PURPOSE'], rows)
           : 'These logs need no table of their own.',
         statements('Without --dry-run, this is run:', 'missing'),
         statements('A long log is quicker with these. Add --indexes to create them:', 'optional'),

@@ -20,8 +20,7 @@ export interface Mapping {
 
 /** Only those with the year first: 03/04 is a day in March at one site and in April at the next. */
 const FORMATS = [
-  ...['yyyyMMddHHmmss', 'yyyyMMddHHmmssSSS', 'yyyyMMddHHmm', 'yyyyMMddHH', 'yyyyMMdd'],
-  ...['yyyyMMdd HHmmss', 'yyyyMMdd HH:mm:ss'],
+  ...['', 'HH', 'HHmm', 'HHmmss', 'HHmmssSSS', ' HHmmss', ' HH:mm:ss'].map((time) => `yyyyMMdd${time}`),
   ...['yyyy-MM-dd', 'yyyy/MM/dd', 'yyyy.MM.dd'].flatMap((day) =>
     ['', ' HH:mm', ' HH:mm:ss', ' HH:mm:ss.SSS', ' HH:mm:ss.SSSSSS'].map((time) => day + time),
   ),

@@ -18,6 +18,8 @@ export interface SetupObject {
   table: string;
   /** An index's columns, as stored. */
   columns?: string[];
+  /** For an index on a table that was just made. It need not wait for the database's other transactions. */
+  ddlIfNew?: Sql;
 }
 
 // In the order that sites have them, for the sake of a scheduler that inserts without naming columns.
@@ -97,10 +99,13 @@ function indexOn(table: string, layout: Layout, field: Field, purpose: string, d
     each ? parseName(each.name, dialect) : [],
   );
   const name = indexName(parts.at(-1) ?? '', dialect.fold(`_${field}_ix`));
-  // PostgreSQL builds it without stopping the scheduler's writes. Oracle's ONLINE needs the Enterprise Edition.
-  const head = dialect.name === 'postgres' ? sql`concurrently ${quote(name)}` : quote(...parts.slice(0, -1), name);
-  const ddl = sql`create index ${head} on ${quote(...parts)} (${join(columns.map((column) => quote(column)))})`;
-  return { kind: 'index', name, purpose, ddl, table, columns };
+  const create = (head: Sql) =>
+    sql`create index ${head} on ${quote(...parts)} (${join(columns.map((each) => quote(each)))})`;
+  const index = { kind: 'index' as const, name, purpose, table, columns };
+  // PostgreSQL can build it without stopping the scheduler's writes. Oracle's ONLINE needs the Enterprise Edition.
+  return dialect.name === 'postgres'
+    ? { ...index, ddl: create(sql`concurrently ${quote(name)}`), ddlIfNew: create(quote(name)) }
+    : { ...index, ddl: create(quote(...parts.slice(0, -1), name)) };
 }
 
 function indexName(table: string, ending: string): string {
