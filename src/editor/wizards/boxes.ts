@@ -1,0 +1,81 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../core/errors';
+import { inert } from '../inert';
+import type { Choice } from '../pick';
+
+/** A choice, or the heading of those below it. */
+export type Entry<T> = Choice<T> | { heading: string };
+
+export interface TextQuestion<T> {
+  prompt: string;
+  value?: string;
+  example?: string;
+  password?: boolean;
+  /** What it throws is shown under the box, which stays open. */
+  read(this: void, text: string): T;
+}
+
+/** An answer, and the form in which it is offered again when the user comes back. */
+export interface Answer<T> {
+  value: T;
+  given: string[];
+}
+
+export function textBox<T>(question: TextQuestion<T>, accept: (answer: Answer<T>) => void, complaint?: string) {
+  const box = vscode.window.createInputBox();
+  box.prompt = inert(question.prompt);
+  box.placeholder = question.example;
+  box.password = question.password ?? false;
+  box.value = question.value ?? '';
+  box.validationMessage = complaint && inert(complaint);
+  let judged = box.value;
+  // The editor reports the value that was set above as a change, which must not clear the complaint.
+  box.onDidChangeValue((value) => value !== judged && (box.validationMessage = undefined));
+  box.onDidAccept(() => {
+    judged = box.value;
+    try {
+      accept({ value: question.read(question.password ? box.value : box.value.trim()), given: [box.value] });
+    } catch (error) {
+      box.validationMessage = inert(messageOf(error));
+    }
+  });
+  return box;
+}
+
+interface Item<T> extends vscode.QuickPickItem {
+  choice?: Choice<T>;
+}
+
+export interface ListQuestion<T> {
+  prompt: string;
+  entries: Entry<T>[];
+  many?: boolean;
+}
+
+/** `given` holds the labels of an earlier answer. Without one, the choices that are `picked` are offered. */
+export function listBox<T>(question: ListQuestion<T>, accept: (answer: Answer<T[]>) => void, given?: string[]) {
+  const box = vscode.window.createQuickPick<Item<T>>();
+  box.placeholder = question.prompt;
+  box.canSelectMany = question.many ?? false;
+  box.matchOnDescription = true;
+  box.items = question.entries.map(itemOf);
+  const offered = box.items.filter(({ choice }) => choice && (given?.includes(choice.label) ?? choice.picked));
+  if (question.many) box.selectedItems = offered;
+  else if (offered.length > 0) box.activeItems = offered.slice(0, 1);
+  box.onDidAccept(() => {
+    const chosen = box.items.flatMap((item) => (item.choice && box.selectedItems.includes(item) ? item.choice : []));
+    if (chosen.length > 0) accept({ value: chosen.map(({ value }) => value), given: chosen.map(({ label }) => label) });
+  });
+  return box;
+}
+
+function itemOf<T>(entry: Entry<T>): Item<T> {
+  if ('heading' in entry) return { label: inert(entry.heading), kind: vscode.QuickPickItemKind.Separator };
+  const { label, description, detail, icon } = entry;
+  return {
+    label: `${icon ? `$(${icon}) ` : ''}${inert(label)}`,
+    description: description && inert(description),
+    detail: detail && inert(detail),
+    choice: entry,
+  };
+}

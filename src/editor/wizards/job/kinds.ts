@@ -1,0 +1,130 @@
+import type { JobConfig } from '../../../config/job-schema';
+import type { SessionSettings } from '../../../config/sessions';
+import { safeName } from '../../../jobs/load/target';
+import { namesBound } from '../../../jobs/placeholders';
+import type { Log } from '../../../engine/log';
+import { refuse, required } from '../answers';
+import type { Connected } from '../connect/connection';
+import type { Wizard } from '../wizard';
+import { joinCommand, splitCommand, startscenTemplate } from './templates';
+
+/** A job as tidemark.json spells it. */
+export type JobDraft = { type: JobConfig['type'] } & Record<string, unknown>;
+
+/** The session that gets a job. */
+export interface Subject {
+  log: Log;
+  session: string;
+  settings: SessionSettings;
+  /** Whether Tidemark can log this session's runs. If not, only a job that logs itself can be started. */
+  writable: boolean;
+}
+
+export interface JobAnswers {
+  job: JobDraft;
+  rerunJob?: JobDraft;
+  /** The period that suits the job, where the log shows none. */
+  every?: string;
+  /** The connection that a load reads. */
+  source?: Connected;
+}
+
+export const startsScenario = (job: JobConfig | undefined): boolean =>
+  job?.type === 'command' && /startscen/i.test(job.run[0] ?? '');
+
+async function askSqlFile(wizard: Wizard, session: string, old: JobConfig | undefined): Promise<JobDraft> {
+  const kept = old?.type === 'sql' ? old : undefined;
+  const file = await wizard.text('SQL file', {
+    prompt: 'A path from the folder of tidemark.json. A file that does not exist is made from a template.',
+    value: kept?.file ?? `jobs/${safeName(session)}.sql`,
+    read: required,
+  });
+  return { ...kept, type: 'sql', sql: undefined, file };
+}
+
+interface CommandQuestion {
+  name: string;
+  prompt: string;
+  old: JobConfig | undefined;
+  template?: string[];
+  /** Why the command must not name the bounds, if so. */
+  noBounds?: string;
+}
+
+async function askCommand(
+  wizard: Wizard,
+  { name, prompt, old, template, noBounds }: CommandQuestion,
+): Promise<JobDraft> {
+  const kept = old?.type === 'command' && (!template || startsScenario(old)) ? old : undefined;
+  const run = await wizard.text(name, {
+    prompt,
+    value: joinCommand(kept?.run ?? template ?? []),
+    example: noBounds ? 'python load.py' : 'python load.py {start} {end}',
+    read: (text) =>
+      noBounds && namesBound(text) ? refuse(`Leave out {start} and {end}: ${noBounds}.`) : splitCommand(text),
+  });
+  return { ...kept, type: 'command', run, logsItself: undefined };
+}
+
+const BOUNDS = '{start} and {end} become YYYY-MM-DD HH:mm:ss, and {start:compact} 14 digits.';
+
+export async function sqlJob(wizard: Wizard, { session, settings }: Subject): Promise<JobAnswers> {
+  return { job: await askSqlFile(wizard, session, settings.job) };
+}
+
+export async function commandJob(wizard: Wizard, { log, settings }: Subject, template?: string[]): Promise<JobAnswers> {
+  const prompt = `The program and its arguments, run from the folder of tidemark.json. ${log.windowed ? BOUNDS : ''}`;
+  // A command that logs itself would load nothing under Tidemark's claim, so it is not offered here.
+  const old = settings.logsItself ? undefined : settings.job;
+  const noBounds = log.windowed ? undefined : 'these runs have no window';
+  return { job: await askCommand(wizard, { name: 'Command', prompt: prompt.trim(), old, template, noBounds }) };
+}
+
+export async function selfLoggingJob(wizard: Wizard, subject: Subject, isOdi = false): Promise<JobAnswers> {
+  const { log, session, settings, writable } = subject;
+  const template = (withBounds: boolean) =>
+    isOdi ? startscenTemplate(session, withBounds, process.platform) : undefined;
+  const command = await askCommand(wizard, {
+    name: 'Command',
+    prompt: 'The program and its arguments. Tidemark starts it, and watches the log for its rows.',
+    old: settings.logsItself ? settings.job : undefined,
+    template: template(false),
+    noBounds: 'this command picks its own window',
+  });
+  const job = { ...command, logsItself: true };
+  if (!log.windowed || !writable) return { job };
+
+  const old = settings.rerunJob;
+  const kind = await wizard.pick('Rerun', 'To rerun a chosen window, a second job must take its bounds', [
+    { label: 'None for now', description: 'Catch Up works without one', value: undefined },
+    {
+      label: isOdi ? 'A scenario that takes bounds' : 'A command that takes bounds',
+      picked: old?.type === 'command',
+      value: 'command',
+    },
+    { label: 'A SQL file', picked: old?.type === 'sql', value: 'sql' },
+  ]);
+  if (!kind) return { job };
+  if (kind === 'sql') return { job, rerunJob: await askSqlFile(wizard, session, old) };
+  const prompt = `It loads one window, and does not write the log. ${BOUNDS}`;
+  return { job, rerunJob: await askCommand(wizard, { name: 'Rerun command', prompt, old, template: template(true) }) };
+}
+
+export async function odiJob(wizard: Wizard, subject: Subject): Promise<JobAnswers> {
+  const logsItself =
+    !subject.writable ||
+    (await wizard.pick('Kind of package', 'Does the package write the log table?', [
+      {
+        label: 'It logs itself',
+        detail: 'It reads its window from the log table, and writes its own rows there.',
+        value: true,
+      },
+      {
+        label: 'It takes bounds',
+        detail: 'It gets start and end as variables, and leaves the log table to Tidemark.',
+        value: false,
+      },
+    ]));
+  if (logsItself) return selfLoggingJob(wizard, subject, true);
+  return commandJob(wizard, subject, startscenTemplate(subject.session, subject.log.windowed, process.platform));
+}

@@ -1,0 +1,100 @@
+import type { LoadJobConfig } from '../../../config/job-schema';
+import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
+import { configName, parseName } from '../../../db/names';
+import { refuse, required, timeFormat } from '../answers';
+import type { Wizard } from '../wizard';
+
+interface Field {
+  column: Column;
+  as?: string;
+  cast?: 'integer' | 'date' | 'text';
+}
+
+interface State {
+  fields: Field[];
+  cast: NonNullable<LoadJobConfig['cast']>;
+  dateFormat: string | undefined;
+}
+
+/** Which columns go into the file, under which headings, and how their values are written. */
+export async function askFields(wizard: Wizard, columns: Column[], dialect: Dialect, old: LoadJobConfig | undefined) {
+  const earlier = (old?.columns ?? []).flatMap((each): Field | [] => {
+    const { name, ...rest } = typeof each === 'string' ? { name: each } : each;
+    const column = columns.find((other) => other.name === parseName(name, dialect).join('.'));
+    return column ? { column, ...rest } : [];
+  });
+  const others = columns
+    .filter((column) => !earlier.some((field) => field.column === column))
+    .map((column) => ({ column }));
+  const choices = [...earlier, ...others].map((field) => {
+    const picked = earlier.length === 0 || earlier.includes(field);
+    return { label: field.column.name, description: field.column.type, picked, value: field };
+  });
+  const chosen = await wizard.pickMany<Field>('Columns', 'Choose the columns to write', choices);
+  const { fields, cast, dateFormat } = await review(wizard, {
+    fields: chosen,
+    cast: old?.cast ?? {},
+    dateFormat: old?.dateFormat?.pattern,
+  });
+
+  const listed = fields.map(({ column, ...rest }) => {
+    const name = configName([column.name], dialect);
+    return rest.as || rest.cast ? { name, ...rest } : name;
+  });
+  // With no list, a column that the table gains later is written too.
+  const isAll = columns.every(({ name }, at) => listed[at] === configName([name], dialect));
+  return { columns: isAll ? undefined : listed, cast: cast.number || cast.timestamp ? cast : undefined, dateFormat };
+}
+
+async function review(wizard: Wizard, state: State): Promise<State> {
+  const { fields, cast, dateFormat } = state;
+  const recast = (change: State['cast']) => async () => ({ ...state, cast: { ...cast, ...change } });
+  const reformat = async () => {
+    const prompt = 'How dates and timestamps are written. Leave it empty to keep them exact.';
+    const read = (text: string) => (text ? timeFormat(text) : undefined);
+    return {
+      ...state,
+      dateFormat: await wizard.text('Date format', { prompt, value: dateFormat, example: 'yyyy/MM/dd HH:mm:ss', read }),
+    };
+  };
+  const change = await wizard.pick<(() => Promise<State>) | undefined>('Values', 'Choose a line to change it', [
+    { label: 'Continue', icon: 'check', picked: true, value: undefined },
+    { heading: 'By type' },
+    {
+      label: 'Numbers',
+      description: cast.number ? 'as integers' : 'exact',
+      value: recast({ number: cast.number ? undefined : 'integer' }),
+    },
+    {
+      label: 'Timestamps',
+      description: cast.timestamp ? 'as dates' : 'exact',
+      value: recast({ timestamp: cast.timestamp ? undefined : 'date' }),
+    },
+    { label: 'Date format', description: dateFormat ?? 'none', value: reformat },
+    { heading: 'Rename or cast one column' },
+    ...fields.map((field, at) => ({
+      label: field.column.name,
+      description: [field.as && `headed ${field.as}`, field.cast && `as ${field.cast}`].filter(Boolean).join(' · '),
+      value: async () => ({ ...state, fields: fields.with(at, await askField(wizard, field, fields)) }),
+    })),
+  ]);
+  return change ? review(wizard, await change()) : state;
+}
+
+async function askField(wizard: Wizard, field: Field, all: Field[]): Promise<Field> {
+  const { column } = field;
+  const taken = all.filter((other) => other !== field).map((other) => other.as ?? other.column.name);
+  const heading = await wizard.text('Heading', {
+    prompt: `The heading of ${column.name} in the file.`,
+    value: field.as ?? column.name,
+    read: (text) => (taken.includes(text) ? refuse('Another column has this heading.') : required(text)),
+  });
+  const casts: { label: string; value: Field['cast'] }[] = [
+    { label: 'As the others of its type', value: undefined },
+    isTimeType(column.type) ? { label: 'As a date', value: 'date' } : { label: 'As an integer', value: 'integer' },
+    { label: 'Exactly, as text', value: 'text' },
+  ];
+  const choices = casts.map((each) => ({ ...each, picked: each.value === field.cast }));
+  const cast = await wizard.pick(`Cast of ${column.name}`, `How is ${column.name} written?`, choices);
+  return { column, as: heading === column.name ? undefined : heading, cast };
+}

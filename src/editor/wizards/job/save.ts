@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import type { JobConfig } from '../../../config/job-schema';
+import { messageOf, TidemarkError } from '../../../core/errors';
+import type { Setting } from '../../model/config-file';
+import type { JobAnswers, JobDraft, Subject } from './kinds';
+import type { ScheduleAnswers } from './schedule';
+import { sqlTemplate } from './templates';
+
+export function sessionSettingsOf(
+  { log, session }: Subject,
+  { job, rerunJob }: JobAnswers,
+  schedule: ScheduleAnswers,
+): Setting[] {
+  const path = ['logs', log.name, 'sessions', session];
+  const own = log.config.sessions?.[session] ?? {};
+  // A key that is not there cannot be removed.
+  const plain = Object.entries(schedule).filter(([key, value]) => value !== undefined || key in own);
+  return [
+    ...plain.map(([key, value]) => ({ path: [...path, key], value })),
+    ...jobSettings([...path, 'job'], job, own.job),
+    ...jobSettings([...path, 'rerunJob'], rerunJob, own.rerunJob),
+  ];
+}
+
+/** A job of the same type is changed key by key, so that the comments inside it stay. */
+function jobSettings(path: string[], job: JobDraft | undefined, old: JobConfig | undefined): Setting[] {
+  if (!job || job.type !== old?.type) return job || old ? [{ path, value: job }] : [];
+  const before: Record<string, unknown> = old;
+  return Object.entries(job)
+    .filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]))
+    .map(([key, value]) => ({ path: [...path, key], value }));
+}
+
+/** Makes the job's SQL file unless it exists. SQL that stood in the config moves into it. */
+export async function ensureSqlFile({ log, settings }: Subject, { job, rerunJob }: JobAnswers) {
+  const [draft, old] = rerunJob ? [rerunJob, settings.rerunJob] : [job, settings.job];
+  if (draft.type !== 'sql' || typeof draft.file !== 'string') return undefined;
+  const path = resolve(log.folder, draft.file);
+  if (existsSync(path)) return { path, isTemplate: false };
+  const inline = old?.type === 'sql' ? old.sql : undefined;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, inline ? `${inline}\n` : sqlTemplate(log.windowed), { flag: 'wx' });
+  } catch (cause) {
+    throw new TidemarkError('usage', `Cannot create ${path}: ${messageOf(cause)}. Choose another path.`, { cause });
+  }
+  return { path, isTemplate: !inline };
+}

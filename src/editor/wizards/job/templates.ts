@@ -1,0 +1,47 @@
+import { refuse } from '../answers';
+
+/** It holds only comments. A job with no statement is refused, so no window is marked done before it is written. */
+export function sqlTemplate(windowed: boolean): string {
+  const lines = windowed
+    ? [
+        'Loads one window. :start and :end are timestamps, and the window holds its start but not its end.',
+        "The statements commit together with the window's done row, so write no COMMIT.",
+        '',
+        'delete from target_table where changed_at >= :start and changed_at < :end;',
+        '',
+        'insert into target_table',
+        'select * from source_table where changed_at >= :start and changed_at < :end;',
+      ]
+    : [
+        'One run of the script. The statements run in one transaction, so write no COMMIT.',
+        '',
+        'call load_everything();',
+      ];
+  return `${lines.map((line) => `-- ${line}`.trimEnd()).join('\n')}\n\n`;
+}
+
+/** ODI's own launcher. What only the site knows stands in angle brackets, which `splitCommand` refuses. */
+export function startscenTemplate(session: string, withBounds: boolean, platform: string): string[] {
+  const program = platform === 'win32' ? '<domain>\\bin\\startscen.cmd' : '<domain>/bin/startscen.sh';
+  const bounds = ['<project>.<start_variable>={start:compact}', '<project>.<end_variable>={end:compact}'];
+  const scenario = withBounds ? '<scenario>' : session;
+  return [program, '-INSTANCE=<agent>', scenario, '001', 'GLOBAL', ...(withBounds ? bounds : [])];
+}
+
+/** Splits a typed command at spaces outside quotes. A backslash is itself, as Windows paths need. */
+export function splitCommand(text: string): string[] {
+  const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
+  const words = text.match(WORD) ?? [];
+  if (text.replace(WORD, '').trim()) refuse('A quote is not closed.');
+  const blank = /<(domain|agent|scenario|project|(start|end)_variable)>/.exec(text)?.[0];
+  if (blank) refuse(`Replace ${blank} with your own.`);
+  const operator = words.find((word) => /^(\|\|?|&&?|;|\d?>.*|<)$/.test(word));
+  if (operator) refuse(`No shell reads this command, so ${operator} would be an argument. Put it in a script.`);
+  const unquoted = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  return unquoted[0] ? unquoted : refuse('Name a program.');
+}
+
+export function joinCommand(words: readonly string[]): string {
+  const quoted = (word: string) => `"${word.replaceAll('"', `"'"'"`)}"`;
+  return words.map((word) => (/^(?!\d?>|<$)[^\s"'|&;]+$/.test(word) ? word : quoted(word))).join(' ');
+}

@@ -1,0 +1,130 @@
+import * as vscode from 'vscode';
+import { TidemarkError } from '../../core/errors';
+import { inspectSession } from '../../engine/inspect';
+import type { Log } from '../../engine/log';
+import type { App } from '../app';
+import { notify } from '../notify';
+import { logOf, targetOf } from '../targets';
+import { refuse } from './answers';
+import { keepConnection } from './connect/connection';
+import { readDoneCode } from './connect/log';
+import { commandJob, odiJob, selfLoggingJob, sqlJob, startsScenario, type JobAnswers, type Subject } from './job/kinds';
+import { loadJob } from './job/load';
+import { ensureSqlFile, sessionSettingsOf } from './job/save';
+import { askSchedule } from './job/schedule';
+import { askSession } from './job/session';
+import { Wizard } from './wizard';
+
+/** Set Up Job. It writes settings and a SQL file, and never a row, so the watermark stays where it is. */
+export async function setUpJob(app: App, args: unknown[]): Promise<void> {
+  const workspace = await app.model.open();
+  const [target, named] = [targetOf(args[0]), logOf(args)];
+  const logs = (named ? [workspace.log(named)] : workspace.logs).filter(({ connection }) => !connection.readOnly);
+  if (logs.length === 0) {
+    throw new TidemarkError('config', 'A read-only connection runs no job. Remove "readOnly" from it first.');
+  }
+  const sessions = target ? [] : await app.model.currentSessions();
+
+  const title = target ? `Set Up Job for ${target.session}` : 'Set Up Job';
+  const { subject, answers, schedule, done } = await Wizard.run(title, async (wizard) => {
+    const { log, session } = target
+      ? { ...target, log: workspace.log(target.log) }
+      : await askSession(wizard, logs, sessions);
+    const facts = await wizard.work('reading the log', () => factsOf(log, session));
+    const chosen = { log, session, settings: log.settings(session), writable: !facts.restriction };
+    const job = await askJob(wizard, app, chosen, facts.restriction);
+    return {
+      subject: chosen,
+      answers: job,
+      schedule: await askSchedule(wizard, chosen, job, facts),
+      done: log.layout.status.done.length > 0 ? undefined : await askDone(wizard, log, facts.inferredDone),
+    };
+  });
+
+  const { log, session } = subject;
+  const file = await ensureSqlFile(subject, answers);
+  await app.configFile.edit([
+    // A load only reads its source.
+    ...(answers.source ? await keepConnection(app, answers.source, { readOnly: true }) : []),
+    ...(done ? [{ path: ['logs', log.name, 'status', 'done'], value: [done] }] : []),
+    ...sessionSettingsOf(subject, answers, schedule),
+  ]);
+  await app.model.reload();
+  if (file) await vscode.window.showTextDocument(vscode.Uri.file(file.path), { preview: false });
+  if (file?.isTemplate)
+    return notify('info', `Write the SQL of ${session} and save it. Until then, the job does not run.`);
+  const next = log.windowed
+    ? { title: 'Catch Up', command: 'tidemark.catchUp' }
+    : { title: 'Run', command: 'tidemark.runScript' };
+  notify('info', `The job of ${session} is saved in tidemark.json.`, { ...next, args: [{ log: log.name, session }] });
+}
+
+async function factsOf(log: Log, session: string) {
+  if (session.includes('*'))
+    refuse(`In tidemark.json, ${session} would be a pattern, and set other sessions too. Use a name without *.`);
+  const [health, { now }, { inferredDone }] = await Promise.all([
+    inspectSession(log, session),
+    log.clock.read(),
+    log.tables(),
+  ]);
+  const { guard, events } = await log.restrictions();
+  return { health, now, inferredDone, restriction: log.windowed ? guard : events };
+}
+
+async function askJob(
+  wizard: Wizard,
+  app: App,
+  subject: Subject,
+  restriction: string | undefined,
+): Promise<JobAnswers> {
+  const { log, settings } = subject;
+  const { job, logsItself } = settings;
+  const current = startsScenario(job) ? 'odi' : logsItself ? 'self' : job?.type;
+  const kinds = [
+    {
+      kind: 'sql',
+      label: 'SQL file',
+      icon: 'database',
+      description: 'runs on the connection of the log',
+      value: sqlJob,
+    },
+    {
+      kind: 'command',
+      label: 'Command',
+      icon: 'terminal',
+      description: 'any program; Tidemark writes the log',
+      value: commandJob,
+    },
+    {
+      kind: 'self',
+      label: 'Program that logs itself',
+      icon: 'terminal',
+      description: 'it writes the log table on its own',
+      detail: restriction,
+      value: selfLoggingJob,
+    },
+    { kind: 'odi', label: 'ODI package', icon: 'package', description: 'started through startscen', value: odiJob },
+    {
+      kind: 'load',
+      label: 'Load a table to CSV',
+      icon: 'export',
+      description: 'new rows, to files or object storage',
+      value: () => loadJob(wizard, subject, app),
+    },
+  ];
+  const offered = kinds
+    .filter(({ kind }) => (restriction ? kind === 'self' || kind === 'odi' : kind !== 'load' || log.windowed))
+    .map((each) => ({ ...each, picked: each.kind === current }));
+  const prompt = log.windowed ? 'What loads a window?' : 'What does a run do?';
+  const ask = await wizard.pick<(wizard: Wizard, subject: Subject) => Promise<JobAnswers>>('Job', prompt, offered);
+  return ask(wizard, subject);
+}
+
+function askDone(wizard: Wizard, { layout }: Log, inferred: string | undefined): Promise<string> {
+  const guess = inferred ? ` The commonest in the table is ${inferred}.` : '';
+  return wizard.text('Done code', {
+    prompt: `Which status means done in this log? Tidemark writes it after a run.${guess}`,
+    value: inferred,
+    read: (text) => readDoneCode(text, layout.status.running),
+  });
+}

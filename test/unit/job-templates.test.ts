@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { joinCommand, splitCommand, sqlTemplate, startscenTemplate } from '../../src/editor/wizards/job/templates';
+import { parseScript } from '../../src/jobs/sql/script';
+
+test.each([
+  ['python  load.py {start} {end:compact}', ['python', 'load.py', '{start}', '{end:compact}']],
+  [
+    String.raw`"C:\Program Files\odi\startscen.cmd" P.V="a b"`,
+    [String.raw`C:\Program Files\odi\startscen.cmd`, 'P.V=a b'],
+  ],
+  [`sh -c 'echo "a" | wc' "" ">"`, ['sh', '-c', 'echo "a" | wc', '', '>']],
+])('%s is split into its words, and joined again', (typed, words) => {
+  expect(splitCommand(typed)).toEqual(words);
+  expect(splitCommand(joinCommand(words))).toEqual(words);
+});
+
+test.each([
+  ['', 'Name a program'],
+  ['load "half', 'not closed'],
+  ['load > out.txt', 'No shell'],
+  ['a && b', 'No shell'],
+  [joinCommand(startscenTemplate('ORDERS', true, 'linux')), 'Replace <domain>'],
+])('%s is refused', (typed, reason) => expect(() => splitCommand(typed)).toThrow(reason));
+
+test('startscen is a .cmd on Windows, and gets bounds only if it takes them', () => {
+  expect(joinCommand(startscenTemplate('ORDERS', false, 'win32'))).toMatch(/startscen\.cmd \S+ ORDERS 001 GLOBAL$/);
+  expect(joinCommand(startscenTemplate('ORDERS', true, 'linux'))).toMatch(/startscen\.sh .*\{start:compact\}/);
+});
+
+test.each(['postgres', 'oracle'] as const)('an unedited SQL template holds no statement on %s', (dialect) => {
+  for (const windowed of [true, false]) expect(parseScript(sqlTemplate(windowed), dialect, true)).toEqual([]);
+});
