@@ -1,6 +1,8 @@
 import type { CommandSpec } from '../command';
 import { catchUp } from './catch-up';
 import { deleteStuck } from './delete-stuck';
+import { demo } from './demo';
+import { doctor } from './doctor';
 import { errors } from './errors';
 import { history } from './history';
 import { mark } from './mark';
@@ -8,6 +10,7 @@ import { record } from './record';
 import { rerun } from './rerun';
 import { run } from './run';
 import { setWatermark } from './set-watermark';
+import { setup } from './setup';
 import { skip } from './skip';
 import { stats } from './stats';
 import { status } from './status';
@@ -29,5 +32,8 @@ export const COMMANDS: CommandSpec[] = [
   history,
   run,
   record,
+  setup,
+  doctor,
   stats,
+  demo,
 ];

@@ -1,0 +1,39 @@
+import { realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { CONFIG_NAME } from '../../config/load';
+import { spellTour, TOUR } from '../../demo/files';
+import { createDemo } from '../../demo/folder';
+import { holdDemo } from '../../demo/hold';
+import type { CommandSpec } from '../command';
+import { EXIT_CODES } from '../exit-codes';
+import { inert, paragraphs } from '../print';
+
+export const demo: CommandSpec<{ serve: boolean }> = {
+  usage: 'demo [dir]',
+  summary: 'make a sample workspace, and run its database until Ctrl-C',
+  options: (command) => command.option('--no-serve', 'only make the folder; the editor starts its database'),
+  async run(_cli, [dir = 'tidemark-demo'], { serve }) {
+    const folder = resolve(dir);
+    const made = { folder, config: join(folder, CONFIG_NAME) };
+    createDemo(folder);
+    if (!serve) return { json: made, text: inert(`The demo is in ${folder}.`) };
+
+    if (process.stderr.isTTY) process.stderr.write("Starting the demo's database…\n");
+    const { url, pid, ended, release } = await holdDemo(folder, realpathSync(process.argv[1] ?? ''));
+    // The open hold keeps this process alive after the reply has been printed.
+    let released = false;
+    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => ((released = true), release()));
+    void ended.then(() => {
+      if (released) return;
+      process.stderr.write('The demo\'s database has stopped. Start it again with "tidemark demo".\n');
+      process.exitCode = EXIT_CODES.unreachable;
+    });
+
+    const text = paragraphs(
+      `The demo is running at ${url}. Open its folder in VS Code, or try these in another terminal:`,
+      `cd "${folder}"\n${spellTour()}`.replace(/^/gm, '  '),
+      'Ctrl-C stops it. Each start begins afresh.',
+    );
+    return { json: { ...made, url, pid, commands: TOUR.map(([command]) => `tidemark ${command}`) }, text: inert(text) };
+  },
+};

@@ -1,0 +1,90 @@
+import { CONFIG_NAME } from '../config/load';
+import type { ConfigFile } from '../config/schema';
+import { JOBS } from './jobs';
+import { EXPORT, LOADS, SCRIPTS, type Load } from './story';
+
+export const CONNECTION = 'demo';
+export const WINDOW_LOG = 'warehouse';
+export const EVENT_LOG = 'scripts';
+
+/** Commands that show the demo's story, each with what it is for. */
+export const TOUR: [command: string, purpose: string][] = [
+  ['status', 'what needs attention'],
+  ['errors LOAD_PAYMENTS', 'why a window failed'],
+  ['rerun LOAD_PAYMENTS', 'load it again'],
+  ['rerun LOAD_VISITS --state missing', 'fill a hole'],
+  ['delete-stuck LOAD_ORDERS', 'free a session that a killed run blocks'],
+  ['catch-up --all', 'load all that is due, and export the customers to CSV'],
+  ['verify LOAD_SHIPMENTS', 'find a window that is done, but short'],
+  ['stats --between 22:00-06:00', 'which night job is getting slower'],
+];
+
+export function spellTour(): string {
+  const width = Math.max(...TOUR.map(([command]) => command.length));
+  return TOUR.map(([command, purpose]) => `tidemark ${command.padEnd(width)}  # ${purpose}`).join('\n');
+}
+
+const README = `# The Tidemark demo
+
+A web shop's loads, in an embedded PostgreSQL. Nothing here touches another database, and each start begins afresh.
+
+Click **Tidemark** in the activity bar, and try these:
+
+- **LOAD_PAYMENTS** has a failed window. Click it to read its error, then **Rerun** it.
+- **LOAD_ORDERS** is blocked by a run that was killed. **Delete Stuck Row**, then **Catch Up**.
+- **LOAD_VISITS** has a hole, and **LOAD_STOCK** is late.
+- **LOAD_SHIPMENTS** looks healthy. **Verify** finds a window that is short, and a rerun mends it.
+- **${EXPORT.name}** copies a table to CSV. **Catch Up** writes a file in \`${EXPORT.folder}\`.
+- **Show Statistics** tells which script is getting slower.
+
+Or, in a terminal in this folder, while the editor or \`tidemark demo .\` runs the database:
+
+\`\`\`sh
+${spellTour()}
+\`\`\`
+`;
+
+const sqlJob = (name: string) => ({ type: 'sql', file: `jobs/${name}.sql`, repeatable: true }) as const;
+
+function sessionOf({ every, offset, job, copiesBy: column }: Load) {
+  const verify = column
+    ? { source: { table: `shop.${job}`, column }, target: { table: `dw.${job}`, column } }
+    : undefined;
+  return { every, offset, job: sqlJob(job), verify };
+}
+
+function configOf(url: string): ConfigFile {
+  const { name, table, column, folder } = EXPORT;
+  return {
+    version: 1,
+    connections: { [CONNECTION]: { url } },
+    logs: {
+      [WINDOW_LOG]: {
+        connection: CONNECTION,
+        layout: 'etl-job-log',
+        status: { running: ['S'], done: ['D'] },
+        grace: '500ms',
+        sessions: {
+          ...Object.fromEntries(LOADS.map((load) => [load.name, sessionOf(load)])),
+          [name]: { every: 'run', job: { type: 'load', from: { table, column }, to: { folder } } },
+        },
+      },
+      [EVENT_LOG]: {
+        connection: CONNECTION,
+        layout: 'event-log',
+        sessions: Object.fromEntries(
+          SCRIPTS.map(({ id, job }) => [id, { every: '1d', lateAfter: '2d', job: sqlJob(job) }]),
+        ),
+      },
+    },
+  };
+}
+
+/** The demo workspace, by relative path. */
+export function demoFiles(url: string): Record<string, string> {
+  return {
+    [CONFIG_NAME]: `${JSON.stringify(configOf(url), null, 2)}\n`,
+    'README.md': README,
+    ...Object.fromEntries(Object.entries(JOBS).map(([name, text]) => [`jobs/${name}.sql`, text])),
+  };
+}

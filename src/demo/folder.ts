@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { withSetting } from '../config/edit';
+import { CONFIG_NAME } from '../config/load';
+import { hasCode, messageOf, TidemarkError } from '../core/errors';
+import { CONNECTION, demoFiles } from './files';
+import { demoUrl, isDemo, MARKER, preferredPort } from './place';
+
+/**
+ * Makes a demo workspace in a folder that is new, empty or a demo already. Files that the user has edited stay, unless
+ * they are of another edition, whose jobs would not fit this one's tables.
+ */
+export function createDemo(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (!isDemo(folder) && readdirSync(folder).some((name) => name !== '.DS_Store')) {
+      throw new TidemarkError('usage', `${folder} holds other files, and is not a demo. Name a new or empty folder.`);
+    }
+    const edition = createHash('sha256')
+      .update(JSON.stringify(demoFiles('')))
+      .digest('hex')
+      .slice(0, 12);
+    const marker = `Tidemark resets this folder's history and output whenever the demo starts. Edition ${edition}.\n`;
+    const current = isDemo(folder) && readFileSync(join(folder, MARKER), 'utf8') === marker;
+    if (!current) writeFileSync(join(folder, MARKER), marker);
+    for (const [name, text] of Object.entries(demoFiles(demoUrl(preferredPort(folder))))) {
+      const file = join(folder, name);
+      if (current && existsSync(file)) continue;
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, text);
+    }
+  } catch (error) {
+    if (hasCode(error, 'usage')) throw error;
+    throw new TidemarkError('usage', `Cannot make the demo in ${folder}: ${messageOf(error)}. Name another folder.`);
+  }
+}
+
+/** Writes the server's address into the demo's config, and leaves the rest of that as it is. */
+export function pointAt(folder: string, url: string): void {
+  const file = join(folder, CONFIG_NAME);
+  const text = readFileSync(file, 'utf8');
+  const pointed = withSetting(text, ['connections', CONNECTION, 'url'], url);
+  if (pointed !== text) writeFileSync(file, pointed);
+}

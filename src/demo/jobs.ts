@@ -1,0 +1,44 @@
+import { LOADS } from './story';
+
+const copy = (table: string, column: string) => `-- Deleting first makes a second load of a window harmless.
+delete from dw.${table} where ${column} >= :start and ${column} < :end;
+
+insert into dw.${table}
+select * from shop.${table} where ${column} >= :start and ${column} < :end;
+`;
+
+const feed = (name: string, query: string) => `-- A script has no window: it sends everything again.
+delete from dw.feeds where feed = '${name}';
+
+insert into dw.feeds (feed, item, total)
+${query};
+`;
+
+/** The SQL of each job, by the name of its file. */
+export const JOBS: Record<string, string> = {
+  ...Object.fromEntries(LOADS.flatMap(({ job, copiesBy }) => (copiesBy ? [[job, copy(job, copiesBy)]] : []))),
+
+  stock: `-- A warehouse day runs from 06:00 to 06:00.
+delete from dw.stock_moves where day_start >= :start and day_start < :end;
+
+insert into dw.stock_moves (day_start, sku, shipped)
+select date_bin('1 day', shipped_at, :start), sku, sum(quantity)
+from shop.shipments
+where shipped_at >= :start and shipped_at < :end
+group by 1, 2;
+`,
+
+  daily_sales: `-- A business day closes at 02:00.
+delete from dw.daily_sales where day_start >= :start and day_start < :end;
+
+insert into dw.daily_sales (day_start, orders, amount)
+select date_bin('1 day', ordered_at, :start), count(*), sum(amount)
+from shop.orders
+where ordered_at >= :start and ordered_at < :end
+group by 1;
+`,
+
+  sales_feed: feed('sales', "select 'sales', sku, sum(amount) from shop.orders group by sku"),
+  stock_feed: feed('stock', "select 'stock', sku, sum(quantity) from shop.shipments group by sku"),
+  customer_feed: feed('customers', "select 'customers', city, count(*) from shop.customers group by city"),
+};

@@ -1,0 +1,106 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PGlite } from '@electric-sql/pglite';
+import { HISTORY_FORMAT, type Entry } from '../core/history';
+import { boundsOf, merge } from '../core/interval';
+import { compareText } from '../core/text';
+import { addSeconds, compact, secondsBetween, type Time } from '../core/time';
+import { FolderStore } from '../log/history/folder';
+import { newId } from '../log/history/history';
+import { newToken } from '../log/token';
+import { EVENT_LOG, WINDOW_LOG } from './files';
+import { JOBS } from './jobs';
+import { runsOfExport, runsOfLoad, runsOfScript, windowAgo, type WindowRun } from './past';
+import { EXPORT, FAILURE, LOADS, SCRIPTS, type Load } from './story';
+import { TABLES } from './tables';
+
+const FIRST_RUN_NUMBER = 48_001;
+
+type Attempt = Pick<Entry, 'outcome' | 'session' | 'at' | 'start' | 'end' | 'runId' | 'startedAt' | 'rows' | 'message'>;
+type SessionRun = WindowRun & { session: string; runId?: string };
+
+/** Fills an empty database with the story up to now, and replaces what an earlier start left in the folder. */
+export async function seed(database: PGlite, folder: string): Promise<void> {
+  await database.exec(TABLES);
+  const time = (expression: string) => valueOf(database, `select to_char(${expression}, 'YYYY-MM-DD HH24:MI:SS')`);
+  const [now, utc] = [await time('now()'), await time("now() at time zone 'UTC'")];
+
+  const runs: SessionRun[] = [];
+  const attempts: Attempt[] = [];
+  for (const load of LOADS) {
+    const own = runsOfLoad(load, now);
+    await fillTarget(database, load, own, now);
+    runs.push(...own.map((run) => ({ ...run, session: load.name })));
+    if (load.failedAt) attempts.push(failedAttempt(load, load.failedAt, now));
+  }
+  for (const past of runsOfExport(now)) {
+    const run = { ...past, session: EXPORT.name, runId: newToken('run') };
+    const { endedAt: at = now, ...facts } = run;
+    const { table, column } = EXPORT;
+    const count = `select count(*)::text from ${table} where ${column} >= '${run.start}' and ${column} < '${run.end}'`;
+    runs.push(run);
+    attempts.push({ ...facts, at, outcome: 'done', rows: Number(await valueOf(database, count)) });
+  }
+  await fillWindowLog(database, runs);
+  await fillEventLog(database, now);
+  await database.exec('analyze etl_job_log');
+
+  // Only the demo's own logs: the user may have added another to this config.
+  const storeOf = (log: string) => new FolderStore(join(folder, '.tidemark'), log);
+  for (const old of [storeOf(WINDOW_LOG).place, storeOf(EVENT_LOG).place, join(folder, EXPORT.folder)]) {
+    rmSync(old, { recursive: true, force: true });
+  }
+  for (const attempt of attempts) {
+    const stamp = { v: HISTORY_FORMAT, id: newId(), utc: addSeconds(utc, secondsBetween(now, attempt.at)) };
+    await storeOf(WINDOW_LOG).add({ ...stamp, kind: 'attempt', user: 'etl', host: 'batch-01', ...attempt });
+  }
+}
+
+async function valueOf(database: PGlite, query: string): Promise<string> {
+  const { rows } = await database.query<string[]>(query, [], { rowMode: 'array' });
+  return rows[0]?.[0] ?? '';
+}
+
+async function insert(database: PGlite, table: string, rows: (string | undefined)[][]): Promise<void> {
+  const literal = (text: string | undefined) => (text === undefined ? 'null' : `'${text.replaceAll("'", "''")}'`);
+  await database.exec(`insert into ${table} values ${rows.map((row) => `(${row.map(literal).join()})`).join()}`);
+}
+
+/** The real job loads what the log calls done, so that Verify and a rerun find what they would at a real site. */
+async function fillTarget(database: PGlite, load: Load, runs: WindowRun[], now: Time): Promise<void> {
+  for (const { start, end } of merge(runs.filter(({ endedAt }) => endedAt).map(boundsOf))) {
+    const job = JOBS[load.job] ?? '';
+    await database.exec(job.replaceAll(':start', `timestamp '${start}'`).replaceAll(':end', `timestamp '${end}'`));
+  }
+  if (!load.shortAt) return;
+  const { end } = windowAgo(load, now, load.shortAt);
+  await database.exec(`delete from dw.${load.job} where id in
+    (select id from dw.${load.job} where ${load.copiesBy} < '${end}' order by id desc limit 4)`);
+}
+
+function failedAttempt(load: Load, ago: number, now: Time): Attempt {
+  const window = windowAgo(load, now, ago);
+  const [startedAt, at] = [addSeconds(window.end, 20), addSeconds(window.end, 51)];
+  return { ...window, session: load.name, outcome: 'failed', runId: newToken('run'), startedAt, at, message: FAILURE };
+}
+
+function fillWindowLog(database: PGlite, runs: SessionRun[]): Promise<void> {
+  const rows = runs
+    .toSorted((a, b) => compareText(a.startedAt, b.startedAt))
+    .map(({ runId, session, start, end, startedAt, endedAt }, index) => {
+      const number = runId ?? String(FIRST_RUN_NUMBER + index);
+      return [number, session, compact(start), compact(end), startedAt, endedAt, endedAt ? 'D' : 'S'];
+    });
+  return insert(database, 'etl_job_log', rows);
+}
+
+async function fillEventLog(database: PGlite, now: Time): Promise<void> {
+  for (const script of SCRIPTS) {
+    const rows = runsOfScript(script, now).map(({ startedAt, endedAt, failure }) => {
+      const times = [startedAt, endedAt].map((time) => time.replaceAll('-', '/'));
+      return [script.id, script.title, failure ? '3' : '4', ...times, failure ?? '正常終了'];
+    });
+    await insert(database, 'etl_eventlog_trn', rows);
+    await insert(database, 'etl_eventlog', rows.slice(-1));
+  }
+}

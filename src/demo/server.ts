@@ -1,0 +1,67 @@
+// The demo's database, in a process of its own: `server.mjs FOLDER`. It lives in memory, so that each start has a
+// history that ends now.
+import { createServer } from 'node:net';
+import { PGlite } from '@electric-sql/pglite';
+import { messageOf } from '../core/errors';
+import { Backend } from './backend';
+import { pointAt } from './folder';
+import { controlPath, demoUrl, isDemo, MARKER, preferredPort, type Greeting } from './place';
+import { seed } from './seed';
+import { WireServer } from './wire';
+
+const CHECK_MS = 1000;
+/** A run's heartbeat is well within this. A connection that has been silent for longer keeps nothing alive. */
+const SILENCE_SECONDS = 60;
+
+const [folder = ''] = process.argv.slice(2);
+let owners = 0;
+let wire: WireServer | undefined;
+
+async function start(): Promise<Greeting> {
+  if (!isDemo(folder)) throw new Error(`${folder} has no ${MARKER}`);
+  const database = await openDatabase();
+  await seed(database, folder);
+  wire = new WireServer(new Backend(database));
+  const url = demoUrl(await wire.listen(preferredPort(folder)));
+  pointAt(folder, url);
+  return { url, pid: process.pid };
+}
+
+/** In the user's zone, so that the demo's "now" is the one on their clock; in UTC if PostgreSQL does not know that. */
+function openDatabase(): Promise<PGlite> {
+  const inZone = (zone: string) =>
+    PGlite.create({
+      startParams: [...PGlite.defaultStartParams, '-c', 'shared_buffers=32MB', '-c', `timezone=${zone}`],
+    });
+  return inZone(new Intl.DateTimeFormat().resolvedOptions().timeZone).catch(() => inZone('UTC'));
+}
+
+function stopWhenUnused(): void {
+  let wasUnused = false;
+  setInterval(() => {
+    const unused = owners === 0 && !wire?.inUse(SILENCE_SECONDS);
+    if (unused && wasUnused) stop();
+    wasUnused = unused;
+  }, CHECK_MS);
+}
+
+function stop(): void {
+  control.close();
+  process.exit(0);
+}
+
+const control = createServer();
+control.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EADDRINUSE' ? 0 : 1));
+control.listen(controlPath(folder), () => {
+  const greeting = start().catch((error: unknown): Greeting => ({ error: messageOf(error) }));
+  control.on('connection', (owner) => {
+    owners++;
+    owner
+      .on('error', () => {})
+      .on('close', () => owners--)
+      .resume();
+    void greeting.then((said) => owner.write(`${JSON.stringify(said)}\n`));
+  });
+  void greeting.then(stopWhenUnused);
+  process.on('SIGTERM', stop);
+});
