@@ -7,13 +7,19 @@ interface Manifest {
 
 /** Registers forwarders only. The editor's code is a bundle of its own, which loads once activation is over. */
 export function activate(context: vscode.ExtensionContext): void {
+  const reportChanged = new vscode.EventEmitter<vscode.Uri>();
   let loading: Promise<Editor> | undefined;
-  const editor = () => (loading ??= import('./editor/main').then(({ start }) => start(context)));
+  const editor = () => (loading ??= import('./editor/main').then(({ start }) => start(context, reportChanged)));
   const { contributes }: Manifest = context.extension.packageJSON;
   const timer = setTimeout(() => void editor());
 
   context.subscriptions.push(
     { dispose: () => clearTimeout(timer) },
+    reportChanged,
+    vscode.workspace.registerTextDocumentContentProvider('tidemark', {
+      onDidChange: reportChanged.event,
+      provideTextDocumentContent: async (uri) => (await editor()).readReport(uri),
+    }),
     ...contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, async (...args: unknown[]) => (await editor()).execute(command, args)),
     ),

@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import type { Reports } from './documents/reports';
 import type { ConfigFile } from './model/config-file';
 import type { Model } from './model/model';
 import type { Passwords } from './model/passwords';
@@ -17,6 +18,8 @@ export interface App {
   passwords: Passwords;
   /** The only way to write to a log: propose, preview, then a worker process. */
   runner: Runner;
+  /** Errors and history, as read-only documents. */
+  reports: Reports;
   output: vscode.OutputChannel;
   /** Gives a command of package.json its handler. What the handler throws is shown to the user, with a next step. */
   registerCommand(this: void, id: `tidemark.${string}`, handler: (...args: unknown[]) => unknown): void;

@@ -1,21 +1,30 @@
 import * as vscode from 'vscode';
 import { useThickMode } from '../db/oracle/client';
 import type { App } from './app';
+import { registerAlerts } from './attention/alerts';
+import { registerStatusBar } from './attention/status-bar';
+import { register as commands } from './commands/register';
 import { servePreviews } from './documents/preview';
+import { Reports } from './documents/reports';
 import { ConfigFile } from './model/config-file';
 import { Model } from './model/model';
 import { Passwords } from './model/passwords';
 import { notify, showError } from './notify';
 import { Runner } from './run/runner';
 import { settings } from './settings';
+import { register as tree } from './tree/register';
+import { register as wizards } from './wizards/register';
+
+const FEATURES = [tree, commands, wizards, registerStatusBar, registerAlerts];
 
 /** What the entry point forwards to. */
 export interface Editor {
   execute(command: string, args: unknown[]): Promise<unknown>;
+  readReport(uri: vscode.Uri): Promise<string>;
 }
 
 /** Wiring only. It awaits no database, and the first read begins when a view is visible. */
-export function start(context: vscode.ExtensionContext): Editor {
+export function start(context: vscode.ExtensionContext, reportChanged: vscode.EventEmitter<vscode.Uri>): Editor {
   const { thickMode, libDir } = settings();
   if (thickMode) useThickMode(libDir);
 
@@ -28,6 +37,7 @@ export function start(context: vscode.ExtensionContext): Editor {
   const app: App = {
     ...parts,
     runner: new Runner(parts),
+    reports: new Reports(model, reportChanged),
     registerCommand: (id, handler) => void handlers.set(id, handler),
     showError: (error) => showError(output, error),
   };
@@ -39,7 +49,8 @@ export function start(context: vscode.ExtensionContext): Editor {
     app.runner,
     servePreviews(),
     configFile.onDidChange(() => model.reload()),
-    context.secrets.onDidChange(({ key }) => model.reconnect(key)),
+    passwords.onDidChange((key) => model.reconnect(key)),
+    app.runner.onProgress(({ type }) => type === 'outcome' && app.reports.update()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tidemark.refreshInterval')) model.reschedule();
       if (!change.affectsConfiguration('tidemark.oracle')) return;
@@ -51,6 +62,7 @@ export function start(context: vscode.ExtensionContext): Editor {
   void model.reload();
 
   return {
+    readReport: (uri) => app.reports.read(uri),
     async execute(command, args) {
       try {
         const handler = handlers.get(command);
@@ -62,5 +74,3 @@ export function start(context: vscode.ExtensionContext): Editor {
     },
   };
 }
-
-const FEATURES: ((app: App) => void)[] = [];

@@ -38,10 +38,21 @@ export function targetsOf([clicked, selection]: unknown[]): Target[] {
   );
 }
 
+/** A text field of an argument. */
+export function fieldOf(value: unknown, name: string): string | undefined {
+  const field = fieldsOf(value)[name];
+  return typeof field === 'string' ? field : undefined;
+}
+
 /** The log that a command was called on: a log's node, or anything in it. */
-export function logOf([clicked]: unknown[]): string | undefined {
-  const { log } = fieldsOf(clicked);
-  return typeof log === 'string' ? log : undefined;
+export const logOf = ([clicked]: unknown[]): string | undefined => fieldOf(clicked, 'log');
+
+export function targetsIn(targets: readonly Target[], { log, name }: { log: string; name: string }): Target[] {
+  return targets.filter((each) => each.log === log && each.session === name);
+}
+
+export function windowsOf(targets: readonly Target[], session: { log: string; name: string }): Interval[] {
+  return targetsIn(targets, session).flatMap(({ window }) => window ?? []);
 }
 
 export function rangeTargetOf(value: unknown): RangeTarget | undefined {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { tabName } from './reports';
 
 const SCHEME = 'tidemark-preview';
 
@@ -18,5 +19,5 @@ export function servePreviews(): vscode.Disposable {
 export async function showPreview(text: string): Promise<void> {
   const query = String(++count);
   texts.set(query, text);
-  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path: '/Tidemark Preview', query }));
+  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path: tabName('Preview'), query }));
 }

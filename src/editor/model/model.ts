@@ -12,6 +12,7 @@ import { Databases } from './databases';
 import { passes, type Filter } from './filter';
 import { LogMonitor, type LogState } from './log-monitor';
 import type { Passwords } from './passwords';
+import { permissionsOf, type Permissions } from './permissions';
 
 /** The config as loaded, and the latest report of each log. Views draw it, and do not read a log's health themselves. */
 export class Model implements vscode.Disposable {
@@ -57,6 +58,11 @@ export class Model implements vscode.Disposable {
 
   session({ log, session }: Subject): SessionReport | undefined {
     return this.state(log)?.report?.sessions.find(({ name }) => name === session);
+  }
+
+  /** The writes that may be offered for a session. */
+  may({ log, name }: { log: string; name: string }): Permissions {
+    return permissionsOf(this.state(log), name);
   }
 
   /** The filter's predicate. */

@@ -1,9 +1,13 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { Config } from '../../config/parse';
 import { parseAddress, passwordKey, type Address } from '../../db/address';
 
 /** Passwords in the editor's secret storage, each under the host, port, database and user that it was given for. */
 export class Passwords {
+  private readonly changed = new vscode.EventEmitter<string>();
+  /** Gives the `passwordKey`. The storage's own event comes later, and a second login would count as a second refusal. */
+  readonly onDidChange = this.changed.event;
+
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
   async get(address: Address): Promise<string | undefined> {
@@ -12,10 +16,12 @@ export class Passwords {
 
   async set(address: Address, password: string): Promise<void> {
     await this.secrets.store(passwordKey(address), password);
+    this.changed.fire(passwordKey(address));
   }
 
   async forget(address: Address): Promise<void> {
     await this.secrets.delete(passwordKey(address));
+    this.changed.fire(passwordKey(address));
   }
 
   /** Those of a config's connections, as a worker takes them. */

@@ -13,11 +13,17 @@ interface Previewed {
 }
 
 const IN_FULL = 'Open in Full';
+/** A longer hole is a bulk action, although it is one row of the tree. */
+const ONE_CLICK_WINDOWS = 24;
 const LONGEST_LINE = 400;
 
 export function needsPreview({ proposals, refused }: Previewed): boolean {
   const risky = ({ production, windows, warnings, needsYes }: Proposal) =>
-    production || windows.some(hasRow) || warnings.length > 0 || needsYes !== undefined;
+    production ||
+    windows.some(hasRow) ||
+    windows.length > ONE_CLICK_WINDOWS ||
+    warnings.length > 0 ||
+    needsYes !== undefined;
   return proposals.length + refused.length > 1 || proposals.some(risky);
 }
 

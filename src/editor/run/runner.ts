@@ -24,7 +24,7 @@ export interface Request {
   oneClick?: boolean;
   /** Called once for each session, with its health read afresh. */
   propose(this: void, log: Log, health: SessionReport): Promise<Proposal | Proposal[]>;
-  /** A second button of the preview, which leads to that request's own preview. */
+  /** A second button of the preview, which leads to that request's own preview. It stands in if this has nothing to do. */
   alternative?: Request;
 }
 
@@ -78,7 +78,9 @@ export class Runner implements vscode.Disposable {
     await offerWhatIsLacking(this.app, kind, subjects);
     const whole = await this.propose(request, subjects);
     const plan = { ...whole, proposals: whole.proposals.filter(({ empty }) => !empty) };
-    if (plan.proposals.length === 0) return reportRefusals(this.app, whole);
+    const idle = plan.proposals.length === 0;
+    if (idle && alternative && plan.refused.length === 0) return this.proposeAndRun(alternative);
+    if (idle) return reportRefusals(this.app, whole);
 
     if (!request.oneClick || needsPreview(plan)) {
       const chosen = await confirm(plan, alternative ? [action, alternative.action] : [action]);

@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import { firstLine, plural } from '../../core/text';
+import type { SessionReport } from '../../engine/inspect';
+import type { App } from '../app';
+import { notify, type Action } from '../notify';
+import { settings } from '../settings';
+import { keyOf, subjectOf } from '../targets';
+import { newlyTroubled, type Newly } from './newly';
+
+const NAMES_SHOWN = 3;
+const QUIET_AFTER_RUN_MS = 10_000;
+const TURN_OFF: Action = { title: 'Turn Off', command: 'tidemark.turnOffNotifications' };
+
+/** Notifies once when a session newly becomes stuck or failed. */
+export function registerAlerts({ context, model, runner, registerCommand }: App): void {
+  // By the log's state, which ends when the log leaves the config.
+  const seen = new WeakMap<object, SessionReport[]>();
+  // What this window's own run did has had its notification.
+  const quietUntil = new Map<string, number>();
+
+  const compare = () => {
+    const found = model.logs.flatMap((state) => {
+      const sessions = state.report?.sessions;
+      if (!sessions) seen.delete(state);
+      if (!sessions?.every(({ complete }) => complete)) return [];
+      const newly = newlyTroubled(seen.get(state), sessions);
+      seen.set(state, sessions);
+      return newly.filter(({ session }) => (quietUntil.get(keyOf(subjectOf(session))) ?? 0) < Date.now());
+    });
+    if (settings().notifications) announce(found);
+  };
+  context.subscriptions.push(
+    model.onDidChange(compare),
+    runner.onProgress((progress) =>
+      quietUntil.set(keyOf(progress), progress.type === 'outcome' ? Date.now() + QUIET_AFTER_RUN_MS : Infinity),
+    ),
+  );
+  registerCommand('tidemark.turnOffNotifications', async () => {
+    await vscode.workspace
+      .getConfiguration('tidemark')
+      .update('notifications', false, vscode.ConfigurationTarget.Global);
+    vscode.window.setStatusBarMessage('Tidemark: the setting tidemark.notifications turns them on again.', 8000);
+  });
+}
+
+function announce(found: Newly[]): void {
+  const [first, second] = found;
+  if (!first) return;
+  const { session, trouble } = first;
+  const subject = subjectOf(session);
+  const show = { title: 'Show', command: 'tidemark.reveal', args: [subject] };
+  if (second) {
+    const names = found.slice(0, NAMES_SHOWN).map((each) => each.session.name);
+    const what = [...new Set(found.map((each) => each.trouble))].join(' or ');
+    const list = `${names.join(', ')}${found.length > NAMES_SHOWN ? ' and others' : ''}`;
+    return notify('warning', `${plural(found.length, 'session')} are newly ${what}: ${list}.`, show, TURN_OFF);
+  }
+  if (trouble === 'stuck') {
+    return notify(
+      'warning',
+      `${session.name} is stuck: ${session.active.find(({ stuck }) => stuck)?.reason}.`,
+      show,
+      TURN_OFF,
+    );
+  }
+  const why = firstLine(
+    session.spans.findLast(({ state }) => state === 'failed')?.summary ?? session.newest[0]?.message ?? '',
+  );
+  const open = { title: 'Open Error', command: 'tidemark.openError', args: [subject] };
+  notify('warning', `${session.name} has failed${why ? `: ${why}` : '.'}`, open, TURN_OFF);
+}

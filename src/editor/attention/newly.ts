@@ -1,0 +1,18 @@
+import type { SessionReport } from '../../engine/inspect';
+
+const TROUBLES = ['stuck', 'failed'] as const;
+
+export interface Newly {
+  session: SessionReport;
+  trouble: (typeof TROUBLES)[number];
+}
+
+/** The sessions that are stuck or failed now and were not before. A first report has nothing to be compared with. */
+export function newlyTroubled(before: readonly SessionReport[] | undefined, now: readonly SessionReport[]): Newly[] {
+  if (!before) return [];
+  const counts = new Map(before.map((session) => [session.name, session.counts]));
+  return now.flatMap((session) => {
+    const trouble = TROUBLES.find((each) => session.counts[each] > 0 && !counts.get(session.name)?.[each]);
+    return trouble && !session.muted ? { session, trouble } : [];
+  });
+}

@@ -1,0 +1,35 @@
+import { TidemarkError } from '../../core/errors';
+import { parseAddress, spellAddress } from '../../db/address';
+import type { App } from '../app';
+import { notify } from '../notify';
+import { ask, pickOne } from '../pick';
+import { logOf } from '../targets';
+
+export async function enterPassword({ model, passwords }: App, args: unknown[]): Promise<void> {
+  const workspace = await model.open();
+  const log = logOf(args);
+  const choices = Object.entries(workspace.config.connections)
+    .filter(([name]) => log === undefined || workspace.log(log).config.connection === name)
+    .map(([name, connection]) => ({
+      label: name,
+      description: spellAddress(parseAddress(connection)),
+      icon: 'database',
+      value: name,
+    }));
+  const [only, second] = choices;
+  const name = only && !second ? only.value : await pickOne('Enter Password', choices, 'Choose a connection');
+
+  const address = parseAddress(workspace.connection(name));
+  const password = await ask({
+    title: `Password of ${spellAddress(address)}`,
+    prompt: "It is kept in the editor's secret storage. Leave it empty to forget the stored one.",
+    password: true,
+    read: (text) => text,
+  });
+  await (password === '' ? passwords.forget(address) : passwords.set(address, password));
+  if (password === '') return notify('info', `The stored password of ${spellAddress(address)} is forgotten.`);
+
+  await model.refresh();
+  const refusal = model.logs.find((each) => each.log.config.connection === name && each.error?.code === 'login')?.error;
+  if (refusal) throw new TidemarkError('login', refusal.message);
+}

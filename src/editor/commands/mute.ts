@@ -1,0 +1,48 @@
+import type { LogConfig } from '../../config/schema';
+import { sessionConfig } from '../../config/sessions';
+import { TidemarkError } from '../../core/errors';
+import { plural } from '../../core/text';
+import type { Subject } from '../../engine/task';
+import type { App } from '../app';
+import type { Setting } from '../model/config-file';
+import { notify } from '../notify';
+import { targetsOrPick } from '../pick';
+import { subjectsOf } from '../targets';
+
+export async function mute(app: App, args: unknown[]): Promise<void> {
+  const subjects = await setMuted(app, args, true);
+  const what = subjects.length === 1 ? `${subjects[0]?.session} is` : `${plural(subjects.length, 'session')} are`;
+  const unmuteThem = { title: 'Unmute', command: 'tidemark.unmute', args: [undefined, subjects] };
+  notify('info', `${what} muted: hidden, and left out of checks and of actions on all.`, unmuteThem);
+}
+
+export async function unmute(app: App, args: unknown[]): Promise<void> {
+  await setMuted(app, args, false);
+}
+
+async function setMuted(app: App, args: unknown[], muted: boolean): Promise<Subject[]> {
+  const question = {
+    title: muted ? 'Mute' : 'Unmute',
+    none: muted ? 'There is no session to mute.' : 'No session is muted.',
+  };
+  const subjects = subjectsOf(await targetsOrPick(app, args, { ...question, where: (each) => each.muted !== muted }));
+  const workspace = await app.model.open();
+  await app.configFile.edit(subjects.map((each) => settingOf(each, workspace.log(each.log).config, muted)));
+  await app.model.refresh({ logs: subjects.map(({ log }) => log) });
+  return subjects;
+}
+
+/** Unmuting takes away what muting added, unless a pattern would still mute the session. */
+function settingOf({ log, session }: Subject, config: LogConfig, muted: boolean): Setting {
+  if (session.includes('*')) {
+    throw new TidemarkError(
+      'config',
+      `As a key, ${session} is a pattern that fits other sessions too. Set "muted" by hand.`,
+    );
+  }
+  const path = ['logs', log, 'sessions', session];
+  const { [session]: own = {}, ...others } = config.sessions ?? {};
+  if (muted || sessionConfig({ ...config, sessions: others }, session).muted)
+    return { path: [...path, 'muted'], value: muted };
+  return { path: Object.keys(own).length > 1 ? [...path, 'muted'] : path, value: undefined };
+}

@@ -1,0 +1,77 @@
+import { DAY } from '../../core/duration';
+import { TidemarkError } from '../../core/errors';
+import { overlaps, spellInterval, type Interval } from '../../core/interval';
+import { RERUN_STATES, type RerunState } from '../../core/plan';
+import { addSeconds, dateOf, parseTime, startOfDay, weekdayOf, type Stamp, type Time } from '../../core/time';
+import { proposeRerun } from '../../engine/load/propose';
+import { nothingToDo } from '../../engine/proposal';
+import type { Subject } from '../../engine/task';
+import type { App } from '../app';
+import { ask, askTime, pickOne, pickSessions, type Choice } from '../pick';
+import type { Request } from '../run/runner';
+import { rangeTargetOf, subjectOf, subjectsOf, targetsOf } from '../targets';
+
+const TITLE = 'Rerun a Range';
+const DAYS_OFFERED = 7;
+
+export async function rerunRange(app: App, args: unknown[]): Promise<void> {
+  const given = rangeTargetOf(args[0]);
+  const sessions = given?.sessions ?? (await chooseSessions(app, args));
+  const [first] = sessions;
+  if (!first) return;
+  const range = given?.range ?? (await chooseRange((await (await app.model.open()).log(first.log).clock.read()).now));
+
+  const request = (action: string, states: readonly RerunState[]): Request => ({
+    kind: 'rerun',
+    targets: sessions.map((session) => ({ ...session, window: range })),
+    action,
+    async propose(log, health) {
+      const none = nothingToDo(log, health.name, `${health.name} has nothing to rerun in ${spellInterval(range)}.`);
+      const proposal = log.windowed ? await proposeRerun(log, health, { ranges: [range], states }) : none;
+      return proposal.empty ? none : proposal;
+    },
+  });
+  const states = sessions
+    .flatMap((each) => app.model.session(each)?.spans ?? [])
+    .flatMap((span) => (overlaps(span, range) ? span.state : []));
+  const mixed = states.includes('done') && (states.includes('failed') || states.includes('missing'));
+  const alternative = mixed ? request('Rerun Only Failed and Missing', ['failed', 'missing']) : undefined;
+  await app.runner.run({ ...request('Rerun', RERUN_STATES), alternative });
+}
+
+async function chooseSessions(app: App, args: unknown[]): Promise<Subject[]> {
+  const given = subjectsOf(targetsOf(args));
+  if (given.length > 0) return given;
+  const none = 'No log here has windows that can be rerun.';
+  return (await pickSessions(app, { title: TITLE, where: (session) => app.model.may(session).guard, none })).map(
+    subjectOf,
+  );
+}
+
+async function chooseRange(now: Stamp): Promise<Interval> {
+  const dayFrom = (time: Time) => ({ start: startOfDay(time), end: addSeconds(startOfDay(time), DAY) });
+  const days = Array.from({ length: DAYS_OFFERED }, (_, ago): Choice<Interval | 'day' | 'span'> => {
+    const day = dayFrom(addSeconds(startOfDay(now), -ago * DAY));
+    const label = `${weekdayOf(day.start)} ${dateOf(day.start)}`;
+    return { label, description: ['today', 'yesterday'][ago], icon: 'calendar', value: day };
+  });
+  const chosen = await pickOne(
+    TITLE,
+    [
+      ...days,
+      { label: 'Another day…', icon: 'edit', value: 'day' },
+      { label: 'A span…', icon: 'arrow-both', value: 'span' },
+    ],
+    'Choose a day or a span of data time',
+  );
+  if (chosen === 'day') return dayFrom(await askTime(TITLE, 'The day, as YYYY-MM-DD.', dateOf(now)));
+  if (chosen !== 'span') return chosen;
+
+  const start = await askTime(TITLE, 'From, as YYYY-MM-DD HH:mm:ss.', startOfDay(now));
+  const read = (text: string) => {
+    const end = parseTime(text);
+    if (end <= start) throw new TidemarkError('usage', `The end must come after ${start}.`);
+    return { start, end };
+  };
+  return ask({ title: TITLE, prompt: 'Up to, and not including.', value: dayFrom(start).end, read });
+}

@@ -1,0 +1,33 @@
+import { plural } from '../../core/text';
+import type { App } from '../app';
+import { doneGuess, periodGuess } from '../model/inferred';
+import { notify } from '../notify';
+import { logOf, targetsOf } from '../targets';
+
+const GUESSES_SHOWN = 3;
+
+/** Saves what the tree labels as inferred: of the chosen sessions, of a log's status codes, or everything. */
+export async function saveInferred({ model, configFile }: App, args: unknown[]): Promise<void> {
+  const all = await model.currentSessions();
+  const [targets, clickedLog] = [targetsOf(args), logOf(args)];
+  const sessions =
+    clickedLog === undefined ? all.filter(({ muted }) => !muted) : targets.flatMap((each) => model.session(each) ?? []);
+  const logs = model.logs.filter(
+    ({ log }) => clickedLog === undefined || [clickedLog, ...targets.map((each) => each.log)].includes(log.name),
+  );
+  const guesses = [
+    ...logs.flatMap(({ report }) => (report ? doneGuess(report) : [])),
+    ...[...new Set(sessions)].flatMap(periodGuess),
+  ];
+  if (guesses.length === 0) return notify('info', 'Nothing is inferred, so there is nothing to save.');
+
+  await configFile.edit(guesses.flatMap(({ settings }) => settings));
+  await model.refresh();
+  const what =
+    guesses.length > GUESSES_SHOWN ? plural(guesses.length, 'setting') : guesses.map(({ text }) => text).join('. ');
+  notify('info', `Saved to tidemark.json: ${what}.`, {
+    title: 'Open Config',
+    command: 'tidemark.openConfig',
+    args: args.slice(0, 1),
+  });
+}

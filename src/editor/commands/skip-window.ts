@@ -1,0 +1,54 @@
+import { TidemarkError } from '../../core/errors';
+import { boundsOf, spellInterval } from '../../core/interval';
+import { plural } from '../../core/text';
+import { proposeSkip } from '../../engine/repair/propose';
+import type { App } from '../app';
+import { ask, pickMany, sessionsWhere } from '../pick';
+import { subjectOf, targetsOf, windowsOf, type Target } from '../targets';
+
+const TITLE = 'Skip Window';
+const HOLES_OFFERED = 200;
+
+/** Accepts holes as they are, with a reason. */
+export async function skipWindow(app: App, args: unknown[]): Promise<void> {
+  const given = targetsOf(args).filter(({ window }) => window);
+  const targets = given.length > 0 ? given : await pickHoles(app);
+  const only = targets.length === 1 ? targets[0] : undefined;
+  const reason = await ask({
+    title: only?.window
+      ? `Skip ${spellInterval(only.window)} of ${only.session}`
+      : `Skip ${plural(targets.length, 'hole')}`,
+    prompt: 'Why will this never be loaded? The reason is shown in the tree and kept in history.',
+    read(text) {
+      if (text.trim() === '') throw new TidemarkError('usage', 'Give a reason, such as "the source was closed".');
+      return text.trim();
+    },
+  });
+  await app.runner.run({
+    kind: 'skip',
+    targets,
+    action: 'Skip',
+    propose: (log, health) =>
+      Promise.all(windowsOf(targets, health).map((window) => proposeSkip(log, health, window, reason))),
+  });
+}
+
+async function pickHoles(app: App): Promise<Target[]> {
+  const sessions = await sessionsWhere(app, {
+    title: TITLE,
+    where: (session) => app.model.may(session).guard && session.counts.failed + session.counts.missing > 0,
+    none: 'No session has a failed or missing window that can be skipped.',
+  });
+  const holes = sessions.flatMap((session) =>
+    session.spans
+      .filter(({ state }) => state === 'failed' || state === 'missing')
+      .slice(-HOLES_OFFERED)
+      .toReversed()
+      .map((span) => ({
+        label: session.name,
+        description: `${spellInterval(span)} · ${span.state}`,
+        value: { ...subjectOf(session), window: boundsOf(span) },
+      })),
+  );
+  return pickMany(TITLE, holes, 'Choose the holes to accept');
+}

@@ -1,0 +1,68 @@
+import { TidemarkError } from '../../core/errors';
+import { windowOf, type Entry } from '../../core/history';
+import { spellInterval } from '../../core/interval';
+import { compareText, plural } from '../../core/text';
+import { wholeSecond } from '../../core/time';
+import type { Log } from '../../engine/log';
+import { proposeUndo } from '../../engine/repair/propose';
+import { undoable } from '../../engine/repair/undo';
+import type { App } from '../app';
+import { DEEDS } from '../documents/history-text';
+import { notify } from '../notify';
+import { pickOne, type Choice } from '../pick';
+import { fieldOf } from '../targets';
+
+const REPAIRS_OFFERED = 300;
+
+/** Takes back a repair or a batch. The argument `{repair}` names one by its id. */
+export async function undo({ model, runner }: App, [argument]: unknown[]): Promise<void> {
+  const workspace = await model.open();
+  const logs = workspace.logs.filter(({ connection }) => !connection.readOnly);
+  const id = fieldOf(argument, 'repair') ?? (await pickRepair(logs));
+  if (!id) return notify('info', 'There is no repair to undo.');
+  const proposals = await fromEach(logs, (log) => proposeUndo(log, id));
+  if (proposals.length === 0) throw new TidemarkError('usage', `History holds no repair with the id ${id}.`);
+  await runner.carryOut({ workspace, proposals, refused: [] }, 'Undo');
+}
+
+/** A log that cannot be read matters only if no other has anything. */
+async function fromEach<T>(logs: Log[], read: (log: Log) => Promise<T[]>): Promise<T[]> {
+  const results = await Promise.allSettled(logs.map(read));
+  const found = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const refusal = results.find((result) => result.status === 'rejected');
+  if (found.length === 0 && refusal) throw refusal.reason;
+  return found;
+}
+
+async function pickRepair(logs: Log[]): Promise<string | undefined> {
+  const all = await fromEach(logs, async (log) => undoable(await log.history.notable()));
+  const repairs = all.toSorted((a, b) => compareText(b.utc, a.utc)).slice(0, REPAIRS_OFFERED);
+  const who = ({ at, user, host }: Entry) => `${wholeSecond(at)} by ${user}@${host}`;
+  const choices = repairs.flatMap((repair): Choice<string>[] => {
+    const { id, kind, session, batch } = repair;
+    const window = windowOf(repair);
+    const one = {
+      label: `${DEEDS[kind]}: ${session}`,
+      description: window && spellInterval(window),
+      detail: who(repair),
+      icon: 'discard',
+      value: id,
+    };
+    const together = all.filter((other) => other.batch === batch);
+    if (!batch || together.length < 2 || repairs.find((other) => other.batch === batch) !== repair) return [one];
+    const label = `A batch of ${plural(together.length, 'repair')}`;
+    return [
+      {
+        label,
+        description: together.map((each) => each.session).join(', '),
+        detail: who(repair),
+        icon: 'layers',
+        value: batch,
+      },
+      one,
+    ];
+  });
+  return choices.length > 0
+    ? pickOne('Undo a Repair', choices, 'Choose what to take back. A preview comes next')
+    : undefined;
+}

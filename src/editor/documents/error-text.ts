@@ -1,0 +1,39 @@
+import { windowOf } from '../../core/history';
+import { spellInterval } from '../../core/interval';
+import { wholeSecond } from '../../core/time';
+import type { FailureReport, Failures } from '../../engine/failures';
+import type { Target } from '../targets';
+
+const SOURCES = { tidemark: "Tidemark's history", log: 'the log table', odi: "ODI's repository" };
+const OUTCOMES = { failed: 'Failed', cancelled: 'Cancelled', unknown: 'Outcome unknown' };
+
+export const underlined = (text: string, rule: string): string => `${text}\n${rule.repeat(72)}`;
+
+/** The document of a failure: the attempt that was asked for, in full, and then those before it. */
+export function errorText({ log, session, window, startedAt }: Target, { errors, blindSpot }: Failures): string {
+  const asked = window || !startedAt ? 0 : errors.findIndex((each) => each.startedAt === wholeSecond(startedAt));
+  const [latest, ...earlier] = errors.slice(Math.max(0, asked));
+  const none = `No failed attempt is on record${window ? ` for ${spellInterval(window)}` : ''}.`;
+  const parts = [
+    underlined(`${session} in ${log}`, '='),
+    latest ? attemptText(latest) : none,
+    ...(earlier.length > 0 ? [`\n${underlined(`Earlier attempts (${earlier.length})`, '=')}`] : []),
+    ...earlier.map(attemptText),
+    ...(blindSpot ? [`${latest ? '\n' : ''}Note: ${blindSpot}`] : []),
+  ];
+  return `${parts.join('\n\n')}\n`;
+}
+
+function attemptText(failure: FailureReport): string {
+  const { at, startedAt, runId, by, source, outcome, message } = failure;
+  const window = windowOf(failure);
+  const facts = {
+    Window: window && spellInterval(window),
+    Started: startedAt,
+    Run: runId,
+    By: by,
+    From: SOURCES[source],
+  };
+  const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `${`${name}:`.padEnd(9)}${value}` : []));
+  return [underlined(`${OUTCOMES[outcome]}${at ? ` at ${at}` : ''}`, '-'), ...lines, '', message.trimEnd()].join('\n');
+}

@@ -1,0 +1,141 @@
+import { ConfigError } from '../../config/parse';
+import type { ErrorInfo } from '../../core/errors';
+import { needsAttention } from '../../core/health';
+import { firstLine, plural } from '../../core/text';
+import { wholeSecond } from '../../core/time';
+import type { SessionReport } from '../../engine/inspect';
+import type { LogState } from '../model/log-monitor';
+import { permissionsOf } from '../model/permissions';
+import type { SessionView } from './capabilities';
+import { dotted, idOf, noteNode, present, type Node } from './node';
+import { sessionNode } from './session-nodes';
+
+export function viewOf(state: LogState, health: SessionReport): SessionView {
+  const { log, report } = state;
+  return {
+    health,
+    settings: log.settings(health.name),
+    may: permissionsOf(state, health.name),
+    windowed: log.windowed,
+    now: report?.clock.now ?? '',
+    off: whyOff(state),
+  };
+}
+
+const whyOff = ({ log, report }: LogState) => report?.restrictions[log.windowed ? 'guard' : 'events'];
+
+/** The connection, and what to bear in mind about it. */
+export function describeLog({ log, report, error }: LogState): string {
+  const { production, readOnly } = log.connection;
+  return dotted(error && report && 'stale', log.config.connection, production && 'production', readOnly && 'read-only');
+}
+
+export function staleness({ report, error }: LogState): string | undefined {
+  return error && report && `This is stale: it was read at ${wholeSecond(report.clock.now)}.`;
+}
+
+export function logNode(state: LogState): Node {
+  const { log, report, error } = state;
+  const troubled = report?.sessions.filter(needsAttention).length;
+  return {
+    id: idOf(log.name),
+    kind: 'log',
+    log: log.name,
+    label: log.name,
+    description: describeLog(state),
+    look: error ? 'unreachable' : 'log',
+    tooltip: present([
+      log.name,
+      dotted(log.layout.table, log.database.label),
+      report && dotted(plural(report.sessions.length, 'session'), troubled && `${troubled} to look at`),
+      report?.clock.zone && `Times are in ${report.clock.zone}.`,
+      staleness(state),
+    ]),
+    can: ['log'],
+  };
+}
+
+/** A log's error, its sessions that pass the filter, and then what there is to say about it. */
+export function logChildren(state: LogState, shows: (session: SessionReport) => boolean, filtered: boolean): Node[] {
+  const { log, report, error } = state;
+  const id = idOf(log.name);
+  const errors = error ? [errorNode(state, error)] : [];
+  if (!report) return error ? errors : [noteNode(id, 'reading', `Reading ${log.name}…`)];
+  const sessions = report.sessions.filter(shows).map((health) => sessionNode(viewOf(state, health)));
+  if (filtered) return [...errors, ...sessions];
+
+  const off = whyOff(state);
+  const muted = report.sessions.length - sessions.length;
+  return present<Node>([
+    ...errors,
+    ...report.problems.map((problem) => noteNode(id, 'problem', problem)),
+    ...sessions,
+    report.sessions.length === 0 && noteNode(id, 'info', 'The log has no rows yet.'),
+    muted > 0 && {
+      ...noteNode(id, 'muted', plural(muted, 'muted session')),
+      tooltip: ['', 'Click to show.'],
+      click: 'tidemark.showMuted',
+    },
+    report.inferredDone && {
+      ...noteNode(id, 'guess', `Status ${report.inferredDone} means done`),
+      log: log.name,
+      description: 'inferred',
+      tooltip: ['Inferred from the table', 'Tidemark writes no done row until this is saved in tidemark.json.'],
+      can: ['guess', 'saveInferred'],
+    },
+    off && {
+      ...noteNode(id, 'off', off),
+      label: report.restrictions.start ? 'Read-only' : 'Some actions are off',
+      description: off,
+    },
+  ]);
+}
+
+type ErrorLook = Pick<Node, 'label' | 'look' | 'can' | 'click'>;
+
+const ERRORS: Partial<Record<ErrorInfo['code'], ErrorLook>> = {
+  login: { label: 'Login refused', look: 'password', can: ['password'], click: 'tidemark.enterPassword' },
+  unreachable: {
+    label: 'Database unreachable',
+    look: 'unreachable',
+    can: ['retry', 'mendConfig'],
+    click: 'tidemark.refresh',
+  },
+};
+const UNREADABLE: ErrorLook = {
+  label: 'The log cannot be read',
+  look: 'failed',
+  can: ['retry', 'mendConfig'],
+  click: 'tidemark.openConfig',
+};
+
+function errorNode(state: LogState, { code, message }: ErrorInfo): Node {
+  const look = ERRORS[code] ?? UNREADABLE;
+  return {
+    ...look,
+    id: idOf(state.log.name, null, 'error'),
+    kind: 'leaf',
+    log: state.log.name,
+    description: code === 'login' ? 'click to enter the password' : firstLine(message),
+    tooltip: present([look.label, message, staleness(state)]),
+  };
+}
+
+/** A refused config's faults, without the path that each of them begins with. */
+export function faultsOf(error: Error): string {
+  return error instanceof ConfigError ? error.message.replaceAll(`${error.file}:`, 'Line ') : error.message;
+}
+
+export function configErrorNode(error: Error): Node {
+  const label = `tidemark.json has a fault${error instanceof ConfigError ? ` on line ${error.line}` : ''}`;
+  return {
+    id: idOf(null, 'config'),
+    kind: 'leaf',
+    label,
+    description: 'click to open',
+    look: 'failed',
+    tooltip: [label, faultsOf(error)],
+    can: ['mendConfig'],
+    click: 'tidemark.openConfig',
+  };
+}

@@ -1,0 +1,128 @@
+import { describeDuration } from '../../core/duration';
+import { windowOf } from '../../core/history';
+import { hull, isEmpty, spellInterval, type Interval } from '../../core/interval';
+import { plural } from '../../core/text';
+import { dateOf, weekdayOf, wholeSecond } from '../../core/time';
+import type { WindowItem } from '../../engine/windows';
+import { ofPastRun, ofWindow, type SessionView } from './capabilities';
+import { dotted, idOf, present, type Node } from './node';
+import { spellMismatch, windowBase } from './session-nodes';
+import { shortTime, shortWindow } from './spell-time';
+
+export type DoneWindow = WindowItem & Interval;
+
+/** The done and skipped windows that start on one date, newest first. */
+export interface Day {
+  date: string;
+  windows: DoneWindow[];
+  /** False if the page ended within the day. */
+  whole: boolean;
+}
+
+/** Rows of no length only set the watermark. */
+export function doneWindows(items: WindowItem[]): DoneWindow[] {
+  return items.flatMap((item) => {
+    const window = windowOf(item);
+    return window && !isEmpty(window) ? { ...item, ...window } : [];
+  });
+}
+
+/** Folds a page by day. Where rows follow it, its last day is cut short, and is left to the next page if there is another. */
+export function foldByDay(windows: DoneWindow[], rowsFollow: boolean): Day[] {
+  const days: Day[] = [];
+  for (const window of windows) {
+    const last = days.at(-1);
+    if (last?.date === dateOf(window.start)) last.windows.push(window);
+    else days.push({ date: dateOf(window.start), windows: [window], whole: true });
+  }
+  if (!rowsFollow) return days;
+  return days.length > 1 ? days.slice(0, -1) : days.map((day) => ({ ...day, whole: false }));
+}
+
+/** A day with one window is not worth a level of its own. */
+export function dayNode(view: SessionView, { date, windows, whole }: Day): Node {
+  const [only, second] = windows;
+  if (only && !second && whole) return doneNode(view, only, false);
+  const { log, name: session } = view.health;
+  const skipped = windows.filter(({ state }) => state === 'skipped').length;
+  const rows = windows.flatMap((each) => each.rows ?? []);
+  const counts = present([
+    windows.length > skipped && `${windows.length - skipped}${whole ? '' : '+'} done`,
+    skipped && `${skipped} skipped`,
+  ]);
+  const bounds = hull(windows);
+  return {
+    id: idOf(log, session, date),
+    kind: 'day',
+    log,
+    session,
+    window: whole ? bounds : { start: `${date} 00:00:00`, end: bounds.end },
+    label: `${weekdayOf(date)} ${date}`,
+    // A sum of some of the windows would pass for the day's.
+    description: dotted(
+      counts.join(', '),
+      whole &&
+        rows.length === windows.length - skipped &&
+        rows.length > 0 &&
+        plural(
+          rows.reduce((a, b) => a + b),
+          'row',
+        ),
+    ),
+    look: 'day',
+    can: view.may.guard ? ['rerun'] : [],
+  };
+}
+
+function factsOf({ rows, seconds }: WindowItem): string {
+  return dotted(rows !== null && plural(rows, 'row'), seconds !== undefined && describeDuration(seconds));
+}
+
+function runLines({ runId, startedAt, summary }: WindowItem): (string | undefined)[] {
+  return [dotted(runId && `Run ${runId}`, startedAt && `started at ${wholeSecond(startedAt)}`), summary];
+}
+
+export function doneNode(view: SessionView, item: DoneWindow, underDay: boolean): Node {
+  const { state, summary, mismatch } = item;
+  const base = windowBase(view, 'done', item);
+  const description =
+    state === 'skipped'
+      ? `skipped${summary ? `: ${summary}` : ''}`
+      : dotted('done', mismatch ? spellMismatch(mismatch) : factsOf(item), summary);
+  return {
+    ...base,
+    label: underDay ? shortWindow(item) : base.label,
+    description,
+    look: mismatch ? 'differs' : state,
+    tooltip: present([spellInterval(item), dotted(state, factsOf(item)), ...runLines(item)]),
+    can: ofWindow(view, mismatch ? 'differs' : state, item.start),
+  };
+}
+
+/** The finished runs of a session that has no windows, newest first. */
+export function runNodes(view: SessionView, items: WindowItem[]): Node[] {
+  const { log, name: session } = view.health;
+  const finished = items.filter(({ state }) => state !== 'running' && state !== 'stuck');
+  return finished.map((item, index) => {
+    const { state, startedAt, summary, runId } = item;
+    const label = startedAt
+      ? shortTime(startedAt, view.now)
+      : state === 'idle'
+        ? 'Not run yet'
+        : 'A run with no start time';
+    const failure = `failed${summary ? `: ${summary}` : ''}`;
+    return {
+      id: idOf(log, session, 'run', startedAt, runId),
+      kind: 'leaf',
+      log,
+      session,
+      startedAt,
+      label,
+      description: state === 'failed' ? failure : dotted(state !== 'idle' && state, factsOf(item), summary),
+      look: state,
+      tooltip: present([label, dotted(state, factsOf(item)), ...runLines(item)]),
+      can: ofPastRun(view, state, index === 0),
+      click: state === 'failed' ? 'tidemark.openError' : undefined,
+    };
+  });
+}

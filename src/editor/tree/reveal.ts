@@ -1,0 +1,49 @@
+import type * as vscode from 'vscode';
+import { overlaps } from '../../core/interval';
+import { wholeSecond } from '../../core/time';
+import type { Model } from '../model/model';
+import type { Target } from '../targets';
+import type { Node } from './node';
+import type { SessionsProvider } from './provider';
+
+const PAGES_SEARCHED = 60;
+
+/** Selects a session, or the row of one of its windows or runs, turning pages to reach it. */
+export async function reveal(
+  model: Model,
+  provider: SessionsProvider,
+  view: vscode.TreeView<Node>,
+  target: Target,
+): Promise<void> {
+  if (!model.session(target)) await model.refresh({ logs: [target.log] });
+  const health = model.session(target);
+  if (health && !model.shows(health)) model.setFilter({ text: '', showMuted: model.filter.showMuted || health.muted });
+
+  const roots = await provider.getChildren();
+  const log = roots.find((node) => node.kind === 'log' && node.log === target.log);
+  const sessions = log ? await provider.getChildren(log) : roots;
+  const session = sessions.find(
+    (node) => node.kind === 'session' && node.log === target.log && node.session === target.session,
+  );
+  if (!session) return;
+  const row = target.window || target.startedAt ? await find(provider, session, target) : undefined;
+  await view.reveal(row ?? session, { select: true, focus: true, expand: !row });
+}
+
+async function find(provider: SessionsProvider, parent: Node, target: Target): Promise<Node | undefined> {
+  const { window, startedAt = '' } = target;
+  const sought = window?.start ?? wholeSecond(startedAt);
+  const timeOf = (node: Node) => node.window?.start ?? wholeSecond(node.startedAt ?? '');
+  const holds = (node: Node) => (window && node.window ? overlaps(node.window, window) : timeOf(node) === sought);
+
+  for (let page = 0; page < PAGES_SEARCHED; page++) {
+    const rows = await provider.getChildren(parent);
+    const found = rows.find(holds);
+    if (found) return found.kind === 'day' ? ((await find(provider, found, target)) ?? found) : found;
+    // Each list runs from new to old, so only one whose last row is still too new can hold it.
+    const lists = rows.flatMap(({ list }, index) => (list && timeOf(rows[index - 1] ?? parent) > sought ? list : []));
+    if (lists.length === 0) return undefined;
+    for (const list of lists) provider.showMore(list);
+  }
+  return undefined;
+}

@@ -1,0 +1,171 @@
+import type { Span } from '../../core/coverage';
+import { describeHealth } from '../../core/describe';
+import { describeDuration } from '../../core/duration';
+import type { Forecast } from '../../core/forecast';
+import { periodsIn, spellPeriod } from '../../core/grid';
+import type { Mismatch } from '../../core/history';
+import { boundsOf, spellInterval, type Interval } from '../../core/interval';
+import { evidenceOf, type ActiveRun } from '../../core/stuck';
+import { compareText, plural } from '../../core/text';
+import { wholeSecond } from '../../core/time';
+import { ofActiveRun, ofSession, ofWindow, type SessionView } from './capabilities';
+import { dotted, idOf, moreNode, noteNode, present, type Node } from './node';
+import { shortTime, shortWindow } from './spell-time';
+
+const JOBS = { sql: 'SQL', command: 'a command', load: 'the built-in loader' };
+
+export const sessionId = ({ health }: SessionView): string => idOf(health.log, health.name);
+
+export function sessionNode(view: SessionView): Node {
+  const { health, settings, windowed, now, off } = view;
+  const { name, title, watermark, grid, usualSeconds, problems } = health;
+  const lastStart = windowed ? undefined : health.newest.find((run) => run.startedAt)?.startedAt;
+  const states = describeHealth(health);
+  const reach = watermark
+    ? `loaded to ${shortTime(watermark, now)}`
+    : lastStart && `last run ${shortTime(lastStart.slice(0, 16) + ':00', now)}`;
+  // The icon says "healthy", and the word would only push the rest out of view.
+  const shown = health.state === 'healthy' && reach ? [] : states;
+  return {
+    id: sessionId(view),
+    kind: 'session',
+    log: health.log,
+    session: name,
+    label: name,
+    description: dotted(
+      title,
+      health.muted && 'muted',
+      ...shown,
+      problems.length > 0 && plural(problems.length, 'problem'),
+      reach,
+    ),
+    look: health.muted ? 'muted' : health.state,
+    tooltip: present([
+      dotted(name, title),
+      dotted(...states),
+      watermark && `Loaded to ${watermark}`,
+      lastStart && `Last run at ${wholeSecond(lastStart)}`,
+      grid && `Every ${spellPeriod(grid.period)}${health.gridInferred ? ' (inferred)' : ''}`,
+      usualSeconds !== undefined && `A run usually takes ${describeDuration(usualSeconds)}`,
+      `Job: ${settings.job ? JOBS[settings.job.type] : 'none set'}`,
+      health.forecast && spellForecast(health.forecast),
+      !health.complete && 'Older windows are still being read.',
+      off,
+    ]),
+    can: ofSession(view),
+  };
+}
+
+function spellForecast({ start, end, limit, blocked }: Forecast): string {
+  const next = blocked ? 'is blocked by a running row' : start < end ? 'loads next' : 'has nothing to load yet';
+  return `The scheduler ${next}: start ${start}, end ${end}, limit ${limit}`;
+}
+
+/** What a session's health alone says: runs in flight, then up to `limit` troubled windows, newest first, then problems. */
+export function troubleNodes(view: SessionView, limit: number): Node[] {
+  const { active, spans, mismatches, problems } = view.health;
+  const id = sessionId(view);
+  const troubled = [
+    ...spans.filter(({ state }) => ['due', 'failed', 'missing', 'unknown'].includes(state)),
+    ...mismatches,
+  ];
+  const shown = troubled.toSorted((a, b) => compareText(b.start, a.start)).slice(0, limit);
+  const rest = troubled.length - shown.length;
+  return [
+    ...active.map((run) => activeNode(view, run)),
+    ...shown.map((each) => ('state' in each ? spanNode(view, each) : mismatchNode(view, each))),
+    ...(rest > 0 ? [moreNode(troubleList(view), 'Show older trouble', `${rest.toLocaleString('en-US')} more`)] : []),
+    ...problems.map((problem) => noteNode(id, 'problem', problem)),
+  ];
+}
+
+export const troubleList = (view: SessionView): string => idOf(sessionId(view), 'trouble');
+
+export function guessNodes(view: SessionView): Node[] {
+  const { log, name, grid, gridInferred } = view.health;
+  if (!grid || !gridInferred) return [];
+  const note = noteNode(sessionId(view), 'guess', `Every ${spellPeriod(grid.period)}`);
+  const tooltip = [
+    'Inferred from the newest rows',
+    'Tidemark loads nothing until the period is saved in tidemark.json.',
+  ];
+  return [{ ...note, log, session: name, description: 'inferred', tooltip, can: ['guess', 'saveInferred'] }];
+}
+
+export function windowBase({ health, now }: SessionView, tag: string, bounds: Interval) {
+  const { log, name: session } = health;
+  const window = boundsOf(bounds);
+  return {
+    id: idOf(log, session, tag, window.start, window.end),
+    kind: 'leaf',
+    log,
+    session,
+    window,
+    label: shortWindow(window, now),
+  } as const;
+}
+
+function activeNode(view: SessionView, active: ActiveRun): Node {
+  const { log, name, usualSeconds } = view.health;
+  const { run, window, stuck, ageSeconds, reason } = active;
+  const state = stuck ? 'stuck' : 'running';
+  const age = ageSeconds === undefined ? state : `${state} ${describeDuration(ageSeconds)}`;
+  const usually = usualSeconds === undefined || run.isGuard ? '' : `, usually ${describeDuration(usualSeconds)}`;
+  const started =
+    run.startedAt && !view.windowed ? shortTime(run.startedAt, view.now) : 'A run with no readable window';
+  const label = window ? shortWindow(window, view.now) : run.isGuard ? "Tidemark's guard" : started;
+  return {
+    id: idOf(log, name, 'active', run.runId, window?.start ?? run.startedAt),
+    kind: 'leaf',
+    log,
+    session: name,
+    window,
+    startedAt: run.startedAt,
+    label,
+    description: age + usually,
+    look: state,
+    tooltip: [
+      window ? spellInterval(window) : label,
+      `${stuck ? 'Stuck' : 'It looks alive'}: ${reason}.`,
+      dotted(...evidenceOf(active, usualSeconds)),
+    ],
+    can: ofActiveRun(view, stuck),
+  };
+}
+
+const MEANINGS: Partial<Record<Span['state'], string>> = {
+  missing: 'No row covers this, and it lies behind the watermark. Only a rerun loads it.',
+  due: 'This lies between the watermark and the frontier. The scheduler or Catch Up loads it.',
+  unknown: 'The layout does not map this status code.',
+};
+
+function spanNode(view: SessionView, span: Span): Node {
+  const { state, summary } = span;
+  const periods = periodsIn(span, view.health.grid);
+  const description = summary ? `${state}: ${summary}` : periods > 1 ? `${state}, ${plural(periods, 'window')}` : state;
+  return {
+    ...windowBase(view, state, span),
+    description,
+    look: state === 'due' && view.health.late ? 'late' : state,
+    tooltip: present([spellInterval(span), description, MEANINGS[state]]),
+    can: ofWindow(view, state, span.start),
+    click: state === 'failed' ? 'tidemark.openError' : undefined,
+  };
+}
+
+export function spellMismatch({ source, target }: Mismatch): string {
+  return `source ${source.toLocaleString('en-US')}, target ${target.toLocaleString('en-US')}`;
+}
+
+function mismatchNode(view: SessionView, mismatch: Mismatch): Node {
+  return {
+    ...windowBase(view, 'differs', mismatch),
+    description: `differs: ${spellMismatch(mismatch)}`,
+    look: 'differs',
+    tooltip: [
+      spellInterval(mismatch),
+      `It is logged as done, but Verify counted different rows: ${spellMismatch(mismatch)}.`,
+    ],
+    can: ofWindow(view, 'differs', mismatch.start),
+  };
+}
