@@ -51,8 +51,7 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
   ]);
   await app.model.reload();
   if (file) await vscode.window.showTextDocument(vscode.Uri.file(file.path), { preview: false });
-  if (file?.isTemplate)
-    return notify('info', `Write the SQL of ${session} and save it. Until then, the job does not run.`);
+  if (file?.isTemplate) return notify('info', `Write the SQL of ${session}, and save it.`);
   const next = log.windowed
     ? { title: 'Catch Up', command: 'tidemark.catchUp' }
     : { title: 'Run', command: 'tidemark.runScript' };

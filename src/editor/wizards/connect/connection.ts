@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { ConnectionConfig } from '../../../config/schema';
+import { hasCode, TidemarkError } from '../../../core/errors';
 import { parseAddress, spellAddress, type Address } from '../../../db/address';
 import { DatabaseClock } from '../../../db/clock';
 import type { Database } from '../../../db/database';
@@ -74,11 +75,18 @@ async function newConnection(wizard: Wizard, form: Form, folder: string, taken: 
   const connect = async () => {
     const database = openDatabase(config, folder, async () => password);
     wizard.onClose(() => database.close());
-    await new DatabaseClock(database, undefined).read();
+    await new DatabaseClock(database, undefined).read().catch(inWizardTerms);
     return database;
   };
   const database = await wizard.work('connecting', connect, ({ code }) => (code === 'login' ? 'Password' : question));
   return { name, database, fresh: { config, address, password } };
+}
+
+/** A driver's advice points to variables and files, which play no part while the password is being typed here. */
+function inWizardTerms(error: unknown): never {
+  if (!hasCode(error, 'login')) throw error;
+  const advice = ' Enter the password, or go back to correct the user.';
+  throw new TidemarkError('login', error.message.replace(/ Enter (it|the password) .*$/, advice), { cause: error });
 }
 
 async function askTls(wizard: Wizard): Promise<ConnectionConfig['tls']> {
