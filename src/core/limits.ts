@@ -14,4 +14,6 @@ export const LIMITS = {
   irregularRows: 50_000,
   /** The newest rows of one session that statistics are made of. */
   timedRuns: 100_000,
+  /** Done windows that one Verify compares. */
+  verifyWindows: 100_000,
 } as const;

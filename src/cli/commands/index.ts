@@ -15,6 +15,7 @@ import { skip } from './skip';
 import { stats } from './stats';
 import { status } from './status';
 import { undo } from './undo';
+import { verify } from './verify';
 import { windows } from './windows';
 
 /** In the order of the help. */
@@ -35,5 +36,6 @@ export const COMMANDS: CommandSpec[] = [
   setup,
   doctor,
   stats,
+  verify,
   demo,
 ];

@@ -62,7 +62,7 @@ export async function findTimeColumn(database: Database, source: TimeSource): Pr
  * The first moment, in UTC, at which a zone's clocks show `wall` or later. A database's own conversion would not do:
  * around a change of the clocks it puts bounds out of order, or in the future, and rows would be doubled or missed.
  */
-function firstReached(wall: Time, zone: string): Time {
+export function firstReached(wall: Time, zone: string): Time {
   const [first, last] = momentsOf(wall, zone);
   if (wallTime(first, zone) === wall) return first;
   let [low, high] = [toSeconds(first), toSeconds(last)];

@@ -1,0 +1,36 @@
+import { findSession } from '../../engine/find-session';
+import { verifySession } from '../../engine/verify';
+import type { CommandSpec } from '../command';
+import { addRange, rangeOf, type RangeOptions } from '../options';
+import { inert, paragraphs, table } from '../print';
+
+const WINDOWS_SHOWN = 100;
+
+export const verify: CommandSpec<RangeOptions> = {
+  usage: 'verify <session>',
+  summary: 'count the rows of done windows in source and target, and flag those that differ',
+  options: addRange,
+  async run(cli, [typed = ''], options) {
+    const range = rangeOf(options);
+    const { log, name } = await findSession(await cli.logs(), typed);
+    // Without this, Ctrl-C would leave the counts running on the servers.
+    const cancel = new AbortController();
+    process.once('SIGINT', () => cancel.abort());
+    const { windows, mismatches, summary, notes } = await verifySession(log, name, { range, signal: cancel.signal });
+    const json = { windows, differing: mismatches.length, notes };
+    const newest = mismatches.at(-1);
+    if (!newest) return { json, text: inert(paragraphs(summary, ...notes)) };
+
+    const shown = mismatches.slice(-WINDOWS_SHOWN);
+    const rows = shown.map(({ start, end, source, target }) => [start, end, source, target, target - source]);
+    const word = /^[\p{L}\p{N}_.-]+$/u.test(name) ? name : 'SESSION';
+    const rerun = `tidemark rerun ${word} --state done --from "${newest.start}" --to "${newest.end}" --yes`;
+    const text = paragraphs(
+      table(['START', 'END', 'SOURCE', 'TARGET', 'DIFFERENCE'], rows),
+      shown.length < mismatches.length && 'Older ones differ too. Use --to, or --json.',
+      inert(notes.join('\n')),
+      `To load ${shown.length > 1 ? 'the newest' : 'it'} again: ${rerun}`,
+    );
+    return { json, text, error: { code: 'attention', message: summary } };
+  },
+};
