@@ -6,6 +6,7 @@ import type { Run } from '../core/run';
 import { gridOf } from '../core/session';
 import { byMinutesAdded, samplesOf, statisticsOf, type Sample, type Statistics } from '../core/stats';
 import { plural } from '../core/text';
+import type { Time } from '../core/time';
 import type { DaySpan } from '../core/time-of-day';
 import { join, sql } from '../db/sql';
 import { sessionNames, withLatest } from '../log/newest';
@@ -36,12 +37,13 @@ export interface StatisticsQuery {
 }
 
 /** A session's newest rows, without their messages, which can be far larger than the rest. */
-async function readTimings(log: Log, session: string, limit: number): Promise<Run[]> {
+export async function readTimings(log: Log, session: string, limit: number, since?: Time): Promise<Run[]> {
   const read = async (table: LogTable) => {
     const columns = table.mapped.filter((column) => column !== table.fields.message);
+    const tests = [table.ofSessions(session), ...(since ? [table.compare('startedAt', '>=', since)] : [])];
     const rows = await table.database.query(
       sql`select ${join(columns.map((column) => column.text))} from ${table.shape.from} t
-        where ${table.ofSessions(session)} order by ${table.newestFirst} ${fetchFirst(limit)}`,
+        where ${join(tests, ' and ')} order by ${table.newestFirst} ${fetchFirst(limit)}`,
     );
     return rows.map((row) => table.toRun(row, columns));
   };

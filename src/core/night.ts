@@ -1,0 +1,91 @@
+// One night's runs against what is usual. Times here are numbers, as `toSeconds` gives them, because they are drawn.
+import { DAY, HOUR } from './duration';
+import type { Grid } from './grid';
+import type { Run } from './run';
+import { baselineOf, EARLIER_DAYS, sampleOf, type Sample } from './stats';
+import { toSeconds } from './time';
+
+/** From midnight of the day on which they begin. */
+const HOURS = { night: [18 * HOUR, 33 * HOUR], day: [0, DAY] } as const;
+export type Hours = keyof typeof HOURS;
+
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** When a run ran. Only one that has finished has an end. */
+export interface Timing {
+  start: number;
+  end?: number;
+  state: 'done' | 'failed' | 'running' | 'stuck' | 'unknown';
+  sample?: Sample;
+}
+
+export interface Bar extends Stretch {
+  state: Timing['state'];
+  usual?: number;
+}
+
+export const nightOf = (day: number, hours: Hours): Stretch => ({
+  start: day + HOURS[hours][0],
+  end: day + HOURS[hours][1],
+});
+
+/** The day on which the latest night up to a time began. */
+export const dayAt = (time: number, hours: Hours): number => Math.floor((time - HOURS[hours][0]) / DAY) * DAY;
+
+/** A finished run that says when it started. Rows that only set a watermark did not run. */
+export function timingOf(run: Run, grid: Grid | undefined): Timing | undefined {
+  const { state, startedAt, endedAt, window } = run;
+  if (!startedAt || (state !== 'done' && state !== 'failed' && state !== 'unknown')) return undefined;
+  if (window && window.start >= window.end) return undefined;
+  const start = toSeconds(startedAt);
+  return { start, end: Math.max(start, toSeconds(endedAt ?? startedAt)), state, sample: sampleOf(run, grid) };
+}
+
+const samplesIn = (timings: readonly Timing[], { start, end }: Stretch) =>
+  timings.flatMap((each) => (each.start >= start && each.start < end && each.sample) || []);
+
+/** The median of seconds per period of data, at the same hours of the four weeks before a night. */
+export function baselineBefore(timings: readonly Timing[], day: number, hours: Hours): number | undefined {
+  const earlier = samplesIn(timings, {
+    start: nightOf(day - EARLIER_DAYS * DAY, hours).start,
+    end: nightOf(day, hours).start,
+  });
+  return baselineOf(earlier.filter(({ at }) => isWithin(toSeconds(at), hours)))?.medianSeconds;
+}
+
+const isWithin = (time: number, hours: Hours) => time < nightOf(dayAt(time, hours), hours).end;
+
+/** The runs that share time with a night, oldest first. One that has not ended reaches to now. */
+export function barsOf(timings: readonly Timing[], night: Stretch, baseline: number | undefined, now: number): Bar[] {
+  return timings
+    .map(({ start, end = Math.max(start, now), state, sample }) => {
+      const periods = sample?.periods ?? (state === 'running' ? 1 : undefined);
+      return { start, end, state, usual: baseline && periods && baseline * periods };
+    })
+    .filter(({ start, end }) => start < night.end && (end > night.start || start === night.start))
+    .toSorted((a, b) => a.start - b.start);
+}
+
+/** Seconds beyond the usual. A run that is still going has saved no time yet. */
+export function addedBy(bars: readonly Bar[]): number | undefined {
+  const added = bars.flatMap(({ start, end, state, usual }) => {
+    return usual === undefined ? [] : Math.max(end - start - usual, state === 'running' ? 0 : -Infinity);
+  });
+  return added.length > 0 ? added.reduce((sum, each) => sum + each) : undefined;
+}
+
+/** Each night's median of seconds per period of data, oldest first. */
+export function trendOf(timings: readonly Timing[], hours: Hours): [day: number, seconds: number][] {
+  const nights = new Map<number, Sample[]>();
+  for (const { start, sample } of timings) {
+    if (!sample || !isWithin(start, hours)) continue;
+    const day = dayAt(start, hours);
+    if (!nights.get(day)?.push(sample)) nights.set(day, [sample]);
+  }
+  return [...nights]
+    .map(([day, samples]): [number, number] => [day, baselineOf(samples)?.medianSeconds ?? 0])
+    .toSorted(([a], [b]) => a - b);
+}

@@ -1,0 +1,75 @@
+// What the timeline is told of the model.
+import { DAY } from '../../core/duration';
+import { messageOf } from '../../core/errors';
+import { firstLine } from '../../core/text';
+import { toSeconds } from '../../core/time';
+import { RunTimes, type NightQuery, type Source } from '../../engine/run-times';
+import type { Lane, LanesMessage, Night } from '../../webview/messages';
+import type { Model } from '../model/model';
+import { laneOf } from './lanes';
+
+/** A lane without windows shows this much of its past. */
+const RUNS_SHOWN = { seconds: 400 * DAY, count: 1000 };
+const LONGEST_PROBLEM = 400;
+
+export class Feed {
+  private readonly forLanes = new RunTimes(RUNS_SHOWN.count);
+  private readonly forNights = new RunTimes();
+  private readonly runLanes = new Map<string, Lane[]>();
+  private readonly unread = new Map<string, string>();
+
+  constructor(private readonly model: Model) {}
+
+  /** It asks no database, so a slow log holds up no other. */
+  lanes(): LanesMessage {
+    const { logs, filter, loaded, configError } = this.model;
+    const lanes = this.sources().flatMap(({ log, report: { sessions, clock } }) => {
+      const read = new Map(this.runLanes.get(log.name)?.map(({ session, spans }) => [session, spans]));
+      return sessions.map((health) =>
+        log.windowed
+          ? laneOf(health, clock.now)
+          : { ...laneOf(health, clock.now, []), spans: read.get(health.name) ?? [] },
+      );
+    });
+    const problems = logs.flatMap(({ log, report, error }) => {
+      const problem = error?.message ?? this.unread.get(log.name);
+      return problem ? `${log.name}${report ? ' is stale' : ''}: ${problem}` : [];
+    });
+    return {
+      type: 'lanes',
+      lanes,
+      filter: filter.text,
+      loading: !loaded || logs.some(({ report, error }) => !report && !error),
+      problems: [configError?.message ?? [], problems].flat().map((problem) => firstLine(problem, LONGEST_PROBLEM)),
+    };
+  }
+
+  /** Reads the runs of the sessions that have no windows, for the next `lanes()`. */
+  async readRuns(): Promise<void> {
+    for (const { log, report } of this.sources()) {
+      this.unread.delete(log.name);
+      if (log.windowed || this.model.state(log.name)?.error) continue;
+      const since = toSeconds(report.clock.now) - RUNS_SHOWN.seconds;
+      try {
+        const lanes = [];
+        for (const health of report.sessions) {
+          lanes.push(laneOf(health, report.clock.now, await this.forLanes.of(log, health, since)));
+        }
+        this.runLanes.set(log.name, lanes);
+      } catch (error) {
+        this.unread.set(log.name, messageOf(error));
+      }
+    }
+  }
+
+  night(query: NightQuery): Promise<Night | undefined> {
+    return this.forNights.night(this.sources(), query);
+  }
+
+  private sources(): Source[] {
+    return this.model.logs.flatMap(({ log, report }) => {
+      const sessions = report?.sessions.filter((session) => this.model.shows(session)) ?? [];
+      return report ? { log, report: { clock: report.clock, sessions } } : [];
+    });
+  }
+}

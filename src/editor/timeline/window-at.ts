@@ -1,0 +1,41 @@
+// What lies at one place of a lane. It is looked up here, so the page never says what a click acts on beyond a time.
+import { firstEndingAfter } from '../../core/interval';
+import type { Health } from '../../core/health';
+import { addSeconds, toSeconds, type Time } from '../../core/time';
+import type { Log } from '../../engine/log';
+import { listWindows, type WindowItem } from '../../engine/windows';
+import { STATES, type Details } from '../../webview/messages';
+
+/** Several rows can share a moment: overlapping ones, and those of no length. */
+const CANDIDATES = 10;
+
+export async function windowAt(log: Log, health: Health, at: Time): Promise<WindowItem | undefined> {
+  const span = health.spans[firstEndingAfter(health.spans, at)];
+  if (log.windowed && (!span || span.start > at)) return undefined;
+  const range = { start: at, end: addSeconds(at, 1) };
+  const read = listWindows(log, health, { range, limit: CANDIDATES });
+  if (!span) {
+    const rank = (item: WindowItem) => STATES.findIndex((state) => state === item.state);
+    return (await read).toSorted((a, b) => rank(b) - rank(a))[0];
+  }
+  // While the database is lost, the span still tells its state and its error.
+  const items = await read.catch(() => []);
+  return items.find(({ state }) => state === span.state) ?? { ...span, runId: null, rows: null };
+}
+
+export function detailsOf(item: WindowItem, { active }: Health): Details | undefined {
+  const start = item.start ?? item.startedAt;
+  if (!start) return undefined;
+  const unfinished = active.find(({ run }) => item.startedAt && run.startedAt === item.startedAt);
+  const seconds = item.seconds ?? unfinished?.ageSeconds;
+  const { mismatch } = item;
+  const differs = mismatch && `The source has ${mismatch.source} rows, and the target ${mismatch.target}.`;
+  return {
+    start: toSeconds(start),
+    end: item.end ? toSeconds(item.end) : toSeconds(start) + (seconds ?? 0),
+    startedAt: item.startedAt ? toSeconds(item.startedAt) : undefined,
+    seconds,
+    rows: item.rows ?? undefined,
+    summary: differs ?? item.summary,
+  };
+}

@@ -1,0 +1,92 @@
+// What the coverage tab shows. The pointer and the keyboard change it, and the tab draws it.
+import { save, saved, send, type Saved } from '../host';
+import { snap } from '../layout/cells';
+import { presetView, type Preset } from '../layout/view';
+import { keyOf, subjectOf, type Lane, type Range } from '../messages';
+
+export interface Spot {
+  lane: Lane;
+  at: number;
+}
+
+export class Board {
+  /** Those that pass "trouble only". */
+  lanes: Lane[] = [];
+  /** What the tooltip describes: the place under the pointer, or the keyboard's cursor. */
+  pointed: Saved['cursor'];
+  private all: Lane[] = [];
+  private indexes = new Map<string, number>();
+
+  constructor(private readonly changed: () => void) {}
+
+  setLanes(all = this.all): void {
+    this.all = all;
+    this.lanes = saved.troubleOnly ? all.filter(({ trouble }) => trouble) : all;
+    this.indexes = new Map(this.lanes.map((lane, index) => [keyOf(lane), index]));
+    this.changed();
+  }
+
+  indexOf(lane: Lane): number {
+    return this.indexes.get(keyOf(lane)) ?? 0;
+  }
+
+  spotOf(place: Saved['cursor']): Spot | undefined {
+    const lane = place && this.lanes[this.indexes.get(place.key) ?? -1];
+    return lane && { lane, at: place.at };
+  }
+
+  get view(): Range {
+    return saved.view ?? presetView(saved.preset ?? 'week', this.all);
+  }
+
+  setView(view: Range): void {
+    this.update({ view, preset: undefined });
+  }
+
+  setPreset(preset: Preset): void {
+    this.update({ view: undefined, preset });
+  }
+
+  point(spot: Spot | undefined): void {
+    this.pointed = spot && { key: keyOf(spot.lane), at: spot.at };
+    this.changed();
+  }
+
+  setCursor({ lane, at }: Spot): void {
+    this.update({ cursor: { key: keyOf(lane), at } });
+  }
+
+  /** Selects the windows between two corners. Lanes without windows have none to select. */
+  select(from: Spot, to: Spot): void {
+    const [a, b] = [this.indexOf(from.lane), this.indexOf(to.lane)];
+    const lanes = this.lanes.slice(Math.min(a, b), Math.max(a, b) + 1).filter(({ windowed }) => windowed);
+    if (lanes.length === 0) this.deselect();
+    else this.update({ selection: { keys: lanes.map(keyOf), range: snap(lanes, from.at, to.at) } });
+  }
+
+  deselect(): void {
+    this.update({ selection: undefined });
+  }
+
+  /** A lane that a filter has hidden since is no longer part of it. */
+  get selection(): { lanes: Lane[]; range: Range } | undefined {
+    const lanes = saved.selection?.keys.flatMap((key) => this.lanes[this.indexes.get(key) ?? -1] ?? []) ?? [];
+    return saved.selection && lanes.length > 0 ? { lanes, range: saved.selection.range } : undefined;
+  }
+
+  rerun(): void {
+    const { selection } = this;
+    if (selection) send({ type: 'rerun', sessions: selection.lanes.map(subjectOf), range: selection.range });
+    this.deselect();
+  }
+
+  open(lane: Lane, at?: number): void {
+    send({ type: 'open', ...subjectOf(lane), at });
+    this.point(undefined);
+  }
+
+  private update(changes: Partial<Saved>): void {
+    save(changes);
+    this.changed();
+  }
+}

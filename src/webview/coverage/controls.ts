@@ -1,0 +1,93 @@
+// The buttons above and below the lanes.
+import { plural } from '../../core/text';
+import { button, fill, html, iconButton } from '../dom';
+import { save, saved } from '../host';
+import { countStates } from '../layout/cells';
+import { around, pan, PRESETS, zoom } from '../layout/view';
+import { spellRange } from '../layout/words';
+import { STATES } from '../messages';
+import { LANE_HEIGHT, legendItem, paintLines, paintWatermark, stateLegend, swatch } from '../paint';
+import type { Board } from './board';
+import { KEYS, PAN_STEP, ZOOM_STEP } from './keyboard';
+
+const PRESET_NAMES = { day: 'Day', week: 'Week', month: 'Month', all: 'All' };
+
+export function createToolbar(board: Board): { element: HTMLElement; draw(): void } {
+  const troubleOnly = html('input', { type: 'checkbox' });
+  troubleOnly.checked = saved.troubleOnly;
+  troubleOnly.addEventListener('change', () => {
+    save({ troubleOnly: troubleOnly.checked });
+    board.setLanes();
+  });
+  const presets = PRESETS.map((preset) => button(PRESET_NAMES[preset], {}, () => board.setPreset(preset)));
+  // While the view follows the clock, zooming keeps now in sight.
+  const zoomBy = (factor: number) => () => board.setView(zoom(board.view, factor, saved.preset ? 0.96 : 0.5));
+  const element = html(
+    'div',
+    { class: 'controls' },
+    html('label', { class: 'check' }, troubleOnly, 'Trouble only'),
+    html('div', { class: 'choices', role: 'group', 'aria-label': 'Time shown' }, ...presets),
+    html(
+      'div',
+      { class: 'icons' },
+      iconButton('left', 'Earlier', () => board.setView(pan(board.view, -PAN_STEP))),
+      iconButton('minus', 'Zoom out', zoomBy(ZOOM_STEP)),
+      iconButton('plus', 'Zoom in', zoomBy(1 / ZOOM_STEP)),
+      iconButton('right', 'Later', () => board.setView(pan(board.view, PAN_STEP))),
+    ),
+  );
+  const draw = () => presets.forEach((each, index) => (each.ariaPressed = String(PRESETS[index] === saved.preset)));
+  return { element, draw };
+}
+
+/** The legend, over which the offer to rerun lies while something is selected. */
+export function createFooter(board: Board, focusLanes: () => void): { element: HTMLElement; draw(): void } {
+  const legend = html(
+    'ul',
+    { class: 'legend', 'aria-label': 'Legend' },
+    ...(['done', 'running', 'stuck', 'failed', 'missing', 'due', 'skipped', 'unknown'] as const).map(stateLegend),
+    legendItem(swatch(paintWatermark(8)), 'Watermark'),
+    legendItem(swatch(paintLines('now', [8], 4, LANE_HEIGHT - 4)), 'Now'),
+  );
+  const then = (action: () => void) => () => {
+    action();
+    focusLanes();
+  };
+  const zoomToSelection = () => board.selection && board.setView(around(board.selection.range));
+  const summary = html('span', { class: 'summary', 'aria-live': 'polite' });
+  const offer = html(
+    'div',
+    { class: 'offer', role: 'group', 'aria-label': 'Selection' },
+    summary,
+    button(
+      'Rerun…',
+      { class: 'primary' },
+      then(() => board.rerun()),
+    ),
+    button('Zoom to Selection', { class: 'secondary' }, then(zoomToSelection)),
+    iconButton(
+      'close',
+      'Clear the selection',
+      then(() => board.deselect()),
+    ),
+  );
+  const hint = html('span', { class: 'hint', title: KEYS }, 'Drag to rerun · Ctrl+wheel zooms · Shift+wheel pans');
+
+  let described = '';
+  function draw(): void {
+    const { selection } = board;
+    offer.hidden = !selection;
+    if (!selection) return;
+    const { lanes, range } = selection;
+    const counts = countStates(lanes, range);
+    const found = STATES.toReversed().flatMap((state) => {
+      const count = counts.get(state);
+      return count ? `${count.toLocaleString('en-US')} ${state}` : [];
+    });
+    const who = lanes.length === 1 ? (lanes[0]?.session ?? '') : plural(lanes.length, 'session');
+    const what = ` · ${spellRange(range)} · ${found.join(', ') || 'no windows'}`;
+    if (described !== who + what) fill(summary, html('strong', {}, who), what);
+    described = who + what;
+  }
+  return { element: html('footer', {}, legend, hint, offer), draw };
+}

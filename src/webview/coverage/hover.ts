@@ -1,0 +1,63 @@
+// Describes the window that is pointed at. Spans say little, so the rest is asked for once the pointer rests.
+import { describeDuration } from '../../core/duration';
+import { plural } from '../../core/text';
+import { send } from '../host';
+import { windowsIn, type Cell } from '../layout/cells';
+import { spellMoment, spellRange, spellState } from '../layout/words';
+import { keyOf, subjectOf, type Details, type Lane } from '../messages';
+import { stateSwatch } from '../paint';
+import type { Tip } from '../tooltip';
+
+const REST_MS = 80;
+
+export class Hover {
+  private key = '';
+  private id = 0;
+  private details: Details | undefined;
+  private timer: number | undefined;
+
+  receive(id: number, details: Details | undefined): void {
+    if (id === this.id) this.details = details;
+  }
+
+  forget(): void {
+    clearTimeout(this.timer);
+    this.key = '';
+  }
+
+  tipOf(lane: Lane, cell: Cell): Tip {
+    this.ask(lane, cell);
+    const { details } = this;
+    const { state, span } = cell;
+    const inSpan = windowsIn(span, lane.grid);
+    const unfinished = state === 'running' || state === 'stuck';
+    return {
+      picture: stateSwatch(state),
+      heading: spellState(state),
+      subject: lane.session,
+      facts: [
+        [lane.windowed ? 'Window' : 'Run', spellRange(details ?? cell)],
+        ['Started', lane.windowed && details?.startedAt !== undefined && spellMoment(details.startedAt)],
+        [unfinished ? 'So far' : 'Took', details?.seconds !== undefined && describeDuration(details.seconds)],
+        ['Rows', details?.rows?.toLocaleString('en-US')],
+        [
+          'Part of',
+          (span.start < cell.start || span.end > cell.end) && `${plural(inSpan, `${state} window`)} in a row`,
+        ],
+      ],
+      message: details?.summary,
+      hint:
+        state === 'failed' ? 'Click or press Enter to open the error' : 'Click or press Enter to show it in the tree',
+    };
+  }
+
+  private ask(lane: Lane, { start, state }: Cell): void {
+    const key = `${keyOf(lane)} ${start} ${state}`;
+    if (key === this.key) return;
+    this.forget();
+    this.key = key;
+    this.details = undefined;
+    const id = ++this.id;
+    this.timer = setTimeout(() => send({ type: 'details', id, ...subjectOf(lane), at: start }), REST_MS);
+  }
+}

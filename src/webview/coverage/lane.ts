@@ -1,0 +1,44 @@
+// Draws one session.
+import { html, svg } from '../dom';
+import { dividers } from '../layout/cells';
+import { markOf, marksOf } from '../layout/marks';
+import type { Tick } from '../layout/ticks';
+import { xOf, type Scale } from '../layout/view';
+import { STATES, type Lane, type Range } from '../messages';
+import { LANE_HEIGHT, paintBox, paintLines, paintMarks, paintWatermark } from '../paint';
+import { rowLabel } from '../rows';
+
+export function createLane(lane: Lane, showLog: boolean): HTMLElement {
+  const note = [lane.status, showLog && lane.log].filter(Boolean).join(' · ');
+  return html(
+    'div',
+    { class: 'row' },
+    rowLabel(lane.session, lane.title ?? '', note, lane.trouble || lane.health === 'running' ? lane.health : ''),
+    svg('svg', { class: 'track', 'aria-hidden': true }),
+  );
+}
+
+export interface Highlights {
+  selected?: Range;
+  pointed?: Range;
+}
+
+export function paintLane(lane: Lane, scale: Scale, ticks: Tick[], { selected, pointed }: Highlights): SVGElement[] {
+  const marks = marksOf(lane.spans, scale);
+  const inSight = (time: number) => time >= scale.start && time <= scale.end;
+  const box = (name: string, { start, end }: Range, inset: number) =>
+    end > scale.start && start < scale.end && paintBox(name, markOf(start, end, scale, 6), inset, LANE_HEIGHT - inset);
+  const rules = ticks.map(({ x }) => x);
+  return [
+    paintLines('rule', rules, 0, LANE_HEIGHT),
+    ...STATES.flatMap((state) => {
+      const own = marks.get(state);
+      const painted = own ? paintMarks(state, own, scale.width) : [];
+      return state === 'skipped' ? [...painted, paintLines('divider', dividers(lane, scale), 13, 25)] : painted;
+    }),
+    inSight(lane.now) && paintLines('now', [xOf(lane.now, scale)], 0, LANE_HEIGHT),
+    lane.watermark !== undefined && inSight(lane.watermark) && paintWatermark(Math.round(xOf(lane.watermark, scale))),
+    selected && box('selected', selected, 0),
+    pointed && box('pointed', pointed, 9),
+  ].filter((part) => part instanceof SVGElement);
+}

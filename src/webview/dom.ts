@@ -1,0 +1,64 @@
+// Elements are built here and nowhere else. A string child becomes a text node, so log text can never be markup.
+
+type Attributes = Record<string, string | number | boolean | undefined>;
+type Child = Node | string | false | undefined;
+
+function filled<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  return fill(element, ...children);
+}
+
+export function fill<E extends Element>(element: E, ...children: Child[]): E {
+  element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+  return element;
+}
+
+export function html<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function svg<Tag extends keyof SVGElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): SVGElementTagNameMap[Tag] {
+  return filled(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+export function button(label: Child, attributes: Attributes, onClick: () => void): HTMLButtonElement {
+  const element = html('button', { type: 'button', ...attributes }, label);
+  element.addEventListener('click', onClick);
+  return element;
+}
+
+const ICONS = {
+  left: 'M10 3 5 8l5 5',
+  right: 'M6 3l5 5-5 5',
+  plus: 'M3 8h10M8 3v10',
+  minus: 'M3 8h10',
+  close: 'M4 4l8 8M12 4l-8 8',
+};
+
+export function iconButton(icon: keyof typeof ICONS, label: string, onClick: () => void): HTMLButtonElement {
+  const picture = svg('svg', { width: 16, height: 16, 'aria-hidden': true }, svg('path', { d: ICONS[icon] }));
+  return button(picture, { class: 'icon', 'aria-label': label, title: label }, onClick);
+}
+
+/** Gathers any number of calls into one before the next paint. */
+export function oncePerFrame(work: () => void): () => void {
+  let asked = false;
+  return () => {
+    if (asked) return;
+    asked = true;
+    requestAnimationFrame(() => {
+      asked = false;
+      work();
+    });
+  };
+}

@@ -1,0 +1,85 @@
+// Turns a lane's spans into what is painted, and a place in the lane back into a span.
+import { STATES, type LaneSpan, type State } from '../messages';
+import { clamp, timeAt, xOf, type Scale } from './view';
+
+/** One or more spans in one state, in pixels. */
+export interface Mark {
+  left: number;
+  right: number;
+}
+
+/** However short a span is, it is painted this wide. */
+export const LEAST_WIDTH: Record<State, number> = {
+  done: 2,
+  skipped: 2,
+  due: 2,
+  unknown: 4,
+  missing: 5,
+  failed: 4,
+  running: 4,
+  stuck: 4,
+};
+
+/** How far beside a mark the pointer still means it. */
+const SLACK = 2;
+/** A mark that goes on out of sight is cut this far out, so that its end does not show. */
+const BLEED = 8;
+
+/** The index of the first span that ends after a time. */
+export function firstEndingAfter(spans: readonly LaneSpan[], time: number): number {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((spans[middle]?.[1] ?? Infinity) > time) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export function spansWithin(spans: readonly LaneSpan[], start: number, end: number): LaneSpan[] {
+  const last = firstEndingAfter(spans, end);
+  return spans.slice(firstEndingAfter(spans, start), (spans[last]?.[0] ?? end) < end ? last + 1 : last);
+}
+
+export function spanAt(spans: readonly LaneSpan[], time: number): LaneSpan | undefined {
+  const span = spans[firstEndingAfter(spans, time)];
+  return span && span[0] <= time ? span : undefined;
+}
+
+export function markOf(start: number, end: number, scale: Scale, leastWidth: number): Mark {
+  const [left, right] = [xOf(start, scale), xOf(end, scale)];
+  const growth = Math.max(0, leastWidth - (right - left)) / 2;
+  return {
+    left: Math.round(Math.max(left - growth, -BLEED)),
+    right: Math.round(Math.min(right + growth, scale.width + BLEED)),
+  };
+}
+
+/** Spans of one state that touch on the screen become one mark, so a lane never has more marks than pixels. */
+export function marksOf(spans: readonly LaneSpan[], scale: Scale): Map<State, Mark[]> {
+  const marks = new Map<State, Mark[]>();
+  for (const [start, end, state] of spansWithin(spans, scale.start, scale.end)) {
+    const mark = markOf(start, end, scale, LEAST_WIDTH[state]);
+    const earlier = marks.get(state);
+    const last = earlier?.at(-1);
+    if (last && mark.left <= last.right) {
+      last.left = Math.min(last.left, mark.left);
+      last.right = Math.max(last.right, mark.right);
+    } else if (earlier) earlier.push(mark);
+    else marks.set(state, [mark]);
+  }
+  return marks;
+}
+
+/** The time that the pointer means. A span too narrow to aim at wins over the wide one that it is painted on. */
+export function timeUnder(spans: readonly LaneSpan[], scale: Scale, x: number): number | undefined {
+  const time = timeAt(x, scale);
+  const reach = Math.max(...Object.values(LEAST_WIDTH)) / 2 + SLACK;
+  const away = ([start, end]: LaneSpan) => Math.max(start - time, time - end, 0);
+  const isNarrow = ([start, end]: LaneSpan) => xOf(end, scale) - xOf(start, scale) < 2 * reach;
+  const rank = (span: LaneSpan) => (isNarrow(span) && span[2] !== 'done' ? STATES.indexOf(span[2]) : 0);
+  const [best] = spansWithin(spans, timeAt(x - reach, scale), timeAt(x + reach, scale)).toSorted(
+    (a, b) => rank(b) - rank(a) || away(a) - away(b),
+  );
+  return best && clamp(Math.floor(time), best[0], best[1] - 1);
+}

@@ -1,0 +1,66 @@
+// What the run-time tab says and where it puts things.
+import { describeDuration, HOUR, MINUTE } from '../../core/duration';
+import { plural } from '../../core/text';
+import type { Bar, NightRow } from '../messages';
+import { spellAdded } from './words';
+
+/** Runs always vary a little. Less than this share of the usual, or than half a minute, is no news. */
+const NOISE = 0.15;
+const LEAST_SECONDS = 30;
+
+const matters = (added: number, usual: number) => Math.abs(added) >= Math.max(LEAST_SECONDS, usual * NOISE);
+const usualOf = (bars: readonly Bar[]) => bars.reduce((sum, { usual = 0 }) => sum + usual, 0);
+
+export const isSlow = ({ added = 0, bars }: NightRow): boolean => added > 0 && matters(added, usualOf(bars));
+
+/** When a run would have ended at its usual pace, if it took notably longer. */
+export function overrunFrom({ start, end, usual }: Bar): number | undefined {
+  return usual !== undefined && end - start > usual && matters(end - start - usual, usual) ? start + usual : undefined;
+}
+
+export function verdictOf(row: NightRow): { text: string; tone: string } {
+  const { added, bars } = row;
+  const failures = bars.filter(({ state }) => state === 'failed').length;
+  if (bars.some(({ state }) => state === 'stuck')) return { text: 'stuck', tone: 'stuck' };
+  if (isSlow(row)) return { text: spellAdded(added ?? 0), tone: 'slow' };
+  if (failures > 0) return { text: `${failures} failed`, tone: 'failed' };
+  if (added === undefined) return { text: 'no baseline', tone: '' };
+  return { text: matters(added, usualOf(bars)) ? spellAdded(added) : 'as usual', tone: '' };
+}
+
+/** Answers "what made it late?". The rows come with the most time added first. */
+export function headlineOf(rows: readonly NightRow[]): [lead: string, rest: string] {
+  if (rows.length === 0) return ['Nothing ran in these hours.', ''];
+  const [worst, ...others] = rows.filter(isSlow);
+  const having = (state: Bar['state']) => rows.filter(({ bars }) => bars.some((bar) => bar.state === state));
+  const say = (found: NightRow[], what: string) =>
+    found.length > 0 ? `${found.length === 1 ? found[0]?.session : plural(found.length, 'session')} ${what}.` : [];
+  const stuck = having('stuck');
+  const rest = [
+    say(others, 'also ran long'),
+    say(stuck, stuck.length === 1 ? 'is stuck' : 'are stuck'),
+    say(having('failed'), 'failed'),
+  ];
+  const compared = rows.some(({ added }) => added !== undefined);
+  const lead = worst
+    ? `${worst.session} took ${describeDuration(worst.added ?? 0)} longer than usual.`
+    : compared
+      ? 'No session took longer than usual.'
+      : 'There are no earlier runs to compare with.';
+  return [lead, rest.flat().join(' ')];
+}
+
+const STEPS = [1, 2, 5, 10, 15, 30, ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE), HOUR];
+
+/** Round durations from zero to at least the longest, in no more than four steps. */
+export function durationTicks(longest: number): number[] {
+  const step = STEPS.find((each) => each * 4 >= longest) ?? Math.ceil(longest / 4 / HOUR) * HOUR;
+  return Array.from({ length: Math.max(1, Math.ceil(longest / step)) + 1 }, (_, index) => index * step);
+}
+
+/** Exact where `describeDuration` would round: 90 minutes on an axis must not read "2 h". */
+export function spellTick(seconds: number): string {
+  if (seconds === 0) return '0';
+  if (seconds % HOUR === 0) return `${seconds / HOUR} h`;
+  return seconds % MINUTE === 0 ? `${seconds / MINUTE} min` : `${seconds} s`;
+}

@@ -1,0 +1,55 @@
+import { DAY, HOUR, MINUTE, WEEK } from '../../core/duration';
+import { fromSeconds, toSeconds } from '../../core/time';
+import { lengthOf, xOf, type Scale } from './view';
+import { dayAndMonth, monthOf, spellClock, spellDay, yearOf } from './words';
+
+export interface Tick {
+  time: number;
+  x: number;
+  label: string;
+  /** It begins the next larger unit: a day among hours, a year among months. */
+  major: boolean;
+}
+
+/** Pixels that the longest label needs. */
+export const TICK_ROOM = 76;
+
+const MONTH = 28 * DAY;
+const FIRST_MONDAY = 4 * DAY;
+const STEPS = [
+  ...[1, 5, 15, 30].map((count) => count * MINUTE),
+  ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
+  DAY,
+  2 * DAY,
+  WEEK,
+  2 * WEEK,
+];
+const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120];
+
+/** Round times in the view, as many as there is room to label. */
+export function ticksOf(scale: Scale): Tick[] {
+  const least = (lengthOf(scale) / scale.width) * TICK_ROOM;
+  const step = STEPS.find((each) => each >= least);
+  const ticks = step ? evenTicks(scale, step) : monthTicks(scale, MONTH_STEPS.find((n) => n * MONTH >= least) ?? 600);
+  return ticks.map((tick) => ({ ...tick, x: xOf(tick.time, scale) }));
+}
+
+function evenTicks({ start, end }: Scale, step: number): Omit<Tick, 'x'>[] {
+  const ticks = [];
+  for (let time = Math.ceil((start - FIRST_MONDAY) / step) * step + FIRST_MONDAY; time < end; time += step) {
+    const midnight = time % DAY === 0;
+    const label = step >= WEEK ? dayAndMonth(time) : midnight ? spellDay(time) : spellClock(time);
+    ticks.push({ time, label, major: step < DAY ? midnight : step === DAY && (time - FIRST_MONDAY) % WEEK === 0 });
+  }
+  return ticks;
+}
+
+function monthTicks({ start, end }: Scale, step: number): Omit<Tick, 'x'>[] {
+  const ticks = [];
+  for (let month = Math.floor((Number(fromSeconds(start).slice(0, 4)) * 12) / step) * step; ; month += step) {
+    const time = toSeconds(`${Math.floor(month / 12)}-${String((month % 12) + 1).padStart(2, '0')}-01 00:00:00`);
+    if (time >= end) return ticks;
+    const major = month % 12 === 0;
+    if (time >= start) ticks.push({ time, label: major ? yearOf(time) : monthOf(time), major });
+  }
+}

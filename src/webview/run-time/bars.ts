@@ -1,0 +1,62 @@
+// Draws one session's runs of a night.
+import { describeDuration } from '../../core/duration';
+import { plural } from '../../core/text';
+import { html, svg } from '../dom';
+import { markOf } from '../layout/marks';
+import { overrunFrom, verdictOf } from '../layout/night';
+import type { Tick } from '../layout/ticks';
+import type { Scale } from '../layout/view';
+import { spellRange, spellState } from '../layout/words';
+import { STATES, type Bar, type NightRow } from '../messages';
+import { LANE_HEIGHT, paintBox, paintLines, paintMarks, stateSwatch } from '../paint';
+import { rowLabel } from '../rows';
+import type { Tip } from '../tooltip';
+
+const LEAST_WIDTH = 3;
+
+export const markOfBar = ({ start, end }: Bar, scale: Scale) => markOf(start, end, scale, LEAST_WIDTH);
+
+export function createRow(row: NightRow): HTMLElement {
+  const finished = row.bars.filter(({ state }) => state !== 'stuck');
+  const total = finished.reduce((sum, { start, end }) => sum + end - start, 0);
+  const note = [plural(row.bars.length, 'run'), finished.length > 0 && describeDuration(total)];
+  const { text, tone } = verdictOf(row);
+  return html(
+    'div',
+    { class: 'row' },
+    rowLabel(row.session, row.title ?? '', note.filter(Boolean).join(' · '), ''),
+    svg('svg', { class: 'track', 'aria-hidden': true }),
+    html('div', { class: `verdict ${tone}` }, text),
+  );
+}
+
+export function paintRow({ bars }: NightRow, scale: Scale, ticks: Tick[], pointed: Bar | undefined): SVGElement[] {
+  const rules = ticks.map(({ x }) => x);
+  const overruns = bars.flatMap((bar) => {
+    const from = overrunFrom(bar);
+    return from === undefined ? [] : paintBox('over', markOf(from, bar.end, scale, 2), 11, 27);
+  });
+  return [
+    paintLines('rule', rules, 0, LANE_HEIGHT),
+    ...STATES.flatMap((state) => {
+      const marks = bars.filter((bar) => bar.state === state).map((bar) => markOfBar(bar, scale));
+      return marks.length > 0 ? paintMarks(state, marks, scale.width) : [];
+    }),
+    ...overruns,
+    ...(pointed ? [paintBox('pointed', markOf(pointed.start, pointed.end, scale, 6), 9, LANE_HEIGHT - 9)] : []),
+  ];
+}
+
+export function tipOfBar(row: NightRow, bar: Bar): Tip {
+  const { start, end, state, usual } = bar;
+  return {
+    picture: stateSwatch(state),
+    heading: spellState(state),
+    subject: row.session,
+    facts: [
+      ['Run', spellRange(bar)],
+      [state === 'running' || state === 'stuck' ? 'So far' : 'Took', describeDuration(end - start)],
+      ['Usually', usual !== undefined && describeDuration(usual)],
+    ],
+  };
+}

@@ -1,0 +1,168 @@
+// The run-time tab: a night's runs on a clock axis, over one session's trend.
+import { DAY } from '../../core/duration';
+import { fill, html, oncePerFrame, svg } from '../dom';
+import { save, saved, send, type Saved } from '../host';
+import { headlineOf } from '../layout/night';
+import { ticksOf } from '../layout/ticks';
+import { clamp, type Scale } from '../layout/view';
+import { keyOf, subjectOf, type Bar, type Night, type NightRow } from '../messages';
+import { paintTicks } from '../paint';
+import { Rows } from '../rows';
+import { hideTip, showTip } from '../tooltip';
+import { createRow, markOfBar, paintRow, tipOfBar } from './bars';
+import { createFooter, createToolbar, KEYS } from './controls';
+import { Trend } from './trend';
+
+const AXIS_HEIGHT = 24;
+const SLACK = 4;
+
+export class RunTimeTab {
+  readonly redraw = oncePerFrame(() => this.draw());
+  private readonly rows = new Rows({ role: 'application', 'aria-label': 'Runs', 'aria-description': KEYS }, createRow);
+  private readonly axis = svg('svg', { class: 'axis', 'aria-hidden': true });
+  private readonly headline = html('p', { class: 'headline' }, 'Reading the runs…');
+  private readonly trend = new Trend((day) => this.change({ day }));
+  private readonly toolbar = createToolbar(
+    (changes) => this.change(changes),
+    (days) => this.step(days),
+  );
+  private night: Night | undefined;
+  /** By its start, since a refresh brings new bars. */
+  private pointed: { key: string; start: number } | undefined;
+  /** One question is out at a time: a night can take longer to read than a catch-up takes to change it. */
+  private asking = { id: 0, open: false, again: false };
+
+  readonly controls = this.toolbar.element;
+  readonly element = html(
+    'section',
+    { class: 'run-time' },
+    this.headline,
+    html('div', { class: 'head' }, html('div'), this.axis, html('div', { class: 'verdict' }, 'against usual')),
+    this.rows.element,
+    this.trend.element,
+    createFooter(),
+  );
+
+  constructor() {
+    const { element } = this.rows;
+    new ResizeObserver(this.redraw).observe(element);
+    element.addEventListener('scroll', this.redraw);
+    element.addEventListener('pointermove', (event) => this.hover(event));
+    element.addEventListener('pointerleave', () => this.point());
+    element.addEventListener('blur', () => this.point());
+    element.addEventListener('keydown', (event) => this.press(event));
+    element.addEventListener('click', ({ clientY }) => {
+      const row = this.night?.rows[this.rows.indexAt(clientY)];
+      if (row) this.change({ chosen: subjectOf(row) });
+    });
+  }
+
+  refresh(): void {
+    const { id, open } = this.asking;
+    this.asking = { id: open ? id : id + 1, open: true, again: open };
+    if (!open) send({ type: 'night', id: id + 1, hours: saved.hours, day: saved.day, chosen: saved.chosen });
+  }
+
+  setNight(id: number, night: Night | undefined, problem: string | undefined): void {
+    if (id !== this.asking.id) return;
+    this.asking.open = false;
+    if (this.asking.again) this.refresh();
+    this.night = night;
+    const [lead, rest] = night ? headlineOf(night.rows) : [problem ?? 'There are no runs to show.', ''];
+    fill(this.headline, html('strong', {}, lead), ' ', [rest, ...(night?.problems ?? [])].join(' '));
+    this.redraw();
+  }
+
+  private change(changes: Partial<Saved>): void {
+    save(changes);
+    this.refresh();
+    this.redraw();
+  }
+
+  private step(days: number): void {
+    const { night } = this;
+    if (night) this.change({ day: Math.min((saved.day ?? night.day) + days * DAY, night.latestDay) });
+  }
+
+  private get chosenIndex(): number {
+    const indexOf = (subject = this.night?.trend && subjectOf(this.night.trend)) =>
+      this.night?.rows.findIndex((row) => subject && keyOf(row) === keyOf(subject)) ?? -1;
+    return indexOf(saved.chosen) >= 0 ? indexOf(saved.chosen) : indexOf();
+  }
+
+  private scaleOf(night: Night): Scale {
+    return { ...night.range, width: this.axis.getBoundingClientRect().width };
+  }
+
+  private point(row?: NightRow, bar?: Bar): void {
+    this.pointed = row && bar && { key: keyOf(row), start: bar.start };
+    if (!this.pointed) hideTip();
+    this.redraw();
+  }
+
+  private pointedIn(row: NightRow | undefined): Bar | undefined {
+    const { pointed } = this;
+    return row && pointed?.key === keyOf(row) ? row.bars.find(({ start }) => start === pointed.start) : undefined;
+  }
+
+  private hover({ clientX, clientY }: MouseEvent): void {
+    const row = this.night?.rows[this.rows.indexAt(clientY)];
+    if (!this.night || !row) return this.point();
+    const scale = this.scaleOf(this.night);
+    const x = clientX - this.axis.getBoundingClientRect().left;
+    const away = (bar: Bar) => Math.max(markOfBar(bar, scale).left - x, x - markOfBar(bar, scale).right, 0);
+    const [nearest] = row.bars.filter((bar) => away(bar) <= SLACK).toSorted((a, b) => away(a) - away(b));
+    this.point(row, nearest);
+  }
+
+  private press(event: KeyboardEvent): void {
+    const rows = this.night?.rows ?? [];
+    const row = rows[this.chosenIndex];
+    const down = (count: number) => () => {
+      const index = clamp(this.chosenIndex + count, 0, rows.length - 1);
+      const next = rows[index];
+      if (!next) return;
+      this.rows.scrollTo(index);
+      this.point(next, next.bars[0]);
+      this.change({ chosen: subjectOf(next) });
+    };
+    const across = (count: number) => () => {
+      const at = row?.bars.findIndex((bar) => bar === this.pointedIn(row)) ?? 0;
+      this.point(row, row?.bars[clamp(at + count, 0, row.bars.length - 1)]);
+    };
+    const actions: Record<string, () => void> = {
+      ArrowUp: down(-1),
+      ArrowDown: down(1),
+      PageUp: down(-this.rows.perPage),
+      PageDown: down(this.rows.perPage),
+      ArrowLeft: across(-1),
+      ArrowRight: across(1),
+      '[': () => this.step(-1),
+      ']': () => this.step(1),
+      Escape: () => this.point(),
+    };
+    const action = event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
+    if (action) event.preventDefault();
+    action?.();
+  }
+
+  private draw(): void {
+    const { night, rows, chosenIndex } = this;
+    if (this.element.hidden) return;
+    this.toolbar.draw(night);
+    this.trend.draw(night);
+    rows.resize(night?.rows.length ?? 0);
+    const scale = night ? this.scaleOf(night) : { start: 0, end: DAY, width: 0 };
+    const ticks = scale.width > 0 ? ticksOf(scale) : [];
+    fill(this.axis, ...paintTicks(ticks, 4, AXIS_HEIGHT));
+    rows.draw(night?.rows ?? [], (element, row) => {
+      const bar = this.pointedIn(row);
+      element.classList.toggle('chosen', row === night?.rows[chosenIndex]);
+      element.querySelector('.track')?.replaceChildren(...paintRow(row, scale, ticks, bar));
+      if (!bar) return;
+      const { left, right } = markOfBar(bar, scale);
+      const x = this.axis.getBoundingClientRect().left + (left + right) / 2;
+      showTip(tipOfBar(row, bar), { x, ...rows.edgesOf(night?.rows.indexOf(row) ?? 0) });
+    });
+  }
+}

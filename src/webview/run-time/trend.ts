@@ -1,0 +1,107 @@
+// One session's duration, night by night, against its baseline.
+import { DAY, describeDuration } from '../../core/duration';
+import { fill, html, svg } from '../dom';
+import { markOf } from '../layout/marks';
+import { durationTicks, overrunFrom, spellTick } from '../layout/night';
+import { ticksOf } from '../layout/ticks';
+import { timeAt, type Scale } from '../layout/view';
+import { spellDay } from '../layout/words';
+import type { Night, Point } from '../messages';
+import { paintBox, paintTicks } from '../paint';
+import { hideTip, showTip } from '../tooltip';
+
+const TOP = 10;
+const AXIS_HEIGHT = 22;
+const LEAST_DAYS = 14;
+
+export class Trend {
+  private readonly caption = html('figcaption');
+  private readonly chart = svg('svg', { role: 'img' });
+  private night: Night | undefined;
+  private scale: Scale | undefined;
+
+  readonly element = html('figure', { class: 'trend' }, this.caption, this.chart);
+
+  constructor(choose: (day: number) => void) {
+    this.chart.addEventListener('pointermove', (event) => this.describe(event));
+    this.chart.addEventListener('pointerleave', hideTip);
+    this.chart.addEventListener('click', (event) => {
+      const point = this.pointUnder(event);
+      if (point) choose(point[0]);
+    });
+  }
+
+  draw(night: Night | undefined): void {
+    this.night = night;
+    const trend = night?.trend;
+    this.element.hidden = !trend;
+    if (!night || !trend) return;
+    const { session, points, baseline } = trend;
+    const { width, height } = this.chart.getBoundingClientRect();
+    const end = night.latestDay + DAY;
+    const scale = { start: Math.min(points[0]?.[0] ?? end, night.day, end - LEAST_DAYS * DAY), end, width };
+    const levels = durationTicks(Math.max(baseline ?? 0, ...points.map(([, seconds]) => seconds)));
+    const floor = height - AXIS_HEIGHT;
+    const yOf = (seconds: number) => Math.round(floor - (seconds / (levels.at(-1) ?? 1)) * (floor - TOP));
+    const level = (name: string, seconds: number) =>
+      svg('path', { class: name, d: `M0 ${yOf(seconds) + 0.5}H${width}` });
+    const column = (day: number, gap: number) => markOf(day + gap * DAY, day + (1 - gap) * DAY, scale, 1);
+    this.scale = scale;
+
+    fill(
+      this.chart,
+      paintBox('chosen-night', column(night.day, 0), 0, floor),
+      ...levels.flatMap((seconds) => [
+        level('rule', seconds),
+        svg('text', { class: 'level', x: -8, y: yOf(seconds) + 4 }, spellTick(seconds)),
+      ]),
+      ...paintTicks(ticksOf(scale), floor, height).filter((part) => Number(part.getAttribute('x')) < width - 40),
+      ...points.flatMap(([day, seconds]) => {
+        const from = overrunFrom({ start: 0, end: seconds, state: 'done', usual: baseline });
+        const body = paintBox('mark done', column(day, 0.16), Math.min(yOf(from ?? seconds), floor - 1), floor);
+        return from === undefined ? [body] : [body, paintBox('over', column(day, 0.16), yOf(seconds), yOf(from))];
+      }),
+      baseline !== undefined && level('baseline', baseline),
+      baseline !== undefined &&
+        svg('text', { class: 'major', x: width + 8, y: yOf(baseline) + 4 }, `usually ${describeDuration(baseline)}`),
+    );
+
+    const own = points.find(([day]) => day === night.day)?.[1];
+    const facts = [
+      own === undefined
+        ? `no timed run on ${spellDay(night.day)}`
+        : `${describeDuration(own)} on ${spellDay(night.day)}`,
+      baseline === undefined ? 'no baseline yet' : `usually ${describeDuration(baseline)}`,
+    ].join(', ');
+    this.chart.ariaLabel = `${session}: ${facts}`;
+    fill(
+      this.caption,
+      html('strong', {}, session),
+      html('div', {}, facts),
+      html('div', { class: 'note' }, 'Each column is the median run, per period of data. Click one to see its runs.'),
+    );
+  }
+
+  private pointUnder(event: MouseEvent): Point | undefined {
+    const time = this.scale && timeAt(event.clientX - this.chart.getBoundingClientRect().left, this.scale);
+    return this.night?.trend?.points.find(([day]) => time !== undefined && time >= day && time < day + DAY);
+  }
+
+  private describe(event: MouseEvent): void {
+    const [point, trend] = [this.pointUnder(event), this.night?.trend];
+    if (!point || !trend) return hideTip();
+    const { top, bottom } = this.chart.getBoundingClientRect();
+    const usually = trend.baseline !== undefined && describeDuration(trend.baseline);
+    showTip(
+      {
+        heading: spellDay(point[0]),
+        subject: trend.session,
+        facts: [
+          ['Median', describeDuration(point[1])],
+          ['Usually', usually],
+        ],
+      },
+      { x: event.clientX, top, bottom },
+    );
+  }
+}

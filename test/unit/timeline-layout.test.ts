@@ -1,0 +1,179 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { DAY, HOUR } from '../../src/core/duration';
+import { toSeconds } from '../../src/core/time';
+import { cellAt, countStates, nearestCell, nextCell, nextTrouble, snap } from '../../src/webview/layout/cells';
+import { LEAST_WIDTH, marksOf, spanAt, timeUnder } from '../../src/webview/layout/marks';
+import { TICK_ROOM, ticksOf } from '../../src/webview/layout/ticks';
+import { LONGEST_VIEW, presetView, rowsInSight, SHORTEST_VIEW, xOf, zoom } from '../../src/webview/layout/view';
+import { STATES, type Lane, type LaneSpan, type State } from '../../src/webview/messages';
+
+const SEEDED = { seed: 7, numRuns: 200 };
+const T = toSeconds('2026-03-02 00:00:00');
+const at = (hours: number) => T + hours * HOUR;
+const hours = (range?: { start: number; end: number }) => range && [(range.start - T) / HOUR, (range.end - T) / HOUR];
+
+function lane(spans: [number, number, State][], more: Partial<Lane> = {}): Lane {
+  const health = { status: '', health: 'healthy', trouble: false, windowed: true } as const;
+  const inSeconds = spans.map(([start, end, state]): LaneSpan => [at(start), at(end), state]);
+  return {
+    log: 'l',
+    session: 's',
+    ...health,
+    grid: { period: HOUR, offset: 0 },
+    now: at(24),
+    spans: inSeconds,
+    ...more,
+  };
+}
+
+const anySpans = fc
+  .array(fc.tuple(fc.integer({ min: 1, max: 60 }), fc.constantFrom(...STATES)), { maxLength: 400, size: 'max' })
+  .map((parts) => {
+    let end = 0;
+    return lane(parts.map(([length, state]) => [end, (end += length), state])).spans;
+  });
+const anyScale = fc
+  .tuple(
+    fc.integer({ min: -100, max: 5000 }),
+    fc.integer({ min: SHORTEST_VIEW, max: LONGEST_VIEW }),
+    fc.integer({ min: 200, max: 3000 }),
+    fc.integer({ min: 0, max: 14 }),
+  )
+  .map(([from, length, width, halvings]) => ({
+    start: at(from),
+    end: at(from) + Math.max(SHORTEST_VIEW, length / 2 ** halvings),
+    width,
+  }));
+
+describe('marks', () => {
+  test.each(['failed', 'missing', 'stuck'] as const)('one %s hour in a year can be seen and pointed at', (state) => {
+    const { spans } = lane([
+      [0, 4000, 'done'],
+      [4000, 4001, state],
+      [4001, 8760, 'done'],
+    ]);
+    const scale = { start: at(0), end: at(8760), width: 800 };
+    const { left, right } = marksOf(spans, scale).get(state)![0]!;
+    expect(right - left).toBeGreaterThanOrEqual(4);
+    for (const x of [left, right]) expect(spanAt(spans, timeUnder(spans, scale, x)!)?.[2]).toBe(state);
+    expect(spanAt(spans, timeUnder(spans, scale, right + 8)!)?.[2]).toBe('done');
+  });
+
+  test('every span in sight lies under a mark of its state, and marks of one state never touch', () => {
+    const property = fc.property(anySpans, anyScale, (spans, scale) => {
+      const marks = marksOf(spans, scale);
+      const covered = spans.every(([start, end, state]) => {
+        if (end <= scale.start || start >= scale.end) return true;
+        const x = xOf((Math.max(start, scale.start) + Math.min(end, scale.end)) / 2, scale);
+        return marks.get(state)?.some(({ left, right }) => left - 1 <= x && x <= right + 1);
+      });
+      const apart = [...marks].every(([state, own]) =>
+        own.every(
+          ({ left, right }, index) =>
+            right - left >= LEAST_WIDTH[state] - 1 && left > (own[index - 1]?.right ?? -Infinity),
+        ),
+      );
+      return covered && apart;
+    });
+    fc.assert(property, SEEDED);
+  });
+});
+
+describe('the view', () => {
+  test('zooming keeps the time under the pointer, within its limits', () => {
+    const share = fc.double({ min: 0, max: 1, noNaN: true });
+    const property = fc.property(
+      anyScale,
+      fc.double({ min: 0.01, max: 100, noNaN: true }),
+      share,
+      (view, factor, pivot) => {
+        const { start, end } = zoom(view, factor, pivot);
+        expect(start + pivot * (end - start)).toBeCloseTo(view.start + pivot * (view.end - view.start), 2);
+        expect(Math.round(end - start)).toBeGreaterThanOrEqual(SHORTEST_VIEW);
+        expect(Math.round(end - start)).toBeLessThanOrEqual(LONGEST_VIEW);
+      },
+    );
+    fc.assert(property, SEEDED);
+  });
+
+  test('"all" does not reach back to a first load from 1970', () => {
+    const view = presetView('all', [lane([[-240, 24, 'done']]), lane([], { spans: [[0, at(0), 'done']] })]);
+    expect(view.start).toBeGreaterThan(at(-250));
+    expect(view.start).toBeLessThan(at(-240));
+  });
+
+  test.each([
+    [0, 300, [0, 12]],
+    [3800, 300, [98, 112]],
+    [0, 3, [0, 3]],
+  ])('scrolled to %d of %d rows, only those in sight are drawn', (top, count, expected) => {
+    expect(rowsInSight(top, 380, 38, count)).toEqual(expected);
+  });
+
+  test.each([
+    [DAY, ['Mon 2 Mar', '06:00', '12:00', '18:00']],
+    [4 * DAY, ['Mon 2 Mar', 'Tue 3 Mar', 'Wed 4 Mar', 'Thu 5 Mar']],
+    [28 * DAY, ['2 Mar', '9 Mar', '16 Mar', '23 Mar']],
+    [365 * DAY, ['Apr', 'Jul', 'Oct', '2027']],
+  ])('the ticks of %d seconds', (length, labels) => {
+    expect(ticksOf({ start: T, end: T + length, width: 400 }).map(({ label }) => label)).toEqual(labels);
+  });
+
+  test('labels always have room', () => {
+    const roomy = (ticks: { x: number }[]) =>
+      ticks.every(({ x }, index) => x - (ticks[index - 1]?.x ?? -Infinity) > TICK_ROOM - 1);
+    fc.assert(
+      fc.property(anyScale, (scale) => roomy(ticksOf(scale))),
+      SEEDED,
+    );
+  });
+});
+
+describe('cells', () => {
+  const holed = lane([
+    [0, 3.5, 'done'],
+    [3.5, 6, 'missing'],
+    [6, 8, 'failed'],
+    [10, 12, 'done'],
+  ]);
+
+  test.each([
+    [1.2, [1, 2]],
+    [3.2, [3, 3.5]],
+    [3.7, [3.5, 4]],
+    [7, [6, 8]],
+    [9, undefined],
+  ])('the window at hour %d', (hour, expected) => expect(hours(cellAt(holed, at(hour)))).toEqual(expected));
+
+  test('stepping visits the same windows in both directions, and crosses gaps', () => {
+    const walk = (from: number, direction: 1 | -1) => {
+      const seen: unknown[] = [];
+      for (let cell = nearestCell(holed, at(from)); cell; cell = nextCell(holed, cell, direction))
+        seen.push(hours(cell));
+      return seen;
+    };
+    expect(walk(-5, 1)).toHaveLength(10);
+    expect(walk(50, -1).toReversed()).toEqual(walk(-5, 1));
+  });
+
+  test.each([
+    [0, 1, 3.5],
+    [3.5, 1, 6],
+    [6, 1, 3.5],
+    [6, -1, 3.5],
+    [3.5, -1, 6],
+  ] as const)('the trouble from hour %d in direction %d', (from, direction, expected) => {
+    expect(nextTrouble([holed, lane([[0, 9, 'done']])], 0, at(from), direction)).toEqual({
+      lane: holed,
+      at: at(expected),
+    });
+  });
+
+  test('a selection snaps outwards on the finest grid, and counts its windows', () => {
+    const daily = lane([[0, 24, 'done']], { grid: { period: DAY, offset: 0 } });
+    const range = snap([daily, holed], at(6.5), at(4.2));
+    expect(hours(range)).toEqual([4, 7]);
+    expect(Object.fromEntries(countStates([daily, holed], range))).toEqual({ done: 1, missing: 2, failed: 1 });
+  });
+});
