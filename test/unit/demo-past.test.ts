@@ -1,0 +1,25 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { merge, sameBounds } from '../../src/core/interval';
+import { fromSeconds, toSeconds } from '../../src/core/time';
+import { runsOfExport, runsOfLoad, runsOfScript, windowAgo } from '../../src/demo/past';
+import { LOADS, SCRIPTS } from '../../src/demo/story';
+
+test("the demo's story holds whenever it is started", () => {
+  const moments = fc.integer({ min: toSeconds('2026-01-01 00:00:00'), max: toSeconds('2030-01-01 00:00:00') });
+  const holds = fc.property(moments.map(fromSeconds), (now) => {
+    for (const load of LOADS) {
+      const runs = runsOfLoad(load, now);
+      const done = runs.filter(({ endedAt }) => endedAt);
+      expect(merge(done)).toHaveLength(load.hole || load.failedAt ? 2 : 1);
+      expect(runs.length - done.length).toBe(load.stuckAt ? 1 : 0);
+      expect(
+        runs.every((run, at) => run.start >= (runs[at - 1]?.end ?? '') && (run.endedAt ?? run.startedAt) <= now),
+      ).toBe(true);
+      expect(done.some((run) => sameBounds(run, windowAgo(load, now, load.shortAt ?? 0)))).toBe(Boolean(load.shortAt));
+    }
+    const others = [...runsOfExport(now), ...SCRIPTS.flatMap((script) => runsOfScript(script, now))];
+    expect(others.every(({ endedAt }) => endedAt! <= now)).toBe(true);
+  });
+  fc.assert(holds, { seed: 2, numRuns: 30 });
+});
