@@ -23,6 +23,8 @@ export class Model implements vscode.Disposable {
   /** False until the config has been looked for. */
   loaded = false;
   filter: Filter = { text: '', showMuted: false };
+  /** Awaited before the config is read. The demo starts its database here, which may change the file. */
+  beforeLoad: ((file: string) => Promise<void>) | undefined;
 
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -137,6 +139,7 @@ export class Model implements vscode.Disposable {
     const { path, exists } = this.file;
     if (path !== this.config?.file || !exists) this.adopt(undefined);
     try {
+      await this.beforeLoad?.(path);
       const config = exists ? await loadConfig(path) : undefined;
       if (config && config.text !== this.config?.text) this.adopt(this.workspaceOf(config));
       this.configError = undefined;
