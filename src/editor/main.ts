@@ -4,18 +4,21 @@ import type { App } from './app';
 import { registerAlerts } from './attention/alerts';
 import { registerStatusBar } from './attention/status-bar';
 import { register as commands } from './commands/register';
+import { register as demo } from './demo/register';
 import { servePreviews } from './documents/preview';
 import { Reports } from './documents/reports';
+import { register as insights } from './insights/register';
 import { ConfigFile } from './model/config-file';
 import { Model } from './model/model';
 import { Passwords } from './model/passwords';
 import { notify, showError } from './notify';
 import { Runner } from './run/runner';
 import { settings } from './settings';
+import { register as timeline } from './timeline/register';
 import { register as tree } from './tree/register';
 import { register as wizards } from './wizards/register';
 
-const FEATURES = [tree, commands, wizards, registerStatusBar, registerAlerts];
+const FEATURES = [tree, timeline, commands, wizards, demo, insights, registerStatusBar, registerAlerts];
 
 /** What the entry point forwards to. */
 export interface Editor {
@@ -32,12 +35,11 @@ export function start(context: vscode.ExtensionContext, reportChanged: vscode.Ev
   const configFile = new ConfigFile(context.globalStorageUri);
   const passwords = new Passwords(context.secrets);
   const model = new Model(configFile, passwords);
-  const parts = { context, configFile, passwords, model, output };
+  const parts = { context, configFile, passwords, model, output, reports: new Reports(model, reportChanged) };
   const handlers = new Map<string, (...args: unknown[]) => unknown>();
   const app: App = {
     ...parts,
     runner: new Runner(parts),
-    reports: new Reports(model, reportChanged),
     registerCommand: (id, handler) => void handlers.set(id, handler),
     showError: (error) => showError(output, error),
   };
@@ -50,7 +52,6 @@ export function start(context: vscode.ExtensionContext, reportChanged: vscode.Ev
     servePreviews(),
     configFile.onDidChange(() => model.reload()),
     passwords.onDidChange((key) => model.reconnect(key)),
-    app.runner.onProgress(({ type }) => type === 'outcome' && app.reports.update()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tidemark.refreshInterval')) model.reschedule();
       if (!change.affectsConfiguration('tidemark.oracle')) return;

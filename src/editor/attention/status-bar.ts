@@ -17,7 +17,7 @@ export function registerStatusBar({ context, model }: App): void {
   const draw = () => {
     const { sessions, logs } = model;
     const unread = logs.filter(({ error }) => error).length;
-    const parts = [...attentionOf(sessions).parts, ...(unread > 0 ? [`${plural(unread, 'log')} unread`] : [])];
+    const parts = [...attentionOf(sessions).parts, ...(unread > 0 ? [`cannot read ${plural(unread, 'log')}`] : [])];
     if (parts.length === 0) return item.hide();
     const troubled = sessions.filter(needsAttention);
     const lines = troubled.slice(0, SESSIONS_LISTED).map((each) => `${each.name}: ${describeHealth(each).join(', ')}`);

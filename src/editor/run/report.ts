@@ -30,7 +30,8 @@ export function reportRefusals(
 
 /** One notification on how a batch went, with the likeliest next step as a button. */
 export function reportOutcomes({ output }: Pick<App, 'output'>, outcomes: Outcome[]): void {
-  const summary = summaryOf(outcomes);
+  const undone = outcomes.every(({ kind }) => kind === 'undo');
+  const summary = undone ? summaryOf(outcomes).replace(' made', ' undone') : summaryOf(outcomes);
   const troubled = outcomes.filter(({ error }) => error && error.code !== 'cancelled');
   for (const { session, error } of troubled)
     output.appendLine(`${session}: ${firstLine(error?.message ?? '', MESSAGE_SHOWN)}`);

@@ -7,12 +7,16 @@ import type { Outcome, Progress, Proposal, Subject, Task } from '../../engine/ta
 import { startWorker } from '../../engine/worker';
 import type { Workspace } from '../../engine/workspace';
 import type { App } from '../app';
+import { notify } from '../notify';
 import { settings } from '../settings';
 import { keyOf, subjectsOf, type Target } from '../targets';
 import { confirm, needsPreview } from './confirm';
 import { offerWhatIsLacking } from './prerequisites';
 import { withRunProgress } from './progress';
 import { reportOutcomes, reportRefusals } from './report';
+
+const DOUBLE_CLICK_MS = 1500;
+const REFRESH_AWAITED_MS = 2000;
 
 /** A write that a command wants. */
 export interface Request {
@@ -40,14 +44,19 @@ export class Runner implements vscode.Disposable {
   private readonly progressed = new vscode.EventEmitter<Progress>();
   /** Everything that happens in a run that this window started. */
   readonly onProgress = this.progressed.event;
-  private readonly underWay = new Map<string, { request: Request; ended: Promise<unknown> }>();
+  private readonly underWay = new Map<string, { request: Request; began: number; ended: Promise<unknown> }>();
 
-  constructor(private readonly app: Pick<App, 'context' | 'configFile' | 'model' | 'passwords' | 'output'>) {}
+  constructor(private readonly app: Omit<App, 'runner' | 'registerCommand' | 'showError'>) {}
 
   /** Resolves when the worker has ended and the user has been told. The same request twice at once is done once. */
   async run(request: Request): Promise<Outcome[]> {
     const key = JSON.stringify([request.kind, request.targets]);
-    if (this.underWay.has(key)) return [];
+    const same = this.underWay.get(key);
+    if (same) {
+      const text = `${request.action} is under way already, or waits for your answer in the notifications.`;
+      if (Date.now() - same.began > DOUBLE_CLICK_MS) notify('info', text);
+      return [];
+    }
     // Rerun on one window after another lines them up, where the second would find the session busy.
     const sessions = new Set(request.targets.map(keyOf));
     const ahead = [...this.underWay.values()].filter(
@@ -56,7 +65,7 @@ export class Runner implements vscode.Disposable {
     );
     if (ahead.length > 0) vscode.window.setStatusBarMessage('Tidemark: this starts when the run before it ends.', 5000);
     const ended = Promise.allSettled(ahead.map((other) => other.ended)).then(() => this.proposeAndRun(request));
-    this.underWay.set(key, { request, ended });
+    this.underWay.set(key, { request, began: Date.now(), ended });
     return ended.finally(() => this.underWay.delete(key));
   }
 
@@ -129,7 +138,8 @@ export class Runner implements vscode.Disposable {
     const outcomes = [...refused, ...performed];
     // The tree should agree with the notification, but a database that has gone silent must not hold that back.
     const refreshed = model.refresh({ logs: tasks.map(({ log }) => log) });
-    await Promise.race([refreshed, new Promise((resolve) => setTimeout(resolve, 2000))]);
+    await Promise.race([refreshed, new Promise((resolve) => setTimeout(resolve, REFRESH_AWAITED_MS))]);
+    this.app.reports.update();
     reportOutcomes(this.app, outcomes);
     return outcomes;
   }

@@ -31,7 +31,7 @@ export function describeLog({ log, report, error }: LogState): string {
 }
 
 export function staleness({ report, error }: LogState): string | undefined {
-  return error && report && `This is stale: it was read at ${wholeSecond(report.clock.now)}.`;
+  return error && report && `The rows are stale, as of ${wholeSecond(report.clock.now)}.`;
 }
 
 export function logNode(state: LogState): Node {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Log } from '../../engine/log';
 import type { Subject } from '../../engine/task';
 import { inertMarkdown } from '../inert';
 import type { Model } from '../model/model';
@@ -14,24 +15,37 @@ const FOLDS = { log: Expanded, session: Collapsed, day: Collapsed, leaf: None };
 
 /** Turns the model into nodes, and nodes into tree items. */
 export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly pages = new Pages();
-  private readonly parents = new WeakMap<Node, Node>();
-  private drawn: unknown[] = [];
+  private readonly parents = new WeakMap<Node, Node | undefined>();
+  /** The editor redraws a single row only if it is given the very object that it knows. */
+  private sessions = new Map<string, { node: Node; drawn: string; log?: Log }>();
+  private outline = '';
 
   constructor(private readonly model: Model) {}
 
-  /** Draws again if anything would look different. A redraw closes tooltips, and can swallow a click. */
+  /** Redraws only the sessions that would look different. A row loses its tooltip, and any click, while it is redrawn. */
   update(): void {
-    const { logs, workspace } = this.model;
-    const details = logs.map((state) => [
-      this.ofLog(state.log.name),
-      state.report?.sessions.map((health) => [signOf(health), troubleNodes(viewOf(state, health), TROUBLES_PER_PAGE)]),
-    ]);
-    const drawn = [workspace, JSON.stringify([this.roots(), details])];
-    if (drawn.some((part, index) => part !== this.drawn[index])) this.changed.fire(undefined);
-    this.drawn = drawn;
+    const rows = this.model.logs.flatMap(({ log }) => this.ofLog(log.name));
+    const known = this.sessions;
+    const changed: Node[] = [];
+    this.sessions = new Map();
+    for (const row of rows) {
+      const found = row.kind === 'session' && this.sessionOf(row);
+      if (!found) continue;
+      const { state, view } = found;
+      const drawn = JSON.stringify([row, signOf(view.health), troubleNodes(view, TROUBLES_PER_PAGE), !state.error]);
+      const old = known.get(row.id);
+      const node = Object.assign(old?.node ?? row, row);
+      if (old?.drawn !== drawn || old.log !== state.log) changed.push(node);
+      this.sessions.set(row.id, { node, drawn, log: state.log });
+    }
+
+    const outline = JSON.stringify([...this.roots(), ...rows].map((row) => (row.kind === 'session' ? row.id : row)));
+    if (outline !== this.outline) this.changed.fire(undefined);
+    else if (changed.length > 0) this.changed.fire(changed);
+    this.outline = outline;
   }
 
   showMore(list: string): void {
@@ -39,14 +53,17 @@ export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.D
     this.changed.fire(undefined);
   }
 
+  /** Has the next update read a session's finished rows again. */
   reread({ log, session }: Subject): void {
+    const known = this.sessions.get(idOf(log, session));
+    if (known) known.log = undefined;
     this.pages.expire(idOf(log, session));
-    this.drawn = [];
   }
 
   async getChildren(parent?: Node): Promise<Node[]> {
-    const children = withDistinctIds(parent ? await this.childrenOf(parent) : this.roots());
-    if (parent) for (const child of children) this.parents.set(child, parent);
+    const made = withDistinctIds(parent ? await this.childrenOf(parent) : this.roots());
+    const children = made.map((child) => this.sessions.get(child.id)?.node ?? child);
+    for (const child of children) this.parents.set(child, parent);
     return children;
   }
 
@@ -89,12 +106,17 @@ export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.D
     return state ? logChildren(state, (session) => model.shows(session), model.filter.text !== '') : [];
   }
 
-  private async childrenOf(node: Node): Promise<Node[]> {
-    const { kind, log = '', session = '' } = node;
-    if (kind === 'log') return this.ofLog(log);
+  private sessionOf({ log = '', session = '' }: Node) {
     const [state, health] = [this.model.state(log), this.model.session({ log, session })];
-    if (!state || !health || kind === 'leaf') return [];
-    const view = viewOf(state, health);
+    return state && health && { state, view: viewOf(state, health) };
+  }
+
+  private async childrenOf(node: Node): Promise<Node[]> {
+    const { kind, log = '' } = node;
+    if (kind === 'log') return this.ofLog(log);
+    const found = kind !== 'leaf' && this.sessionOf(node);
+    if (!found) return [];
+    const { state, view } = found;
     if (kind === 'day') return this.pages.ofDay(state, view, node);
 
     const trouble = troubleNodes(view, TROUBLES_PER_PAGE * this.pages.count(troubleList(view)));

@@ -6,7 +6,7 @@ import { inert } from '../inert';
 import type { Model } from '../model/model';
 import { fieldOf, targetOf } from '../targets';
 import { describeLog, faultsOf, staleness } from './log-nodes';
-import { dotted, present, type Node } from './node';
+import { present, type Node } from './node';
 import { SessionsProvider } from './provider';
 import { reveal } from './reveal';
 
@@ -39,19 +39,29 @@ export function register({ context, model, runner, registerCommand }: App): void
   });
 }
 
-/** A row shows one line, so the view's message carries the whole of an error. */
-function decorate(view: vscode.TreeView<Node>, { logs, sessions, configError, filter }: Model): void {
-  const [only, second] = logs;
-  const single = second ? undefined : only;
-  const failing = logs.find(({ error }) => error);
-  const failure =
-    failing?.error && present([second && `${failing.log.name}:`, failing.error.message, staleness(failing)]).join(' ');
-  const message = configError ? faultsOf(configError) : failure;
-  view.message = message && inert(message);
-  view.description = dotted(filter.text && `filter: ${filter.text}`, single && describeLog(single));
-
-  const { total, parts } = attentionOf(sessions);
+function decorate(view: vscode.TreeView<Node>, model: Model): void {
+  const message = headline(model);
+  view.message = message ? breakable(inert(message)) : undefined;
+  const { total, parts } = attentionOf(model.sessions);
   view.badge = { value: total, tooltip: `${plural(total, 'session')} to look at: ${parts.join(', ')}` };
+}
+
+/** A long address or path would push the whole text past the edge of the side bar. */
+const breakable = (text: string) => text.replace(/\S{32,}/g, (word) => word.replace(/[@/\\.]/g, '$&\u200b'));
+
+/** The text above the tree. A row shows one line, so this carries the whole of an error. */
+function headline(model: Model): string {
+  const { logs, sessions, configError, filter } = model;
+  const [only, second] = logs;
+  if (configError) return faultsOf(configError);
+  const failing = logs.find(({ error }) => error);
+  if (failing?.error)
+    return present([(second ? `${failing.log.name}: ` : '') + failing.error.message, staleness(failing)]).join('\n');
+
+  const shown = sessions.filter((session) => model.shows(session)).length;
+  // Any text here would keep the welcome view from offering Clear Filter.
+  if (filter.text) return shown > 0 ? `Filter "${filter.text}": ${shown} of ${plural(sessions.length, 'session')}` : '';
+  return only && !second && only.log.connection.production ? describeLog(only) : '';
 }
 
 function setContextKeys({ loaded, logs, filter }: Model): void {

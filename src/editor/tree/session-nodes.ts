@@ -26,6 +26,13 @@ export function sessionNode(view: SessionView): Node {
     : lastStart && `last run ${shortTime(lastStart.slice(0, 16) + ':00', now)}`;
   // The icon says "healthy", and the word would only push the rest out of view.
   const shown = health.state === 'healthy' && reach ? [] : states;
+  const facts = present([
+    watermark && `Loaded to ${watermark}`,
+    lastStart && `Last run at ${wholeSecond(lastStart)}`,
+    grid && `Every ${spellPeriod(grid.period)}${health.gridInferred ? ' (inferred)' : ''}`,
+    usualSeconds !== undefined && `A run usually takes ${describeDuration(usualSeconds)}`,
+    `Job: ${settings.job ? JOBS[settings.job.type] : 'none set'}`,
+  ]);
   return {
     id: sessionId(view),
     kind: 'session',
@@ -43,11 +50,7 @@ export function sessionNode(view: SessionView): Node {
     tooltip: present([
       dotted(name, title),
       dotted(...states),
-      watermark && `Loaded to ${watermark}`,
-      lastStart && `Last run at ${wholeSecond(lastStart)}`,
-      grid && `Every ${spellPeriod(grid.period)}${health.gridInferred ? ' (inferred)' : ''}`,
-      usualSeconds !== undefined && `A run usually takes ${describeDuration(usualSeconds)}`,
-      `Job: ${settings.job ? JOBS[settings.job.type] : 'none set'}`,
+      facts.join('\n'),
       health.forecast && spellForecast(health.forecast),
       !health.complete && 'Older windows are still being read.',
       off,
@@ -58,7 +61,7 @@ export function sessionNode(view: SessionView): Node {
 
 function spellForecast({ start, end, limit, blocked }: Forecast): string {
   const next = blocked ? 'is blocked by a running row' : start < end ? 'loads next' : 'has nothing to load yet';
-  return `The scheduler ${next}: start ${start}, end ${end}, limit ${limit}`;
+  return `The scheduler ${next}.\nStart ${start}\nEnd ${end}\nLimit ${limit}`;
 }
 
 /** What a session's health alone says: runs in flight, then up to `limit` troubled windows, newest first, then problems. */

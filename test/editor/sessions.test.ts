@@ -1,0 +1,158 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { freePort } from '../support/ports';
+import { sharedPostgres } from '../support/fresh';
+import { sharedEditor } from '../support/shared-editor';
+import { APPEND, freshSite } from '../support/site';
+
+const show = sharedEditor({ 'tidemark.notifications': true, 'files.autoSave': 'off' });
+
+test('inferred settings are labelled, and saved before the first write with comments, BOM and CRLF kept', async () => {
+  const site = await freshSite({ log: { status: undefined } });
+  await site.done('GUESSED', -6, -3);
+  const withJob = (text: string) =>
+    text.replace('"grace"', `"sessions": { "GUESSED": { "job": ${JSON.stringify(APPEND)} } },\n"grace"`);
+  const editor = await show(site, /Status E means done.*inferred/, (text) =>
+    `\uFEFF// ours\n${withJob(text)}`.replaceAll('\n', '\r\n'),
+  );
+  await editor.expand('GUESSED');
+  await editor.row(/Every 1h.*inferred/).waitFor();
+
+  await editor.clickInline('GUESSED', 'Catch Up');
+  expect(await editor.preview()).toMatch(/the status E means done[^]*GUESSED loads every 1h/);
+  await editor.dialogButton('Save and Continue');
+  await editor.dialogButton('Catch Up');
+  await editor.notification('3 windows loaded');
+  await editor.gone('inferred');
+  const saved = readFileSync(editor.file, 'utf8');
+  expect(saved).toMatch(/^\uFEFF\/\/ ours\r\n[^]*"every": "1h"/);
+  expect(saved).not.toMatch(/[^\r]\n/);
+});
+
+test('done windows fold by day and are paged; sessions are filtered and muted', async () => {
+  const site = await freshSite();
+  await site.done('OTHER', -2, 0);
+  await site.query(`insert into etl_job_log
+    select 1, 'LONG', to_char(t, 'YYYYMMDDHH24MISS'), to_char(t + interval '1 hour', 'YYYYMMDDHH24MISS'), t, t + interval '1 minute', 'E'
+    from generate_series(timestamp '2020-01-01', timestamp '2020-01-12 23:00', interval '1 hour') t`);
+  const editor = await show(site, 'LONG');
+  await editor.expand('LONG');
+  await editor.row('Show earlier days').click();
+  await editor.expand('Wed 2020-01-01');
+  await editor.row('23:00 – 00:00').waitFor();
+  expect((await editor.rows()).filter((row) => row.includes('24 done'))).toHaveLength(12);
+  await editor.screenshot('days');
+
+  await editor.runCommand('Tidemark: Filter Sessions');
+  await editor.typeInput('nothing like it', 'Words of a name');
+  await editor.sideBar.getByRole('button', { name: 'Clear Filter' }).last().click();
+  await editor.runCommand('Tidemark: Filter Sessions');
+  await editor.typeInput('late', 'Words of a name');
+  await editor.gone('OTHER');
+  await editor.runCommand('Tidemark: Clear Filter');
+
+  // Muting must keep what the user has typed into the config and not yet saved.
+  await editor.runCommand('Tidemark: Open Config');
+  await editor.document('"version"');
+  await editor.page.keyboard.type('/* unsaved */');
+  await editor.contextMenu('LONG', 'Mute');
+  await editor.gone('LONG');
+  expect(readFileSync(editor.file, 'utf8')).toMatch(/unsaved[^]*"muted": true/);
+  await editor.row('1 muted session').click();
+  await editor.clickInline(/LONG.*muted/, 'Unmute');
+  await expect.poll(() => readFileSync(editor.file, 'utf8')).not.toContain('LONG');
+  await editor.runCommand('View: Close All Editors');
+});
+
+test('a read-only connection offers no write, and an unreadable row or log hides nothing else', async () => {
+  const site = await freshSite({ connection: { readOnly: true } });
+  await site.done('FROZEN', -9, -8);
+  await site.row('FROZEN', 'yesterday', 'today', 'E');
+  await site.row('FROZEN', -8, -7, 'S');
+  const second = '"logs": { "weekly": { "connection": "dwh", "table": "nowhere" },';
+  const editor = await show(site, /FROZEN.*stuck.*problem/, (text) => text.replace('"logs": {', second));
+  await editor.row(/The log cannot be read.*no table nowhere/).waitFor();
+  await editor.row('The connection dwh is read-only').waitFor();
+  await editor.expand('FROZEN');
+  await editor.row('FROZEN').click({ button: 'right' });
+  const menu = editor.page.locator('.monaco-menu');
+  await menu.getByRole('menuitem', { name: 'Show History' }).waitFor();
+  await editor.screenshot('two-logs');
+  expect(await menu.innerText()).not.toMatch(/Catch Up|Rerun|Delete|Mark|Watermark|Set Up/);
+});
+
+test('a name that holds markup and a command link stays text, and new trouble is announced once', async () => {
+  const name = '[x](command:a.b)$(zap)<b>*y*';
+  const site = await freshSite();
+  await site.done(name, -5, -4);
+  const editor = await show(site, name);
+  await site.row(name, -4, -3, 'S');
+  const toast = await editor.notification('is stuck');
+  expect((await toast.innerText()).replaceAll('\u200b', '')).toContain(name);
+  expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
+  await editor.clickInNotification('is stuck', 'Show');
+  await expect.poll(() => editor.row(name).getAttribute('aria-selected')).toBe('true');
+
+  await editor.row(name).hover();
+  const hover = editor.page.locator('.monaco-hover', { hasText: 'The scheduler' });
+  expect(await hover.innerText()).toContain(name);
+  expect(await hover.locator('a, .codicon-zap, em').count()).toBe(0);
+
+  await editor.runCommand('Tidemark: Open Error');
+  await editor.quickInput.getByText('command:a.b').waitFor();
+  expect(await editor.quickInput.locator('.codicon-zap').count()).toBe(0);
+  await editor.page.keyboard.press('Enter');
+  await editor.document('holds no messages');
+
+  await site.done('WITNESS', -1, 0);
+  await editor.row('WITNESS').waitFor();
+  expect(await editor.page.locator('.notification-toast', { hasText: 'is stuck' }).count()).toBe(0);
+  await editor.page.locator('.statusbar').getByText('Tidemark: 1 stuck').waitFor();
+});
+
+test('a broken config opens at its line, and a lost database leaves the tree marked stale', async () => {
+  const site = await freshSite();
+  await site.done('KEPT', -2, 0);
+  const editor = await show(site, 'KEPT');
+  const good = readFileSync(editor.file, 'utf8');
+  writeFileSync(editor.file, good.replace('"grace"', '"graze"'));
+  const line = good.split('\n').findIndex((text) => text.includes('"grace"')) + 1;
+  await editor.row(`fault on line ${line}`).click();
+  await editor.page.locator('.statusbar').getByText(`Ln ${line},`).waitFor();
+  await editor.sideBar.getByText('graze is an unknown key').waitFor();
+  await editor.screenshot('broken-config');
+  writeFileSync(editor.file, good);
+  await editor.gone('fault on line');
+
+  await site.postgres.drop();
+  await editor.row('Database unreachable').waitFor();
+  await editor.sideBar.getByText('The rows are stale').waitFor();
+  await editor.row('KEPT').waitFor();
+  await editor.screenshot('stale');
+
+  writeFileSync(editor.file, good.replace(`:${site.postgres.port}/`, `:${await freePort()}/`));
+  await editor.sideBar.getByText('Check the host, the port and any VPN').first().waitFor();
+  await editor.gone('KEPT');
+});
+
+test('a refused login is tried again only when a password is entered', async () => {
+  const site = await freshSite();
+  await site.done('LOCKED', -2, 0);
+  const user = `${site.postgres.name}_reader`;
+  await site.query(`create role ${user} login password 'another'`);
+  const editor = await show(site, 'Login refused', (text) => text.replace(`//${site.postgres.user}@`, `//${user}@`));
+  await editor.screenshot('login');
+
+  // From here on a login would succeed, so any retry would show.
+  await site.query(`alter role ${user} password '${sharedPostgres().password}'`);
+  writeFileSync(editor.file, `${readFileSync(editor.file, 'utf8')}\n// saved again`);
+  await editor.page.waitForTimeout(5000);
+  await site.query(`alter role ${user} password 'another'`);
+  await editor.row('Login refused').click();
+  await editor.typeInput('another', 'Password of');
+  await editor.sideBar.getByText('Ask the owner to grant it').first().waitFor();
+
+  await site.query(`grant select on etl_job_log to ${user}`);
+  await editor.clickInline('The log cannot be read', 'Refresh');
+  await editor.row('LOCKED').waitFor();
+});

@@ -1,0 +1,149 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { newlyTroubled } from '../../src/editor/attention/newly';
+import { errorText } from '../../src/editor/documents/error-text';
+import { inert, inertMarkdown } from '../../src/editor/inert';
+import { passes } from '../../src/editor/model/filter';
+import { targetsOf } from '../../src/editor/targets';
+import type { SessionView } from '../../src/editor/tree/capabilities';
+import { withDistinctIds } from '../../src/editor/tree/node';
+import { dayNode, foldByDay, type DoneWindow } from '../../src/editor/tree/past-nodes';
+import { troubleNodes } from '../../src/editor/tree/session-nodes';
+import { shortWindow } from '../../src/editor/tree/spell-time';
+import type { FailureReport } from '../../src/engine/failures';
+import type { SessionReport } from '../../src/engine/inspect';
+
+const NOW = '2026-03-09 09:30:00';
+const span = (start: string, end: string) => ({ start: `2026-${start}:00`, end: `2026-${end}:00` });
+const counts = { stuck: 0, failed: 0, missing: 0, due: 0 };
+
+function report(given: Partial<SessionReport> = {}): SessionReport {
+  const lists = { spans: [], active: [], newest: [], mismatches: [], skips: [], problems: [] };
+  return {
+    log: 'nightly',
+    name: 'LOAD_ORDERS',
+    state: 'healthy',
+    muted: false,
+    late: false,
+    gridInferred: false,
+    complete: true,
+    counts,
+    ...lists,
+    ...given,
+  };
+}
+
+function view(given: Partial<SessionReport> = {}, write = true): SessionView {
+  const may = { write, catchUp: write, guard: write, run: false, markDone: write, markFailed: false };
+  return { health: report(given), settings: {}, may, windowed: true, now: NOW };
+}
+
+test.each([
+  [span('03-06 21:00', '03-06 23:00'), 'Fri 21:00 – 23:00'],
+  [span('03-06 23:00', '03-07 00:00'), 'Fri 23:00 – 00:00'],
+  [span('03-06 06:00', '03-07 06:00'), 'Fri 06:00 – Sat 06:00'],
+  [span('03-06 00:00', '03-07 00:00'), 'Fri 2026-03-06'],
+  [span('03-02 10:00', '03-02 13:00'), '2026-03-02 10:00 – 13:00'],
+  [span('01-01 00:00', '02-01 00:00'), '2026-01-01 – 2026-02-01'],
+])('%o is shown as %s', (window, label) => {
+  expect(shortWindow(window, NOW)).toBe(label);
+});
+
+test('a window that differs shows both counts, and offers Rerun unless the log is read-only', () => {
+  const mismatches = [{ ...span('03-06 21:00', '03-06 22:00'), source: 1200, target: 1187 }];
+  const [node] = troubleNodes(view({ mismatches }), 50);
+  expect(node).toMatchObject({
+    description: 'differs: source 1,200, target 1,187',
+    can: expect.arrayContaining(['quickRerun']),
+  });
+  expect(troubleNodes(view({ mismatches }, false), 50)[0]?.can).toEqual(['openError']);
+});
+
+test('trouble is paged from the newest, and equal rows get ids of their own', () => {
+  const spans = ['01', '03', '05'].map((day) => ({
+    ...span(`03-${day} 01:00`, `03-${day} 02:00`),
+    state: 'missing' as const,
+  }));
+  const nodes = withDistinctIds(troubleNodes(view({ spans, problems: ['Twice.', 'Twice.'] }), 1));
+  expect(nodes.map(({ label }) => label)).toEqual(['Thu 01:00 – 02:00', 'Show older trouble', 'Twice.', 'Twice.']);
+  expect(new Set(nodes.map(({ id }) => id)).size).toBe(4);
+});
+
+test('a day that a page cuts short is left to the next page, or says that it has more', () => {
+  const done = (day: string, hour: number, given: Partial<DoneWindow> = {}): DoneWindow => {
+    return { ...span(`${day} 0${hour}:00`, `${day} 0${hour + 1}:00`), state: 'done', runId: null, rows: 5, ...given };
+  };
+  const windows = [done('03-06', 2), done('03-06', 1), done('03-05', 1, { state: 'skipped', summary: 'closed' })];
+  const shown = (page: DoneWindow[], rowsFollow: boolean) =>
+    foldByDay(page, rowsFollow).map((day) => dayNode(view(), day).description);
+  expect(shown(windows, false)).toEqual(['2 done · 10 rows', 'skipped: closed']);
+  expect(shown(windows, true)).toEqual(['2 done · 10 rows']);
+  expect(shown(windows.slice(0, 2), true)).toEqual(['2+ done']);
+});
+
+test.each([
+  ['orders', {}, true],
+  ['ＯＲＤＥＲＳ late', { late: true }, true],
+  ['orders late', {}, false],
+  ['load*ers', {}, true],
+  ['', { muted: true }, false],
+])('the filter "%s" on %o: %s', (text, given, shown) => {
+  expect(passes({ text, showMuted: false }, report(given))).toBe(shown);
+});
+
+test('trouble is new only if an earlier report lacked it', () => {
+  const stuck = report({ counts: { ...counts, stuck: 1 } });
+  expect(newlyTroubled([report()], [stuck])).toMatchObject([{ trouble: 'stuck' }]);
+  expect(newlyTroubled([stuck], [stuck])).toEqual([]);
+  expect(newlyTroubled(undefined, [stuck])).toEqual([]);
+  expect(newlyTroubled([report()], [{ ...stuck, muted: true }])).toEqual([]);
+});
+
+test('links and icons are made inert', () => {
+  expect(inert('[a](command:b) $(zap)')).not.toMatch(/[\]$]\(/);
+  expect(inertMarkdown('[a](b) <i> *c*')).toBe('\\[a\\]\\(b\\) \\<i\\> \\*c\\*');
+});
+
+test('a command takes the selection, and never widens a bad window to its session', () => {
+  const [a, b] = [
+    { log: 'l', session: 'a' },
+    { log: 'l', session: 'b' },
+  ];
+  expect(targetsOf([a, [a, b, { log: 'l' }]])).toEqual([a, b]);
+  expect(targetsOf([{ ...a, window: { start: 'soon' } }])).toEqual([]);
+  expect(targetsOf([null])).toEqual([]);
+});
+
+test('the error of an older run leaves out the failures after it', () => {
+  const failure = (day: number): FailureReport => {
+    const at = `2026-03-0${day} 02:00:00`;
+    return {
+      at,
+      startedAt: at,
+      start: null,
+      end: null,
+      message: `message ${day}`,
+      runId: null,
+      source: 'log',
+      outcome: 'failed',
+    };
+  };
+  const text = errorText(
+    { log: 'l', session: 's', startedAt: '2026-03-02 02:00:00.5' },
+    { errors: [3, 2, 1].map(failure) },
+  );
+  expect(text).toMatch(/message 2[^]*Earlier attempts \(1\)[^]*message 1/);
+  expect(text).not.toContain('message 3');
+});
+
+test('the menus name only commands and capability words that exist', () => {
+  const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+  const { commands, menus } = JSON.parse(read('package.json')).contributes;
+  const ids = commands.map(({ command }: { command: string }) => command);
+  const capabilities = read('src/editor/tree/capabilities.ts');
+  for (const { command, when = '' } of Object.values<{ command: string; when?: string }[]>(menus).flat()) {
+    expect(ids).toContain(command);
+    for (const word of /\\b\(?([\w|]+)/.exec(when)?.[1]?.split('|') ?? [])
+      expect(capabilities).toContain(`| '${word}'`);
+  }
+});
