@@ -62,3 +62,22 @@ export function subtract(whole: Interval, taken: readonly Interval[]): Interval[
   }
   return rest;
 }
+
+/** The time that lies in at least `times` more of `adding` than of `removing`, as sorted intervals. */
+export function coveredBy(adding: readonly Interval[], removing: readonly Interval[], times: number): Interval[] {
+  const steps = new Map<Time, number>();
+  const count = (intervals: readonly Interval[], weight: number) => {
+    for (const { start, end } of intervals.filter((each) => !isEmpty(each))) {
+      steps.set(start, (steps.get(start) ?? 0) + weight).set(end, (steps.get(end) ?? 0) - weight);
+    }
+  };
+  count(adding, 1);
+  count(removing, -1);
+  let depth = 0;
+  const bounds = [...steps.keys()].toSorted(compareText);
+  return merge(
+    bounds.flatMap((start, index) =>
+      (depth += steps.get(start) ?? 0) >= times ? { start, end: bounds[index + 1] ?? start } : [],
+    ),
+  );
+}

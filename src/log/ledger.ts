@@ -1,22 +1,17 @@
-import type { Interval } from '../core/interval';
+import { coveredBy, type Interval } from '../core/interval';
 import { LIMITS } from '../core/limits';
 import { spellCells, type Ledger, type Run } from '../core/run';
 import { plural } from '../core/text';
-import { join, raw, sql, type Sql } from '../db/sql';
+import { sql } from '../db/sql';
 import { readBound } from './decode';
 import type { LogTables } from './describe';
-import { aliasedColumns, inBatches, partitionBySession } from './newest';
+import { readEdges, type Edges } from './edges';
+import { inBatches } from './newest';
 import { fetchFirst, type LogTable } from './table';
 
-const SESSIONS_PER_SCAN = 25;
+const SESSIONS_PER_SCAN = 50;
 
-/** A row that is not plainly done, or that begins or ends a chain of done rows which follow one another. */
-interface Edge {
-  run: Run;
-  linked: boolean;
-  opens: boolean;
-  closes: boolean;
-}
+type Story = Pick<Ledger, 'done' | 'others'>;
 
 /** What the newest rows alone say. It is enough for a first view, and knows no older hole. */
 export function ledgerOfNewest(newest: Run[]): Ledger {
@@ -29,87 +24,76 @@ export function ledgerOfNewest(newest: Run[]): Ledger {
 export async function readLedgers({ main }: LogTables, newest: Map<string, Run[]>): Promise<Map<string, Ledger>> {
   const ledgers = new Map<string, Ledger>();
   const scan = async (names: string[]): Promise<void> => {
-    const edges = main.windowed ? await edgesOf(main, names) : await unfinishedOf(main, names);
-    const cut = edges.length >= LIMITS.irregularRows;
+    const { storyOf, cut } = await (main.windowed ? scanWindows(main, names) : scanRuns(main, names, newest));
     if (cut && names.length > 1) {
       for (const half of inBatches(names, Math.ceil(names.length / 2))) await scan(half);
       return;
     }
-    for (const name of names) {
-      const own = edges.filter(({ run }) => run.session === name);
-      ledgers.set(name, assemble(main, own.toReversed(), newest.get(name) ?? [], cut));
-    }
+    const limit = plural(LIMITS.irregularRows, 'irregular row');
+    const problems = cut ? [`Only the newest ${limit} were read. Check the log's "status" and "inclusiveEnds".`] : [];
+    for (const name of names)
+      ledgers.set(name, { ...storyOf(name), newest: newest.get(name) ?? [], problems, complete: true });
   };
   for (const batch of inBatches([...newest.keys()], SESSIONS_PER_SCAN)) await scan(batch);
   return ledgers;
 }
 
-async function edgesOf(table: LogTable, names: string[]): Promise<Edge[]> {
-  const [start, end] = [table.column('start'), table.column('end')];
-  const { endStep } = table.layout;
-  // Text cannot safely be moved by a step in SQL. There, no row links to the next, and they are merged afterwards.
-  const nextStart =
-    endStep && !end.format ? table.database.dialect.addMicroseconds(end.ref, end.type, endStep) : end.order;
-  const link = sql`${table.is('done')} and ${start.order} <= ${end.order}${notByHand(table)}`;
-  const { inner, outer } = aliasedColumns(table);
-  const stored = join([...new Map(table.mapped.map(({ name, ref }) => [name, ref])).values()]);
-  const over = sql`over (${partitionBySession(table)} order by ${start.order}, ${end.order})`;
-  const rows = await table.database.query(sql`
-    select ${outer}, linked, case when previous_end = s then 0 else 1 end, case when next_start = e then 0 else 1 end
-    from (
-      select ${inner}, ${start.order} s, ${nextStart} e, linked,
-        lag(case when linked = 1 then ${nextStart} end) ${over} previous_end,
-        lead(case when linked = 1 then ${start.order} end) ${over} next_start
-      from (
-        select ${stored}, case when ${link} then 1 else 0 end linked
-        from ${table.shape.from} t where ${table.ofSessions(...names)}
-      ) t
-    ) r
-    where case when linked = 1 and previous_end = s and next_start = e then 0 else 1 end = 1
-    order by s desc, e desc ${fetchFirst(LIMITS.irregularRows)}`);
-  return rows.map((row) => {
-    const [linked, opens, closes] = row.slice(table.mapped.length).map((flag) => flag === '1');
-    return { run: table.toRun(row), linked: Boolean(linked), opens: Boolean(opens), closes: Boolean(closes) };
-  });
-}
-
-/** A skipped window is a done row, and must not vanish into a chain. */
-function notByHand({ fields: { runId, startedAt, endedAt } }: LogTable): Sql {
-  if (!runId || !startedAt || !endedAt || startedAt.type !== endedAt.type) return raw('');
-  return sql` and case when ${startedAt.ref} = ${endedAt.ref} and ${runId.text} like '-%' then 0 else 1 end = 1`;
+async function scanWindows(table: LogTable, names: string[]) {
+  const { bySession, cut } = await readEdges(table, names);
+  const storyOf = (name: string) => assemble(table, bySession.get(name) ?? { opening: [], closing: [], irregular: [] });
+  return { storyOf, cut };
 }
 
 /** Without windows only the newest runs matter, and older ones that never ended or have a code of no known meaning. */
-async function unfinishedOf(table: LogTable, names: string[]): Promise<Edge[]> {
+async function scanRuns(table: LogTable, names: string[], newest: Map<string, Run[]>) {
   const finished = sql`${table.is('done')} or ${table.is('failed')} or ${table.is('idle')}`;
   const runs = await table.select(
     sql`${table.ofSessions(...names)} and not (${finished}) order by ${table.newestFirst} ${fetchFirst(LIMITS.irregularRows)}`,
   );
-  return runs.map((run) => ({ run, linked: false, opens: false, closes: false }));
+  const storyOf = (name: string): Story => {
+    const broken = newest
+      .get(name)
+      ?.filter(({ problem, state }) => problem && state !== 'running' && state !== 'unknown');
+    return { done: [], others: [...runs.filter(({ session }) => session === name), ...(broken ?? [])] };
+  };
+  return { storyOf, cut: runs.length >= LIMITS.irregularRows };
 }
 
-function assemble(table: LogTable, edges: Edge[], newest: Run[], cut: boolean): Ledger {
-  const done: Interval[] = [];
-  const others: Run[] = table.windowed
-    ? []
-    : newest.filter((run) => run.problem && run.state !== 'running' && run.state !== 'unknown');
-  // The n-th row that opens a chain and the n-th that closes one belong together, however rows for one window tie.
-  const open = edges.filter(({ linked, opens }) => linked && opens).map(({ run }) => run);
-  const closing = edges.filter(({ linked, closes }) => linked && closes).map(({ run }) => run);
-  const extra = closing.length - open.length;
-  closing.forEach((last, index) => {
-    const first = open[index - extra] ?? last;
-    const start = first.window?.start ?? readBound(table, 'end', first.cells);
-    const end = last.window?.end ?? readBound(table, 'start', last.cells);
-    if (start && end && start <= end && (first !== last || last.window)) done.push({ start, end });
+/** What is done is what the chains cover, less their irregular rows. */
+function assemble(table: LogTable, { opening, closing, irregular }: Edges): Story {
+  const bound = (field: 'start' | 'end', run: Run) => readBound(table, field, run.cells);
+  const between = (start: string | undefined, end: string | undefined): Interval[] =>
+    start && end ? [{ start, end }] : [];
+
+  // The n-th row that opens a chain and the n-th that closes one belong together. A chain leaves out an unreadable end row.
+  const lost = closing.length - opening.length;
+  const chains = closing.flatMap((last, index) => {
+    const first = opening[index - lost] ?? last;
+    return between(first.window?.start ?? bound('end', first), last.window?.end ?? bound('start', last));
   });
-  for (const { run, linked } of edges) {
-    if (run.state !== 'done' || run.problem) others.push(run);
-    if (!linked && run.state === 'done' && run.window) done.push(run.window);
-  }
-  const limit = plural(LIMITS.irregularRows, 'irregular row');
-  const problems = cut ? [`Only the newest ${limit} were read. If windows end inclusively, set "inclusiveEnds".`] : [];
-  return { done, others, newest, problems, complete: true };
+  const taken = irregular.flatMap(({ run, inChain }) =>
+    inChain ? between(bound('start', run), bound('end', run)) : [],
+  );
+  const runs = irregular.map(({ run }) => run);
+
+  const keyOf = (run: Run) => `${run.cells[table.column('start').name]} ${run.cells[table.column('end').name]}`;
+  const listed = new Set(runs.map(keyOf));
+  const unreadable = [...new Set([...opening, ...closing])]
+    .filter((run) => run.problem && !listed.has(keyOf(run)))
+    .map((run): Run => ({
+      ...run,
+      state: 'done',
+      cells: Object.fromEntries(Object.entries(run.cells).filter(([, cell]) => cell !== null)),
+    }));
+  return {
+    done: [
+      // What is covered twice stands twice, and so is reported as an overlap.
+      ...coveredBy(chains, taken, 1),
+      ...coveredBy(chains, taken, 2),
+      ...runs.flatMap((run) => (run.state === 'done' ? (run.window ?? []) : [])),
+    ],
+    others: [...runs.filter((run) => run.state !== 'done' || run.problem), ...unreadable],
+  };
 }
 
 /** Rows that belong to no session, since they name none. */

@@ -12,7 +12,7 @@ export function inBatches<T>(items: readonly T[], size: number): T[][] {
 }
 
 /** The mapped columns under names of our own, for a wrapped query. Only the rows that it keeps become text. */
-export function aliasedColumns(table: LogTable): { inner: Sql; outer: Sql } {
+function aliasedColumns(table: LogTable): { inner: Sql; outer: Sql } {
   const alias = (index: number) => raw(`c${index}`);
   return {
     inner: join(table.mapped.map((column, index) => sql`${column.ref} ${alias(index)}`)),

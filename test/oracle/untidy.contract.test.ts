@@ -1,9 +1,14 @@
 // Tables that differ from the presets, and rows that are not as they should be.
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { coverageOf } from '../../src/core/coverage';
+import { compareText } from '../../src/core/text';
 import { listFailures } from '../../src/engine/failures';
 import { Inspector } from '../../src/engine/inspect';
 import { proposeCatchUp, proposeRerun } from '../../src/engine/load/propose';
 import { proposeStuckRepair, proposeUndo } from '../../src/engine/repair/propose';
+import { ledgerOfNewest, readLedgers } from '../../src/log/ledger';
+import { readRuns } from '../../src/log/pages';
 import { APPEND, DIALECTS, freshSite, type Site } from '../support/site';
 
 const spans = async (site: Site, name = 'A') =>
@@ -42,6 +47,37 @@ describe.each(DIALECTS)('%s', (dialect) => {
       expect(health.problems).toContainEqual(expect.stringMatching(new RegExp(fault)));
     }
     expect(health.problems).toHaveLength(5);
+  });
+
+  test('the edges that the database finds give the same coverage as reading every row', async () => {
+    const site = await freshSite({ dialect, log: { status: { done: ['E'], failed: ['F'] } } });
+    const row = fc.tuple(
+      fc.integer({ min: -20, max: -4 }),
+      fc.constantFrom(0, 0, 1, 1, 1, 2, 3, -1),
+      fc.constantFrom(...'EEEEEeSFX'.split('')),
+    );
+    const logs = fc.sample(
+      fc.uniqueArray(row, {
+        selector: ([start, length]) => `${start} ${length}`,
+        minLength: 1,
+        maxLength: 25,
+        size: 'max',
+      }),
+      { seed: 11, numRuns: 60 },
+    );
+    for (const [index, rows] of logs.entries()) {
+      for (const [start, length, status] of rows) await site.row(`S${index}`, start, start + length, status);
+    }
+    const tables = await site.log.tables();
+    const ledgers = await readLedgers(tables, new Map(logs.map((_, index) => [`S${index}`, []])));
+    for (const [name, ledger] of ledgers) {
+      const everyRow = ledgerOfNewest(await readRuns(tables, name, { limit: 99 }));
+      const seen = (each) => {
+        const keys = each.others.map(({ runId }) => runId).toSorted(compareText);
+        return { keys, ...coverageOf({ ledger: { ...each, others: [] }, active: [], failures: [] }) };
+      };
+      expect(seen(ledger)).toEqual(seen(everyRow));
+    }
   });
 
   test('a row past the watermark that cannot be understood stops a write, by name', async () => {
