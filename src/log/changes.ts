@@ -1,4 +1,4 @@
-import { TidemarkError } from '../core/errors';
+import { messageOf, TidemarkError } from '../core/errors';
 import type { RowChange } from '../core/history';
 import type { Cells } from '../core/run';
 import type { Queryable } from '../db/database';
@@ -38,17 +38,30 @@ export async function applyChanges(tables: LogTables, on: Queryable, changes: re
   if (touched !== changes.length) throw rowChanged();
 }
 
-/** Runs a transaction that applies `changes`. If its connection is lost, the log says whether it committed. */
+/** Runs a transaction that applies `changes`. If its COMMIT goes unanswered, the log says whether it committed. */
 export async function commitChanges(
   tables: LogTables,
   changes: readonly RowChange[],
   work: (transaction: Queryable) => Promise<void> = (transaction) => applyChanges(tables, transaction, changes),
   guard?: Guard,
 ): Promise<void> {
+  let committing = false;
   try {
-    await tables.main.database.transaction(work);
+    await tables.main.database.transaction(async (transaction) => {
+      await work(transaction);
+      committing = true;
+    });
   } catch (error) {
-    if (!isFault(error, 'lost') || !(await persistently(() => landed(tables, changes, guard)))) throw error;
+    if (!committing || !isFault(error, 'lost')) throw error;
+    const ask = () => landed(tables, changes, guard);
+    const committed = await (guard ? guard.settle(ask) : persistently(ask)).catch((cause: unknown) => {
+      const advice = `When the database is back, look at the session${guard ? ': it may show a stuck run' : ''}.`;
+      throw new TidemarkError(
+        'unreachable',
+        `Whether the change was made is not known. ${messageOf(cause)}\n${advice}`,
+      );
+    });
+    if (!committed) throw error;
   }
 }
 
@@ -63,7 +76,9 @@ function landed(tables: LogTables, changes: readonly RowChange[], guard: Guard |
       const { name } = table.column('status');
       if (await transaction.execute(table.update({ [name]: before[name] ?? null }, table.matching(before))))
         return false;
-    } else await guard?.touch(transaction);
+    }
+    // So does this one. And a guard that the transaction was to bring is there only if the change was ours.
+    if (guard && !(await guard.touch(transaction))) return false;
     return !after || (await table.select(table.matching(after), transaction)).length > 0;
   });
 }

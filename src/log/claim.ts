@@ -4,7 +4,6 @@ import type { Run } from '../core/run';
 import { addSeconds, type Stamp, type Time } from '../core/time';
 import type { Queryable } from '../db/database';
 import { isFault } from '../db/driver';
-import { persistently } from '../db/retry';
 import { sql, type Sql } from '../db/sql';
 import { ANCHOR_SECONDS } from './decode';
 import type { Guard } from './guard';
@@ -75,8 +74,7 @@ export class Claim {
   async abandon(): Promise<boolean> {
     const { guard, log } = this;
     const { table } = log;
-    guard.abandoned = true;
-    const done = await persistently(() =>
+    return guard.settle(() =>
       log.database.transaction(async (transaction) => {
         const guarded = await guard.touch(transaction);
         const removed = await transaction.execute(table.delete(this.runningRow));
@@ -88,8 +86,6 @@ export class Claim {
         return (await table.select(log.ours(guard.token, log.doneCode, this.key), transaction)).length > 0;
       }),
     );
-    guard.abandoned = false;
-    return done;
   }
 
   private get runningRow(): Sql {
@@ -119,6 +115,8 @@ export class Claim {
     const { failed, idle } = this.log.table.layout.status;
     const start = addSeconds(this.key.end, -1);
     const surelyFree = start > this.key.start && failed.length + idle.length === 0;
-    return surelyFree ? { start, end: this.key.end } : this.log.freeKey(this.key.end, () => false, transaction);
+    // After a COMMIT that landed unheard, the guard stands there already, and must not be given a second key.
+    const ourGuard = ({ isGuard, runId }: Run) => isGuard && runId === this.guard.token;
+    return surelyFree ? { start, end: this.key.end } : this.log.freeKey(this.key.end, ourGuard, transaction);
   }
 }

@@ -19,8 +19,9 @@ export class Guard {
   private keys: Interval[] = [];
   private heart: NodeJS.Timeout | undefined;
   private readonly loss = new AbortController();
-  /** Set when a running row of ours could not be removed: the guard then stays with it, as one stuck run. */
-  abandoned = false;
+  /** Only a guard that has passed step 3 is known to stand at the watermark. */
+  private verified = false;
+  private abandoned = false;
 
   constructor(
     readonly log: WindowLog,
@@ -60,11 +61,12 @@ export class Guard {
     const others = rows.filter((run) => run.runId !== this.token);
     const present = await log.watermark();
     if (others.length > 0 || rows.length === 0 || present !== watermark) {
-      // A guard past the watermark has shown the scheduler a wrong start, and must outwait it like any other.
+      // A guard past the watermark has shown the scheduler a wrong start, so it is left to `release`.
       if (present !== undefined && present >= watermark) await this.drop();
       this.refuse(others);
       throw this.busy('its log changed while Tidemark waited for the scheduler');
     }
+    this.verified = true;
     this.beat();
     return watermark;
   }
@@ -97,6 +99,7 @@ export class Guard {
 
   /** Renews the heartbeat, if the guard is still ours and `also` holds. In a transaction, this locks the guard. */
   async touch(on: Queryable, also?: Sql): Promise<boolean> {
+    if (this.keys.length === 0) return false;
     const { table } = this.log;
     const where = sql`${this.row}${also ? sql` and ${also}` : raw('')}`;
     return (await on.execute(table.update(table.cellsOf({ endedAt: this.log.now() }), where))) === 1;
@@ -119,11 +122,27 @@ export class Guard {
     this.keys = [];
   }
 
+  /**
+   * Repeats `work`, which ends the doubt about a write, while the database is away. If it fails, the guard stays as a
+   * stuck run: the write could yet land just before the guard went, with no wait between the two.
+   */
+  async settle<T>(work: () => Promise<T>): Promise<T> {
+    this.abandoned = true;
+    const result = await persistently(work);
+    this.abandoned = false;
+    return result;
+  }
+
   /** Step 5. The wait outlasts a scheduler that read its start from a row which we have since removed. */
   async release(): Promise<void> {
     try {
       if (!this.held) return;
-      await sleep(this.log.graceSeconds * 1000);
+      let keys;
+      do {
+        keys = this.keys.length;
+        await sleep(this.log.graceSeconds * 1000);
+        if (!this.verified) await persistently(() => this.fallBack());
+      } while (this.keys.length > keys);
       await this.drop();
     } finally {
       clearInterval(this.heart);
@@ -137,6 +156,23 @@ export class Guard {
 
   private get row(): Sql {
     return this.log.ours(this.token, this.log.runningCode, ...this.keys);
+  }
+
+  /**
+   * A guard that arrived after a rewind ends past the watermark, and the scheduler reads its start from it. Deleting it
+   * there would be the plain DELETE that loses windows, so it moves back first.
+   */
+  private async fallBack(): Promise<void> {
+    const { log } = this;
+    const { table } = log;
+    const end = (await table.select(this.row))[0]?.window?.end;
+    if (end === undefined || ((await log.settledEnd()) ?? end) >= end) return;
+    await log.database.transaction(async (transaction) => {
+      // A run of the scheduler that ended now would move the watermark, and leave the guard too far back to stop it.
+      await table.select(sql`${log.ofSession} and ${table.is('running')} for update`, transaction);
+      const watermark = (await log.settledEnd(transaction)) ?? end;
+      if (watermark < end) await this.move(transaction, await log.freeKey(watermark, () => false, transaction));
+    });
   }
 
   private async drop(): Promise<void> {

@@ -15,7 +15,7 @@ import { codeOrderWarnings, nothingToDo, proposal } from '../proposal';
 import type { Proposal, Task, TaskOf } from '../task';
 import { refuseIfActive } from './blocked';
 import { boundedJob, mainJob } from './jobs';
-import { doneRows } from './still-wanted';
+import { doneRows, jumpsAhead } from './still-wanted';
 
 export async function proposeCatchUp(
   log: Log,
@@ -86,7 +86,11 @@ export async function proposeRerun(
     const rows = states.includes('done') ? await doneRows(log, name, range) : [];
     for (const window of planRerun({ spans, rows }, range, states, grid)) found.set(spellInterval(window), window);
   }
-  const windows = [...found.values()].toSorted(byStart);
+  const windows = [...found.values()].filter((window) => !jumpsAhead(health, window)).toSorted(byStart);
+  if (found.size > 0 && windows.length === 0) {
+    const cause = `${name} has due windows before ${spellInterval(hull([...found.values()]))}, which a rerun would skip.`;
+    throw new TidemarkError('attention', `${cause} Catch it up instead.`);
+  }
   const task: Task = { kind: 'rerun', log: log.name, session: name, windows };
   if (windows.length === 0) return nothingToDo(log, name, `${name} has no ${states.join(' or ')} window to rerun.`);
   const job = await boundedJob(log, name);

@@ -25,12 +25,19 @@ export function isUncovered({ spans }: Health, { start, end }: Interval): boolea
   return true;
 }
 
+/** Whether loading a window would carry the watermark over due ones, which the scheduler would then never load. */
+export function jumpsAhead({ spans }: Health, { start }: Interval): boolean {
+  return spans.some((span) => span.state === 'due' && span.start < start);
+}
+
 /** The chosen windows that are still as the user saw them. One that has been loaded since would be loaded twice. */
 export async function stillWanted(log: Log, health: Health, chosen: PlannedWindow[]): Promise<PlannedWindow[]> {
   const withRows = chosen.filter(hasRow);
   const rows = withRows.length > 0 ? await doneRows(log, health.name, hull(withRows)) : [];
   const present = new Set(rows.map(({ window, state }) => `${state} ${window?.start} ${window?.end}`));
   return chosen.filter((window) =>
-    hasRow(window) ? present.has(`${window.state} ${window.start} ${window.end}`) : isUncovered(health, window),
+    hasRow(window)
+      ? present.has(`${window.state} ${window.start} ${window.end}`)
+      : isUncovered(health, window) && !jumpsAhead(health, window),
   );
 }

@@ -37,7 +37,7 @@ export async function repairStuck(log: Log, task: StuckTask, context: Context): 
     };
     const evidence = changes.length > 0 ? changes : [{ before: run.cells, after: null }];
     return recorded(log, repair, context, () =>
-      commitChanges(tables, evidence, write).catch((error: unknown) => {
+      commitChanges(tables, evidence, write, guard).catch((error: unknown) => {
         if (!isFault(error, 'lost', 'unreachable')) guard.rolledBack();
         throw isFault(error, 'duplicate') ? rowChanged() : error;
       }),

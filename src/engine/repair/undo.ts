@@ -52,6 +52,10 @@ export async function undo(log: Log, { session, ids }: TaskOf<'undo'>, context: 
   if ((await log.restrictions()).guard) return write(() => commitChanges(tables, changes));
   return withGuard(log, session, context, async (guard) => {
     const watermark = await takeGuard(log, guard, context);
+    if (repairs.some(({ kind, start }) => kind === 'set-watermark' && start && start > watermark)) {
+      const advice = 'Undo the later repair first, or the windows in between would be skipped.';
+      throw new TidemarkError('attention', `${session} has since gone further back, to ${watermark}. ${advice}`);
+    }
     return write(() => changeUnderGuard(log, guard, watermark, changes));
   });
 }

@@ -38,8 +38,15 @@ export async function setWatermark(log: Log, task: TaskOf<'set-watermark'>, cont
       await log.clock.read();
       const anchor = guard.log.anchor(to, gridOf(log.settings(session)));
       return recorded(log, { ...repair, changes: [{ before: null, after: anchor }] }, context, async () => {
-        const watermark = await takeGuard(log, guard, context, () => anchor);
-        if (watermark !== to) throw moved(watermark);
+        try {
+          const watermark = await takeGuard(log, guard, context, () => anchor);
+          if (watermark !== to) throw moved(watermark);
+        } catch (error) {
+          const { table } = guard.log;
+          if ((await table.select(table.matching(anchor))).length === 0) throw error;
+          const text = `The watermark was set, but another program may have begun at the same time. Look at ${session}.`;
+          context.report({ type: 'note', text });
+        }
       });
     }
     const watermark = await takeGuard(log, guard, context);

@@ -1,0 +1,155 @@
+// One round of the soak: a log full of trouble, acts of runners and repairs under faults, recovery, and the audit.
+import type { Postgres } from '../../support/postgres';
+import { createArena, HOLLOW, type Arena, type Setup } from '../rig/arena';
+import { audit } from '../rig/audit';
+import { repairCommands } from '../rig/operator';
+import { startProxy } from '../rig/proxy';
+import { seeded, type Random } from '../rig/random';
+import { Scheduler } from '../rig/scheduler';
+import { FAULTS, type Call, type Fault } from './faults';
+import type { Tally } from './tally';
+
+const BULK = ['--all', '--parallel', '20'];
+const RECOVERIES = 12;
+/** Seeded holes lie before this hour. Nothing later is ever rerun as missing, since that would mend a loss unseen. */
+const HOLES_BEFORE = -30;
+const REWIND_TO = -6;
+
+export interface Stage {
+  server: Postgres;
+  poolerPort: number;
+  graceMs: number;
+  cli?: string;
+  tally: Tally;
+}
+
+export async function playRound(stage: Stage, seed: number, names: string[], faults: Fault[]): Promise<void> {
+  const { server, tally, graceMs } = stage;
+  const random = seeded(seed);
+  const arena = await createArena(server, stage);
+  const proxy = await startProxy(server.port);
+  const scheduler = new Scheduler(arena, random.nextSeed(), { fails: 0.2, dies: 0.06 });
+  const busy = new Set<string>();
+  const undoable: string[] = [];
+
+  function call(args: string[], setup?: Setup): Call {
+    const { child, ended } = arena.start(args, setup);
+    const heard = ended.then((ending) => {
+      for (const name of tally.hear(args, ending)) busy.add(name);
+      if (args[0] === 'delete-stuck' && ending.json?.batch) undoable.push(ending.json.batch);
+      return ending;
+    });
+    return { child, ended: heard };
+  }
+
+  try {
+    await arena.failJobs(6, random.nextSeed());
+    for (const [index, fault] of faults.entries()) {
+      const fresh = names.filter((_, place) => place % faults.length === index);
+      const waking = await plant(arena, fresh, random, scheduler);
+      const commands = [
+        ...(await mending(arena, scheduler)),
+        ...undoable.splice(0, 1).map((batch) => ['undo', batch]),
+        ['set-watermark', fresh[1]!, arena.hour(0), '--yes'],
+      ];
+      // Sleeping schedulers wake around the time at which the runners take their guards, and while they hold them.
+      const begin = (setup?: Setup) => {
+        for (const name of waking) scheduler.start(name, random.between(0, 3000 + 3 * graceMs));
+        return [
+          ...[1, 2].map((periodsPerRun) => call(['catch-up', ...BULK], { ...setup, session: { periodsPerRun } })),
+          ...commands.map((args) => call(args, setup)),
+        ];
+      };
+      await FAULTS[fault]({ ...stage, arena, proxy, random: seeded(random.nextSeed()), begin, call });
+      proxy.apply(undefined);
+    }
+
+    scheduler.habits = {};
+    await arena.failJobs(0);
+    for (let tries = 0; ; tries++) {
+      const commands = await mending(arena, scheduler);
+      const behind = await arena.behind();
+      if (commands.length + behind.length === 0) break;
+      if (tries === RECOVERIES) {
+        tally.surprises.push(`not level in the end: ${behind.join(' ')}; ${commands.flat().join(' ')}`);
+        break;
+      }
+      if (behind.length > 0) commands.push(['catch-up', '--parallel', '20', ...behind]);
+      await Promise.all(commands.map((args) => call(args).ended));
+    }
+    await scheduler.stop();
+    await record(tally, arena, scheduler, names.length);
+    tally.add('sessions in which the two sides met', new Set([...busy, ...scheduler.stopped]).size);
+  } finally {
+    await scheduler.stop();
+    await proxy.close();
+    await arena.close();
+  }
+}
+
+/**
+ * Gives each session its trouble: the first is to be rewound, the second skipped ahead. Returns those whose scheduler is
+ * still to wake; the others poll from now on.
+ */
+async function plant(arena: Arena, names: string[], random: Random, scheduler: Scheduler): Promise<string[]> {
+  const [rewound = '', skipped = '', ...others] = names;
+  await arena.addSession(rewound, REWIND_TO);
+  await arena.addRows(rewound, REWIND_TO, 0, 'E', HOLLOW);
+  scheduler.start(rewound);
+  await arena.addSession(skipped, -20);
+  const asleep = [skipped];
+
+  for (const name of others) {
+    const watermark = -random.between(5, 14);
+    const trouble = random.pick(['late', 'late', 'late', 'late', 'hole', 'stuck', 'stuck', 'first', 'loaded']);
+    if (trouble === 'hole') {
+      await arena.addSession(name, HOLES_BEFORE - 2);
+      await arena.addRows(name, HOLES_BEFORE, watermark, 'E');
+      await arena.load(name, HOLES_BEFORE, watermark);
+    } else await arena.addSession(name, watermark);
+    if (trouble === 'late' || trouble === 'hole') {
+      asleep.push(name);
+      continue;
+    }
+    if (trouble === 'first') await arena.query('delete from etl_job_log where sess_name = $1', [name]);
+    if (trouble === 'loaded') await arena.load(name, watermark, watermark + 2);
+    await arena.addRows(name, watermark, watermark + 2, 'S');
+    scheduler.start(name);
+  }
+  return asleep;
+}
+
+/** The commands for what is still wrong: stuck rows, the seeded holes, and done rows that loaded nothing. */
+async function mending(arena: Arena, scheduler: Scheduler): Promise<string[][]> {
+  const names = async (text: string, value: unknown) => (await arena.query(text, [value])).map(({ name }) => name!);
+  const hollow = await names('select distinct sess_name as name from etl_job_log where sess_no = $1', HOLLOW);
+  const holed = await names(
+    `select name from owed where since < $1 and 2 > (select count(*) from etl_job_log
+       where sess_name = name and status = 'E' and sess_no < 0 and etl_end_time <= to_char($1, 'YYYYMMDDHH24MISS'))`,
+    arena.hour(HOLES_BEFORE),
+  );
+  const rerun = ['rerun', '--state', 'missing,failed', '--parallel', '20', '--to', arena.hour(HOLES_BEFORE)];
+  return [
+    ...(await repairCommands(arena, scheduler)),
+    ...hollow.map((name) => ['set-watermark', name, arena.hour(REWIND_TO), '--yes']),
+    ...(holed.length > 0 ? [[...rerun, ...holed]] : []),
+  ];
+}
+
+async function record(tally: Tally, arena: Arena, scheduler: Scheduler, sessions: number): Promise<void> {
+  const { rows, damage } = await audit(arena);
+  tally.sessions += sessions;
+  tally.rows += rows;
+  tally.damage.push(...damage);
+  tally.breached.push(...scheduler.breached);
+  tally.slowestMs = Math.max(tally.slowestMs, ...scheduler.slowestMs.values());
+  tally.add('fault: job of the scheduler failed', scheduler.counts.failures);
+  tally.add('fault: run of the scheduler killed', scheduler.counts.kills);
+  tally.add('sessions in which a guard stopped the scheduler', scheduler.stopped.size);
+  for (const { loader, count } of await arena.query('select loader, count(*) from target group by loader'))
+    tally.add(`rows loaded by ${loader}`, Number(count));
+  for (const { name } of damage) {
+    const log = await arena.query('select l::text as row from etl_job_log l where sess_name = $1 order by 1', [name]);
+    tally.evidence.push(...log.map(({ row }) => row!));
+  }
+}
