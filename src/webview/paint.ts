@@ -29,6 +29,7 @@ const SIGNS: Partial<Record<State, (x: number) => string>> = {
   unknown: (x) => `M${x - 2} 4.5c0-3 6-2 2 2m0 3v.5`,
 };
 const SIGN_ROOM = 9;
+const LETTER_WIDTH = 7;
 const OUTLINED: State[] = ['missing', 'due', 'unknown'];
 
 export function paintMarks(state: State, marks: readonly Mark[], width: number): SVGElement[] {
@@ -61,10 +62,13 @@ export function paintLines(name: string, places: readonly number[], top: number,
   return svg('path', { class: name, d: places.map((x) => `M${Math.round(x) + 0.5} ${top}V${bottom}`).join('') });
 }
 
-export function paintTicks(ticks: readonly Tick[], top: number, bottom: number): SVGElement[] {
+/** A label that the right edge would cut is left out. */
+export function paintTicks(ticks: readonly Tick[], width: number, top: number, bottom: number): SVGElement[] {
   return ticks.flatMap(({ x, label, major }) => [
     paintLines('rule', [x], top, bottom),
-    svg('text', { x: Math.round(x) + 5, y: bottom - 7, class: major ? 'major' : undefined }, label),
+    ...(x + 5 + label.length * LETTER_WIDTH > width
+      ? []
+      : [svg('text', { x: Math.round(x) + 5, y: bottom - 7, class: major ? 'major' : undefined }, label)]),
   ]);
 }
 

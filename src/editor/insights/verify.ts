@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { DAY } from '../../core/duration';
 import { TidemarkError } from '../../core/errors';
-import { ALL_TIME, boundsOf, type Interval } from '../../core/interval';
+import { ALL_TIME, boundsOf, spellInterval, type Interval } from '../../core/interval';
+import { plural } from '../../core/text';
 import { addSeconds, parseTime, startOfDay, wholeSecond, type Time } from '../../core/time';
-import { verifySession } from '../../engine/verify';
+import type { Subject } from '../../engine/task';
+import { verifySession, type Verification } from '../../engine/verify';
 import type { App } from '../app';
 import { notify } from '../notify';
 import { ask, askTime, pickOne, targetsOrPick } from '../pick';
@@ -29,15 +31,24 @@ export async function verify(app: App, args: unknown[]): Promise<void> {
 
   for (const subject of subjectsOf(targets)) {
     const { log, session } = subject;
-    const { mismatches, summary, notes } = await cancellable(`Verifying ${session}…`, (signal) =>
+    const result = await cancellable(`Verifying ${session}…`, (signal) =>
       verifySession(workspace.log(log), session, { range, signal }),
     );
     await app.model.refresh({ logs: [log] });
-    const newest = mismatches.at(-1);
-    const next = newest ? ['Rerun a flagged window to load it again.'] : [];
-    notify(newest || notes.length > 0 ? 'warning' : 'info', [summary, ...next, ...notes].join(' '));
-    if (newest) await vscode.commands.executeCommand('tidemark.reveal', { ...subject, window: boundsOf(newest) });
+    await report(subject, result);
   }
+}
+
+/** A narrow side bar cuts a row's numbers off, so the newest window that differs is spelled out here too. */
+async function report(subject: Subject, { mismatches, summary, notes }: Verification): Promise<void> {
+  const flagged = mismatches.map((mismatch) => ({ ...subject, window: boundsOf(mismatch) }));
+  const newest = mismatches.at(-1);
+  if (!newest) return notify(notes.length > 0 ? 'warning' : 'info', [summary, ...notes].join(' '));
+  const [source, target] = [plural(newest.source, 'row'), plural(newest.target, 'row')];
+  const counts = `${spellInterval(newest)} has ${source} in the source, and ${target} in the target.`;
+  const rerun = { title: 'Rerun…', command: 'tidemark.rerun', args: [flagged[0], flagged] };
+  notify('warning', [summary, counts, ...notes].join(' '), rerun);
+  await vscode.commands.executeCommand('tidemark.reveal', flagged.at(-1));
 }
 
 async function chooseRange(now: Time): Promise<Interval> {

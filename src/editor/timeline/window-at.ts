@@ -1,7 +1,8 @@
 // What lies at one place of a lane. It is looked up here, so the page never says what a click acts on beyond a time.
-import { firstEndingAfter } from '../../core/interval';
 import type { Health } from '../../core/health';
-import { addSeconds, toSeconds, type Time } from '../../core/time';
+import { windowOf } from '../../core/history';
+import { firstEndingAfter, overlaps, type Interval } from '../../core/interval';
+import { addSeconds, secondsBetween, toSeconds, type Time } from '../../core/time';
 import type { Log } from '../../engine/log';
 import { listWindows, type WindowItem } from '../../engine/windows';
 import { STATES, type Details } from '../../webview/messages';
@@ -20,7 +21,19 @@ export async function windowAt(log: Log, health: Health, at: Time): Promise<Wind
   }
   // While the database is lost, the span still tells its state and its error.
   const items = await read.catch(() => []);
-  return items.find(({ state }) => state === span.state) ?? { ...span, runId: null, rows: null };
+  const item = items.find(({ state }) => state === span.state) ?? { ...span, runId: null, rows: null };
+  return item.state === 'failed' ? { ...item, ...(await lastAttempt(log, health.name, range)) } : item;
+}
+
+/** A failure leaves no row, so only history knows when it ran. */
+async function lastAttempt(log: Log, session: string, range: Interval): Promise<Partial<WindowItem>> {
+  const entries = await log.history.notable(session).catch(() => []);
+  const attempt = entries.findLast((entry) => {
+    const window = windowOf(entry);
+    return entry.kind === 'attempt' && entry.outcome === 'failed' && window && overlaps(window, range);
+  });
+  if (!attempt?.startedAt) return {};
+  return { startedAt: attempt.startedAt, seconds: secondsBetween(attempt.startedAt, attempt.at) };
 }
 
 export function detailsOf(item: WindowItem, { active }: Health): Details | undefined {

@@ -1,11 +1,10 @@
 // The coverage tab: one lane per session over data time.
-import { DAY } from '../../core/duration';
 import { plural } from '../../core/text';
 import { fill, html, oncePerFrame, svg } from '../dom';
 import { save, saved } from '../host';
 import { cellAt } from '../layout/cells';
 import { ticksOf, type Tick } from '../layout/ticks';
-import { clamp, lengthOf, xOf, type Scale } from '../layout/view';
+import { clamp, xOf, type Scale } from '../layout/view';
 import { dayAndMonth, spellClock, yearOf } from '../layout/words';
 import type { Details, Lane, LanesMessage } from '../messages';
 import { paintLines, paintTicks } from '../paint';
@@ -19,6 +18,8 @@ import { createLane, paintLane } from './lane';
 import { followPointer } from './pointer';
 
 const AXIS_HEIGHT = 40;
+/** Left of this, the label of now would lie on the view's dates. */
+const DATES_ROOM = 250;
 
 export class CoverageTab {
   readonly redraw = oncePerFrame(() => this.draw());
@@ -109,18 +110,22 @@ export class CoverageTab {
     const [first] = lanes;
     if (!first) return [this.corner, this.axis].forEach((each) => fill(each));
     const troubled = lanes.filter(({ trouble }) => trouble).length;
-    const count = `${plural(lanes.length, 'session')}${troubled > 0 ? `, ${troubled} in trouble` : ''}`;
-    fill(this.corner, html('strong', {}, count), html('div', { class: 'note' }, spellView(scale)));
+    const note = html('div', { class: 'note' }, `${troubled || 'none'} in trouble`);
+    fill(this.corner, html('strong', {}, plural(lanes.length, 'session')), note);
     const x = xOf(first.now, scale);
-    const label = `now ${spellClock(first.now - (first.now % 60))}`;
-    const now = [paintLines('now', [x], 4, AXIS_HEIGHT), svg('text', { class: 'now-label', x: x - 5, y: 14 }, label)];
-    fill(this.axis, ...paintTicks(ticks, 20, AXIS_HEIGHT), ...(x >= 0 && x <= scale.width ? now : []));
+    const nowInSight = x >= 0 && x <= scale.width;
+    fill(
+      this.axis,
+      ...paintTicks(ticks, scale.width, 20, AXIS_HEIGHT),
+      (!nowInSight || x > DATES_ROOM) && svg('text', { x: 0, y: 14 }, spellView(scale)),
+      nowInSight && paintLines('now', [x], 4, AXIS_HEIGHT),
+      nowInSight && svg('text', { class: 'now-label', x: x - 5, y: 14 }, `now ${spellClock(first.now).slice(0, 5)}`),
+    );
   }
 }
 
-function spellView(scale: Scale): string {
-  const [from, to] = [scale.start, scale.end].map((time) => `${dayAndMonth(time)} ${yearOf(time)}`);
-  return from === to && lengthOf(scale) < DAY ? `${from}` : `${from} – ${to}`;
+function spellView({ start, end }: Scale): string {
+  return [...new Set([start, end].map((time) => `${dayAndMonth(time)} ${yearOf(time)}`))].join(' – ');
 }
 
 function whyEmpty({ lanes, filter, loading, problems }: LanesMessage): string {

@@ -3,7 +3,7 @@ import { describeDuration } from '../../core/duration';
 import { plural } from '../../core/text';
 import { html, svg } from '../dom';
 import { markOf } from '../layout/marks';
-import { overrunFrom, verdictOf } from '../layout/night';
+import { isSlow, overrunFrom, verdictOf } from '../layout/night';
 import type { Tick } from '../layout/ticks';
 import type { Scale } from '../layout/view';
 import { spellRange, spellState } from '../layout/words';
@@ -30,9 +30,11 @@ export function createRow(row: NightRow): HTMLElement {
   );
 }
 
-export function paintRow({ bars }: NightRow, scale: Scale, ticks: Tick[], pointed: Bar | undefined): SVGElement[] {
+export function paintRow(row: NightRow, scale: Scale, ticks: Tick[], pointed: Bar | undefined): SVGElement[] {
+  const { bars } = row;
   const rules = ticks.map(({ x }) => x);
-  const overruns = bars.flatMap((bar) => {
+  // Where slow runs and quick ones cancel out, marking the slow ones would only distract.
+  const overruns = (isSlow(row) ? bars : []).flatMap((bar) => {
     const from = overrunFrom(bar);
     return from === undefined ? [] : paintBox('over', markOf(from, bar.end, scale, 2), 11, 27);
   });

@@ -154,7 +154,7 @@ export class RunTimeTab {
     rows.resize(night?.rows.length ?? 0);
     const scale = night ? this.scaleOf(night) : { start: 0, end: DAY, width: 0 };
     const ticks = scale.width > 0 ? ticksOf(scale) : [];
-    fill(this.axis, ...paintTicks(ticks, 4, AXIS_HEIGHT));
+    fill(this.axis, ...paintTicks(ticks, scale.width, 4, AXIS_HEIGHT));
     rows.draw(night?.rows ?? [], (element, row) => {
       const bar = this.pointedIn(row);
       element.classList.toggle('chosen', row === night?.rows[chosenIndex]);

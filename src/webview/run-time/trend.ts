@@ -55,7 +55,7 @@ export class Trend {
         level('rule', seconds),
         svg('text', { class: 'level', x: -8, y: yOf(seconds) + 4 }, spellTick(seconds)),
       ]),
-      ...paintTicks(ticksOf(scale), floor, height).filter((part) => Number(part.getAttribute('x')) < width - 40),
+      ...paintTicks(ticksOf(scale), width, floor, height),
       ...points.flatMap(([day, seconds]) => {
         const from = overrunFrom({ start: 0, end: seconds, state: 'done', usual: baseline });
         const body = paintBox('mark done', column(day, 0.16), Math.min(yOf(from ?? seconds), floor - 1), floor);
@@ -67,10 +67,9 @@ export class Trend {
     );
 
     const own = points.find(([day]) => day === night.day)?.[1];
+    const when = `${night.range.end > night.day + DAY ? 'in the night of' : 'on'} ${spellDay(night.day)}`;
     const facts = [
-      own === undefined
-        ? `no timed run on ${spellDay(night.day)}`
-        : `${describeDuration(own)} on ${spellDay(night.day)}`,
+      own === undefined ? `no timed run ${when}` : `${describeDuration(own)} ${when}`,
       baseline === undefined ? 'no baseline yet' : `usually ${describeDuration(baseline)}`,
     ].join(', ');
     this.chart.ariaLabel = `${session}: ${facts}`;

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createDemo } from '../../src/demo/folder';
+import { preferredPort } from '../../src/demo/place';
+import { freshDir } from '../support/fresh';
+import { freshEditor } from '../support/fresh-editor';
+import { isListening } from '../support/ports';
+import { freshSite } from '../support/site';
+
+const SLOW = { timeout: 120_000 };
+
+test("a demo folder's database runs while it is open, and the demo leaves another folder's config alone", async () => {
+  const site = await freshSite();
+  await site.done('OUR_OWN', -2, 0);
+  const demo = freshDir();
+  createDemo(demo);
+  const editor = await freshEditor({ folder: demo, env: site.env as Record<string, string> });
+  await editor.openSessions();
+  await editor.row(/LOAD_ORDERS.*stuck/).waitFor(SLOW);
+  expect(await isListening(preferredPort(demo))).toBe(true);
+
+  const url = new URL(editor.page.url());
+  url.searchParams.set('folder', site.folder);
+  await editor.page.goto(url.href);
+  await editor.ready();
+  await editor.openSessions();
+  await editor.row('OUR_OWN').waitFor(SLOW);
+  await expect.poll(() => isListening(preferredPort(demo)), { ...SLOW, interval: 2500 }).toBe(false);
+
+  const before = readFileSync(join(site.folder, 'tidemark.json'), 'utf8');
+  await editor.runCommand('Tidemark: Open Demo');
+  await editor.row(/LOAD_ORDERS.*stuck/).waitFor(SLOW);
+  await (await editor.notification('This is a demo')).getByRole('button', { name: 'Close Demo' }).click();
+  await editor.row('OUR_OWN').waitFor();
+  expect(readFileSync(join(site.folder, 'tidemark.json'), 'utf8')).toBe(before);
+  expect(readdirSync(site.folder)).toEqual(['tidemark.json']);
+});

@@ -1,0 +1,128 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, inject, onTestFailed, test } from 'vitest';
+import { openEditor, type Editor } from '../support/editor';
+import { makeTempDir, removeDir } from '../support/temp';
+
+const SLOW = { timeout: 120_000 };
+let editor: Editor;
+let out: string;
+
+// The tests follow one visit to the demo, in a window that has no folder.
+beforeAll(async () => {
+  out = makeTempDir('export');
+  editor = await openEditor({ vsix: inject('vsix'), settings: { 'tidemark.notifications': false } });
+  editor.page.setDefaultTimeout(45_000);
+  await editor.openSessions();
+});
+afterAll(async () => {
+  await editor?.close();
+  removeDir(out);
+});
+
+function step(name: string, body: () => Promise<void>) {
+  test(name, async () => {
+    onTestFailed(async () => {
+      await editor.screenshot(`failed-${name.replace(/\W+/g, '-').slice(0, 60)}`);
+    });
+    await editor.page.keyboard.press('Escape');
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await body();
+  });
+}
+
+async function setExpanded(text: string, expanded: boolean) {
+  const row = editor.row(text);
+  if ((await row.getAttribute('aria-expanded')) !== String(expanded)) await row.locator('.monaco-tl-twistie').click();
+}
+
+async function showOnly(session: string) {
+  await editor.runCommand('Tidemark: Filter Sessions');
+  await editor.typeInput(session, 'Words of a name');
+  await editor.row(/LOAD_ORDERS/).waitFor({ state: 'detached' });
+}
+
+step('Open Demo from the welcome view, and rerun its failed window', async () => {
+  await editor.sideBar.getByRole('button', { name: 'Open Demo' }).click();
+  await editor.row(/LOAD_ORDERS.*stuck/).waitFor(SLOW);
+  await (await editor.notification('This is a demo')).getByRole('button', { name: 'What to Try' }).click();
+  await editor.webviewFrame().getByRole('heading', { name: 'The Tidemark demo' }).waitFor();
+  await editor.screenshot('demo');
+  await editor.runCommand('View: Close All Editors');
+
+  await showOnly('PAYMENTS');
+  await setExpanded('LOAD_PAYMENTS', true);
+  await editor.clickInline('failed: deadlock detected', 'Rerun');
+  await editor.row('failed: deadlock detected').waitFor({ state: 'detached' });
+  await editor.row(/LOAD_PAYMENTS\s*loaded to/).waitFor();
+});
+
+step('Catch Up runs the load job, and the tree shows its row count', async () => {
+  await showOnly('EXPORT');
+  await editor.clickInline('EXPORT_CUSTOMERS', 'Catch Up');
+  await editor.dialogButton('Catch Up');
+  const said = await (await editor.notification(/1 window loaded/)).innerText();
+  await setExpanded('EXPORT_CUSTOMERS', true);
+  await editor.row(/\d+ rows/).waitFor();
+  await expect.poll(() => editor.row(/\d+ rows/).innerText()).toContain(/\d+ rows/.exec(said)![0]);
+  await editor.screenshot('demo-load');
+});
+
+step('Verify flags a window with both numbers, and it is rerun from there', async () => {
+  const verify = async () => {
+    await editor.contextMenu('LOAD_SHIPMENTS', 'Verify');
+    await editor.quickPick('Last 7 days');
+  };
+  await showOnly('SHIPMENTS');
+  await verify();
+  await editor.notification(/1 of \d+ windows differs/);
+  const [, source, target] = /source (\d+), target (\d+)/.exec(await editor.row('differs: source').innerText())!;
+  expect(Number(source) - Number(target)).toBe(4);
+  await editor.screenshot('demo-verify');
+  const said = await editor.notification(`has ${source} rows in the source, and ${target} rows in the target`);
+  await said.getByRole('button', { name: 'Rerun…' }).click();
+  await editor.dialogButton('Cancel');
+
+  await editor.clickInline('differs: source', 'Rerun');
+  await editor.dialogButton('Rerun');
+  await editor.row('differs: source').waitFor({ state: 'detached' });
+  await verify();
+  await editor.notification('the counts agree');
+});
+
+step('Show Statistics ranks the slower script first, takes a span of the day, and exports it', async () => {
+  await editor.runCommand('Tidemark: Clear Filter');
+  await editor.runCommand('Tidemark: Show Statistics');
+  const page = editor.webviewFrame();
+  const runsOfOrders = async () =>
+    Number(await page.locator('tr', { hasText: 'LOAD_ORDERS' }).locator('td').first().innerText());
+  expect(await page.locator('tbody tr.slower').first().innerText()).toMatch(/S001 売上連携[^]*\+\d+ min/);
+  const allDay = await runsOfOrders();
+  await editor.screenshot('demo-statistics');
+
+  await page.getByRole('link', { name: 'Other hours…' }).click();
+  await editor.typeInput('11pm to 5am', 'time of day');
+  await page.getByText('Only runs that started in 23:00–05:00').waitFor();
+  expect(await runsOfOrders()).toBeLessThan(allDay / 3);
+
+  await page.getByRole('link', { name: 'Export CSV…' }).click();
+  await editor.quickInput.filter({ hasText: 'Export Statistics' }).locator('.monaco-list-row').first().waitFor();
+  await editor.typeInput(join(out, 'night.csv'));
+  // The dialog ignores Enter while it is still reading the folder.
+  await expect
+    .poll(
+      async () => {
+        if (await editor.quickInput.isVisible()) await editor.page.keyboard.press('Enter');
+        return readdirSync(out);
+      },
+      { interval: 2000 },
+    )
+    .toEqual(['night.csv']);
+  await editor.notification('Wrote 11 sessions');
+  expect(readFileSync(join(out, 'night.csv'), 'utf8')).toContain('"S001","売上連携","23:00–05:00"');
+});
+
+step('Close Demo goes back to the welcome view', async () => {
+  await editor.runCommand('Tidemark: Close Demo');
+  await editor.sideBar.getByRole('button', { name: 'Open Demo' }).waitFor();
+});

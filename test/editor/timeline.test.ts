@@ -1,0 +1,205 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { toSeconds } from '../../src/core/time';
+import { proposeRerun } from '../../src/engine/load/propose';
+import { sharedEditor } from '../support/shared-editor';
+import { APPEND, FRAGILE, freshSite, type Site } from '../support/site';
+
+const show = sharedEditor();
+
+/** Opens a new timeline on a site, over the last day. */
+async function openTimeline(site: Site, session: string) {
+  const editor = await show(site, session);
+  const { mouse } = editor.page;
+  await editor.runCommand('Tidemark: Open Timeline');
+  onTestFinished(() => editor.runCommand('View: Close All Editors'));
+  const frame = editor.webviewFrame();
+  const lane = (name: string) => frame.locator('#coverage .row', { hasText: name });
+  await lane(session).waitFor();
+  await frame.getByRole('button', { name: 'Day', exact: true }).click();
+  await frame.getByRole('button', { name: 'Day', exact: true, pressed: true }).waitFor();
+
+  /** The middle of an hour, counted from the current one. A day's view ends 4 % past now. */
+  async function moveTo(name: string, hour: number) {
+    const box = (await lane(name).locator('.track').boundingBox())!;
+    const now = toSeconds((await site.log.clock.read()).now);
+    const share = (toSeconds(site.hour(hour + 0.5)) - (now - 86_400)) / (86_400 * 1.04);
+    await mouse.move(box.x + share * box.width, box.y + box.height / 2, { steps: 3 });
+  }
+  async function click(name: string, hour: number) {
+    await moveTo(name, hour);
+    await mouse.down();
+    await mouse.up();
+  }
+  const expectTip = (pattern: RegExp) => expect.poll(() => frame.getByRole('status').innerText()).toMatch(pattern);
+  return { ...editor, frame, lane, moveTo, click, expectTip };
+}
+
+async function rerunHour(site: Site, session: string, hour: number) {
+  const ranges = [{ start: site.hour(hour), end: site.hour(hour + 1) }];
+  await site.perform(await proposeRerun(site.log, await site.health(session), { ranges, states: ['missing'] }));
+}
+
+async function withHole(site: Site, session: string, from: number, to: number) {
+  await site.done(session, -12, from);
+  await site.done(session, to, 0);
+}
+
+test('hovering tells of a window, and a click opens its error or shows it in the tree', async () => {
+  const site = await freshSite({
+    sessions: { FRAGILE: { every: '1h', job: FRAGILE }, STEADY: { every: '1h', job: APPEND } },
+  });
+  for (const session of ['FRAGILE', 'STEADY']) {
+    await withHole(site, session, -6, -5);
+    await rerunHour(site, session, -6);
+  }
+  const editor = await openTimeline(site, 'FRAGILE');
+
+  await editor.moveTo('STEADY', -9);
+  await editor.expectTip(new RegExp(`Done[^]*STEADY[^]*${site.hour(-9).slice(0, 16)} – [^]*Took\\s+4 min`));
+  await editor.moveTo('STEADY', -6);
+  await editor.expectTip(/Rows\s+1\b/);
+  await editor.moveTo('FRAGILE', -6);
+  await editor.expectTip(/Failed[^]*Took[^]*division by zero/);
+
+  await editor.click('STEADY', -9);
+  await expect
+    .poll(() => editor.sideBar.getByRole('treeitem', { selected: true }).allInnerTexts())
+    .toEqual([expect.stringContaining(`${site.hour(-9).slice(11, 16)} – `)]);
+  await editor.click('FRAGILE', -6);
+  await editor.document('division by zero');
+});
+
+test('dragging across lanes reruns the range, after the usual preview', async () => {
+  const site = await freshSite({ sessions: { '*': { every: '1h', job: APPEND } } });
+  for (const session of ['DRAG_A', 'DRAG_B', 'DRAG_C']) await withHole(site, session, -7, -4);
+  const editor = await openTimeline(site, 'DRAG_A');
+
+  await editor.moveTo('DRAG_A', -7);
+  await editor.page.mouse.down();
+  await editor.moveTo('DRAG_B', -6);
+  await editor.page.mouse.up();
+  await editor.frame.getByText(/2 sessions.*4 missing/).waitFor();
+  await editor.screenshot('timeline-selection');
+  await editor.frame.getByRole('button', { name: 'Rerun…' }).click();
+  expect(await editor.preview()).toMatch(/DRAG_A[^]*DRAG_B/);
+  expect(await site.loaded('DRAG_A')).toEqual([]);
+  await editor.dialogButton('Rerun');
+
+  for (const session of ['DRAG_A', 'DRAG_B']) {
+    await editor.lane(session).getByText('1 missing').waitFor();
+    expect(await site.loaded(session)).toEqual(['-7 -6', '-6 -5']);
+    expect(await site.rows(session)).toEqual(expect.arrayContaining(['-7 -6 E', '-6 -5 E']));
+  }
+  expect(await site.loaded('DRAG_C')).toEqual([]);
+});
+
+test('the keyboard finds trouble, selects and reruns', async () => {
+  const site = await freshSite({ sessions: { '*': { every: '1h', job: APPEND } } });
+  await withHole(site, 'KEYS', -8, -5);
+  await site.done('OTHER', -12, 0);
+  const editor = await openTimeline(site, 'KEYS');
+  const lanes = editor.frame.getByRole('application', { name: 'Sessions over time' });
+
+  await lanes.press('n');
+  await editor.expectTip(new RegExp(`Missing[^]*${site.hour(-8).slice(0, 16)} – [^]*3 missing windows`));
+  await lanes.press('ArrowDown');
+  await editor.expectTip(/Done[^]*OTHER/);
+  for (const key of ['ArrowUp', 'ArrowRight', 'Shift+ArrowRight', 'Enter']) await lanes.press(key);
+  await editor.dialogButton('Rerun');
+  await expect.poll(() => site.loaded('KEYS')).toEqual(['-7 -6', '-6 -5']);
+  await editor.notification('2 windows');
+});
+
+test('it follows a catch-up while that runs', async () => {
+  const job = { type: 'sql', sql: `${APPEND.sql}; select pg_advisory_xact_lock(extract(hour from :start)::int)` };
+  const site = await freshSite({ sessions: { LIVE: { every: '1h', job } } });
+  await site.done('LIVE', -8, -4);
+  // The job waits in its third window for as long as this lock is held.
+  const gate = await site.postgres.connect();
+  await gate.query(`select pg_advisory_lock(${Number(site.hour(-2).slice(11, 13))})`);
+  const editor = await openTimeline(site, 'LIVE');
+  await editor.moveTo('LIVE', -3);
+  await editor.expectTip(/^Due/);
+
+  await editor.clickInline('LIVE', 'Catch Up');
+  await editor.dialogButton('Catch Up');
+  await editor.dialog.waitFor({ state: 'detached' });
+  await editor.moveTo('LIVE', -2);
+  await editor.expectTip(/^Running/);
+  await editor.moveTo('LIVE', -3);
+  await editor.expectTip(/^Done/);
+  await gate.query('select pg_advisory_unlock_all()');
+  await editor.lane('LIVE').getByText('healthy').waitFor();
+  expect(await editor.lane('LIVE').locator('.mark.due, .mark.running').count()).toBe(0);
+});
+
+test('markup and a command link in a name stay text, on both tabs', async () => {
+  const name = '<img src=x><a href=x>b</a> [c](command:workbench.action.quit)';
+  const site = await freshSite();
+  await site.query('alter table etl_job_log alter sess_name type varchar(200)');
+  await site.done(name, -50, 0);
+  const editor = await openTimeline(site, name);
+  const { frame } = editor;
+
+  await editor.moveTo(name, -3);
+  await expect.poll(() => frame.getByRole('status').innerText()).toContain(name);
+  expect(await frame.locator('img, a').count()).toBe(0);
+  await frame.getByRole('tab', { name: 'Run Time' }).click();
+  await frame.locator('figcaption', { hasText: name }).waitFor();
+  expect(await frame.locator('img, a').count()).toBe(0);
+});
+
+test('the run-time tab names what made the night late', async () => {
+  const site = await freshSite();
+  await site.query(`insert into etl_job_log
+    select 1, name, to_char(t - interval '1 day', 'YYYYMMDDHH24MISS'), to_char(t, 'YYYYMMDDHH24MISS'), t + interval '20 hours',
+      t + interval '20 hours' + interval '10 minutes' * case when name = 'SLOWER' and ago = 1 then 5 else 1 end, 'E'
+    from unnest(array['LEVEL', 'SLOWER']) name, generate_series(1, 20) ago,
+      lateral (select date_trunc('day', timestamp '${site.hour(0)}') - ago * interval '1 day' t) days`);
+  const { frame } = await openTimeline(site, 'SLOWER');
+
+  await frame.getByRole('tab', { name: 'Run Time' }).click();
+  await frame.getByText('SLOWER took 40 min longer than usual.').waitFor();
+  await frame.getByRole('img', { name: /^SLOWER: 50 min in the night .*usually 10 min/ }).waitFor();
+  await frame.getByRole('application', { name: 'Runs' }).press('ArrowDown');
+  await frame.getByRole('img', { name: /^LEVEL: 10 min/ }).waitFor();
+  await frame.getByRole('button', { name: 'The day before' }).click();
+  await frame.getByText('No session took longer than usual.').waitFor();
+});
+
+test('it shares the filter of the tree, and keeps its state when hidden and across a reload', async () => {
+  const site = await freshSite();
+  await withHole(site, 'HOLED', -6, -5);
+  await site.done('WHOLE', -12, 0);
+  const editor = await openTimeline(site, 'HOLED');
+  const { frame } = editor;
+
+  await frame.getByRole('searchbox').fill('whole');
+  await editor.gone('HOLED');
+  await editor.lane('HOLED').waitFor({ state: 'detached' });
+  await editor.runCommand('Tidemark: Clear Filter');
+  await editor.lane('HOLED').waitFor();
+  expect(await frame.getByRole('searchbox').inputValue()).toBe('');
+
+  await frame.getByLabel('Trouble only').check();
+  await frame.getByRole('button', { name: 'Zoom out' }).click();
+  await frame.getByRole('application').press('n');
+  await frame.getByRole('application').press('Space');
+  await frame.getByRole('button', { name: 'Rerun…' }).waitFor();
+  const looks = async () => {
+    const ticks = await frame.locator('#coverage .axis text:not(.now-label)').allTextContents();
+    return [ticks, await frame.locator('.name').allInnerTexts(), await frame.locator('.summary').allInnerTexts()];
+  };
+  const before = await looks();
+  expect(before.slice(1)).toEqual([['HOLED'], [expect.stringContaining('1 missing')]]);
+
+  await editor.runCommand('Tidemark: Open Config');
+  await editor.document('connections');
+  await editor.runCommand('Tidemark: Open Timeline');
+  await editor.lane('HOLED').waitFor();
+  await expect.poll(looks).toEqual(before);
+
+  await Promise.all([editor.page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
+  await editor.lane('HOLED').waitFor({ timeout: 90_000 });
+  await expect.poll(looks).toEqual(before);
+});
