@@ -1,0 +1,48 @@
+// `npm run bench [-- part…]`: measures each line beside its baseline, and prints the table of docs/performance.md.
+import { cpus, totalmem } from 'node:os';
+import { ensureProgram } from '../../scripts/programs';
+import { startPostgres } from '../support/postgres';
+import { makeTempDir, removeDir } from '../support/temp';
+import { seedLog } from './big-log';
+import { benchLoad } from './loading';
+import { report, type Line } from './measure';
+import { benchHealth, benchPages } from './reading';
+import { benchCatchUp, HOURS_BEHIND } from './writing';
+
+ensureProgram('postgres');
+const server = await startPostgres({ durable: true });
+const folder = makeTempDir('bench');
+
+function lazyLog(sessions: number, windows: number, behind = 0) {
+  let made;
+  return () =>
+    (made ??= server.createDatabase().then(async (database) => {
+      console.error(`Building a log of ${sessions} × ${windows} windows`);
+      await seedLog(database, sessions, windows, behind);
+      return database;
+    }));
+}
+const [small, large, long] = [lazyLog(200, 5000), lazyLog(200, 50_000), lazyLog(1, 100_000, HOURS_BEHIND)];
+
+const PARTS: Record<string, () => Promise<Line[]>> = {
+  health: async () => benchHealth(await small(), await large(), folder),
+  'catch-up': async () => benchCatchUp(await long(), folder),
+  pages: async () => benchPages(await long(), folder),
+  load: async () => benchLoad(await small(), await large(), folder),
+};
+
+try {
+  const asked = process.argv.slice(2);
+  const lines: Line[] = [];
+  for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
+    if (!PARTS[name]) throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}.`);
+    console.error(`Measuring ${name}`);
+    lines.push(...(await PARTS[name]()));
+  }
+  const [{ server_version }] = await (await server.createDatabase()).query('show server_version');
+  const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  console.log(`\n${report(lines)}\n\n${machine}, Node ${process.versions.node}, PostgreSQL ${server_version}`);
+} finally {
+  await server.stop();
+  removeDir(folder);
+}

@@ -1,0 +1,82 @@
+import assert from 'node:assert/strict';
+import { Inspector, inspectSession } from '../../src/engine/inspect';
+import { listWindows } from '../../src/engine/windows';
+import type { TestDatabase } from '../support/postgres-database';
+import { openWorkspace } from './big-log';
+import { inTurns, timed, under, within, type Line } from './measure';
+
+const WATERMARKS = "select sess_name, max(etl_end_time) from etl_job_log where status = 'E' group by sess_name";
+const GAPS = `select sess_name, previous_end, etl_start_time from (
+    select sess_name, etl_start_time,
+      lag(etl_end_time) over (partition by sess_name order by etl_start_time, etl_end_time) previous_end
+    from etl_job_log where status = 'E'
+  ) rows where previous_end < etl_start_time`;
+const PAGE =
+  "select * from etl_job_log where sess_name = 'LOAD_001' order by etl_start_time desc, etl_end_time desc limit 100";
+
+async function measureHealth(database: TestDatabase, folder: string, rounds: number) {
+  const workspace = openWorkspace(database, folder);
+  const log = workspace.log('nightly');
+  let inspector: Inspector;
+  let [gaps, holes, early, changes] = [0, 0, 0, 0];
+  const times = await inTurns(rounds, {
+    watermarks: () => timed(() => database.query(WATERMARKS)),
+    gaps: () => timed(async () => (gaps = (await database.query(GAPS)).length)),
+    full: () =>
+      timed(async () => {
+        const began = performance.now();
+        inspector = new Inspector(log);
+        const { sessions } = await inspector.inspect({ full: true, early: () => (early = performance.now() - began) });
+        holes = sessions.reduce((sum, { counts }) => sum + counts.missing, 0);
+      }),
+    early: async () => early,
+    async refresh() {
+      await database.query(`update etl_job_log set sess_no = ${++changes} where sess_name in ('LOAD_001', 'LOAD_002', 'LOAD_003')
+        and etl_start_time >= to_char(localtimestamp - interval '3 hours', 'YYYYMMDDHH24MISS')`);
+      return timed(() => inspector.inspect());
+    },
+  });
+  workspace.close();
+  assert.equal(holes, gaps, 'Tidemark and the baseline must find the same holes');
+  return times;
+}
+
+export async function benchHealth(small: TestDatabase, large: TestDatabase, folder: string): Promise<Line[]> {
+  const [one, ten] = [await measureHealth(small, folder, 5), await measureHealth(large, folder, 3)];
+  return [
+    within('Sessions and their newest runs', one.early, one.watermarks, 0.25, '`GROUP BY`'),
+    within('The same at 10×', ten.early, one.early, 1.5, 'the line above (flat)'),
+    within('Full health', one.full, one.gaps, 2, 'the gap query'),
+    within('Full health at 10×', ten.full, ten.gaps, 2, 'the gap query'),
+    within('Full health at 10×, against 1×', ten.full, one.full, 12, '(linear)'),
+    within('A refresh with 3 sessions changed', one.refresh, one.gaps, 0.1, 'the gap query'),
+    within('The same at 10×', ten.refresh, ten.gaps, 0.1, 'the gap query'),
+  ];
+}
+
+/** `database` holds one session of 100,000 windows. */
+export async function benchPages(database: TestDatabase, folder: string): Promise<Line[]> {
+  const workspace = openWorkspace(database, folder);
+  const log = workspace.log('nightly');
+  const health = await inspectSession(log, 'LOAD_001');
+  const page = (end: string) => () =>
+    timed(async () => {
+      const items = await listWindows(log, health, {
+        limit: 100,
+        doneOnly: true,
+        range: { start: '1970-01-01 00:00:00', end },
+      });
+      assert.equal(items.length, 100);
+    });
+  const middle = health.spans[health.spans.length >> 1]!.end;
+  const times = await inTurns(15, {
+    bare: () => timed(() => database.query(PAGE)),
+    first: page(health.watermark!),
+    deep: page(middle),
+  });
+  workspace.close();
+  return [
+    under('Expanding a session of 100,000 windows', times.first, 50, 'ms', times.bare),
+    under('A page from its middle', times.deep, 50, 'ms', times.bare),
+  ];
+}

@@ -1,0 +1,140 @@
+// The built timeline page in Chromium, with 300 sessions and a year of hourly windows.
+import { join } from 'node:path';
+import { dist } from '../../scripts/paths';
+import { HOUR } from '../../src/core/duration';
+import { toSeconds } from '../../src/core/time';
+import { pageOf } from '../../src/editor/timeline/page';
+import type { Lane, LaneSpan, LanesMessage } from '../../src/webview/messages';
+import { openBrowser } from '../support/browser';
+import { loopback } from '../support/ports';
+
+const SESSIONS = 300;
+const HOURS = 365 * 24;
+const FRAMES = 180;
+const NOW = toSeconds('2026-03-09 09:00:00');
+const THEME = `:root { --vscode-editor-background: #1f1f1f; --vscode-foreground: #ccc; --vscode-focusBorder: #0078d4;
+  --vscode-charts-green: #89d185; --vscode-charts-red: #f14c4c; --vscode-charts-yellow: #cca700;
+  --vscode-font-size: 13px; --vscode-font-family: sans-serif }`;
+
+/** About one window in 200 is failed or missing. */
+function laneOf(index: number): Lane {
+  let seed = index + 1;
+  const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+  const spans: LaneSpan[] = [];
+  for (let start = NOW - HOURS * HOUR; start < NOW; start += HOUR) {
+    const state = random() > 0.005 ? 'done' : random() > 0.5 ? 'failed' : 'missing';
+    const last = spans.at(-1);
+    if (last?.[2] === state) last[1] += HOUR;
+    else spans.push([start, start + HOUR, state]);
+  }
+  const subject = { log: 'nightly', session: `LOAD_${index}`, status: 'failed', health: 'failed' } as const;
+  return {
+    ...subject,
+    trouble: true,
+    windowed: true,
+    grid: { period: HOUR, offset: 0 },
+    watermark: NOW,
+    now: NOW,
+    spans,
+  };
+}
+
+// As text, because the TypeScript loader adds helpers to functions that the page lacks.
+const EDITOR = `window.acquireVsCodeApi = () => ({ postMessage() {}, setState() {},
+  getState: () => ({ tab: 'coverage', troubleOnly: false, preset: 'all', scrollTop: 0, hours: 'night' }) });
+  window.painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));`;
+
+const FIRST_DRAW = `(async () => {
+  const began = performance.now();
+  postMessage(JSON.parse(window.message), '*');
+  do await painted(); while (!document.querySelector('.track .mark.failed') && performance.now() - began < 30000);
+  await painted();
+  return performance.now() - began;
+})()`;
+
+const PAN = `(async () => {
+  const rows = document.querySelector('.rows');
+  const picture = () => rows.querySelector('.mark.failed').getAttribute('d');
+  const frames = [];
+  let last = await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < ${FRAMES}; frame++) {
+    const before = picture();
+    rows.dispatchEvent(new WheelEvent('wheel', { deltaX: frame % 60 < 30 ? -4 : 4, cancelable: true }));
+    const now = await new Promise(requestAnimationFrame);
+    if (picture() === before) throw new Error('The lanes did not move.');
+    frames.push(now - last);
+    last = now;
+  }
+  return frames.sort((a, b) => a - b);
+})()`;
+
+export async function benchTimeline(): Promise<
+  { work: string; measured: number; baseline?: number; unit: string; target: string; met: boolean }[]
+> {
+  const lanes = Array.from({ length: SESSIONS }, (_, index) => laneOf(index));
+  const message = JSON.stringify({
+    type: 'lanes',
+    lanes,
+    filter: '',
+    loading: false,
+    problems: [],
+  } satisfies LanesMessage);
+  // The baseline sends each window in the same terse form as a span.
+  const asRows = JSON.stringify([NOW, NOW + HOUR, 'done']).length * SESSIONS * HOURS;
+
+  const { page, close } = await openBrowser();
+  try {
+    // Every request is answered here, so nothing listens at this address.
+    const origin = `http://${loopback}`;
+    const html = pageOf({ origin, script: '/webview.js', styles: '/webview.css', nonce: 'bench' });
+    await page.route('**/*', (route) => {
+      const file = new URL(route.request().url()).pathname.slice(1);
+      if (file === 'theme.css') return route.fulfill({ body: THEME, contentType: 'text/css' });
+      return route.fulfill(
+        file.startsWith('webview.') ? { path: join(dist, file) } : { body: html, contentType: 'text/html' },
+      );
+    });
+    await page.addInitScript(EDITOR);
+    await page.goto(origin);
+    await page.addStyleTag({ url: '/theme.css' });
+    await page.evaluate((text) => void Object.assign(window, { message: text }), message);
+    const firstDraw = await page.evaluate<number>(FIRST_DRAW);
+    const frames = await page.evaluate<number[]>(PAN);
+    const [median, slow] = [frames[FRAMES / 2]!, frames[Math.floor(FRAMES * 0.95)]!];
+
+    const [size, baseline] = [message.length / 1e6, asRows / 1e6];
+    return [
+      {
+        work: 'Timeline: message of spans, against rows',
+        measured: size,
+        baseline,
+        unit: 'MB',
+        target: 'under 5 % of rows',
+        met: size < baseline / 20,
+      },
+      {
+        work: 'Timeline: first draw of 300 sessions × a year',
+        measured: firstDraw,
+        unit: 'ms',
+        target: 'under 1,000 ms',
+        met: firstDraw < 1000,
+      },
+      {
+        work: 'Timeline: median frame while panning a year',
+        measured: median,
+        unit: 'ms',
+        target: 'under 20 ms',
+        met: median < 20,
+      },
+      {
+        work: 'Timeline: 95th percentile of those frames',
+        measured: slow,
+        unit: 'ms',
+        target: 'under 35 ms',
+        met: slow < 35,
+      },
+    ];
+  } finally {
+    await close();
+  }
+}
