@@ -1,8 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
 import { configJsonSchema } from '../../src/config/schema';
-import { root } from '../paths';
 import { bundle } from './bundle';
 import { thirdPartyNotices } from './notices';
 import { emit, emitFromPackage } from './output';
@@ -17,9 +14,8 @@ const editorImport: Plugin = {
   setup: (build) => build.onResolve({ filter: /^\.\/editor\/main$/ }, () => ({ path: './editor.js', external: true })),
 };
 
-async function entry(source: string, out: string, options: BuildOptions): Promise<string[]> {
-  return existsSync(join(root, source)) ? bundle({ entryPoints: [{ in: source, out }], ...options }) : [];
-}
+const entry = (source: string, out: string, options: BuildOptions) =>
+  bundle({ entryPoints: [{ in: source, out }], ...options });
 
 /** All that `dist/cli.js` needs. Returns the bundled source files. */
 export async function buildCli(): Promise<string[]> {

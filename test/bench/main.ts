@@ -4,9 +4,11 @@ import { ensureProgram } from '../../scripts/programs';
 import { startPostgres } from '../support/postgres';
 import { makeTempDir, removeDir } from '../support/temp';
 import { seedLog } from './big-log';
+import { benchEditor } from './editor';
 import { benchLoad } from './loading';
 import { report, type Line } from './measure';
 import { benchHealth, benchPages } from './reading';
+import { benchTimeline } from './timeline';
 import { benchCatchUp, HOURS_BEHIND } from './writing';
 
 ensureProgram('postgres');
@@ -28,6 +30,8 @@ const PARTS: Record<string, () => Promise<Line[]>> = {
   health: async () => benchHealth(await small(), await large(), folder),
   'catch-up': async () => benchCatchUp(await long(), folder),
   pages: async () => benchPages(await long(), folder),
+  editor: async () => benchEditor(await small(), await large()),
+  timeline: benchTimeline,
   load: async () => benchLoad(await small(), await large(), folder),
 };
 

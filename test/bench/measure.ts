@@ -45,7 +45,7 @@ export function report(lines: Line[]) {
     baseline === undefined ? '' : figure(baseline, unit),
     baseline === undefined ? '' : `${Number((measured / baseline).toPrecision(2))}×`,
     target,
-    met ? 'yes' : 'NO',
+    target && (met ? 'yes' : 'NO'),
   ]);
   const headings = ['Work', 'Measured', 'Baseline', 'Ratio', 'Target', 'Met'];
   return [headings, headings.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');

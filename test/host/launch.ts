@@ -5,18 +5,18 @@ import { root, testResults } from '../../scripts/paths';
 import { isExecutable } from '../../scripts/programs/shell';
 import { openBrowser } from '../support/browser';
 import { startCodeServer } from '../support/code-server';
-import { freshDir } from '../support/fresh';
+import { makeTempDir, removeDir } from '../support/temp';
 
 interface Launch {
   folder: string;
   env?: Record<string, string>;
 }
 
-/** Runs the `run()` of a module of this folder in a real extension host, and rejects when it fails. */
+/** Runs the `run()` of a module under test/ in a real extension host, and rejects when it fails. */
 export async function runHostSuite(name: string, launch: Launch): Promise<void> {
   // Inside the extension's folder, so that the suite is handed the same `vscode` object as the extension.
-  const suite = join(testResults, 'host', `${name}.js`);
-  const entryPoints = [join(root, 'test', 'host', `${name}.ts`)];
+  const suite = join(testResults, `${name}.js`);
+  const entryPoints = [join(root, 'test', `${name}.ts`)];
   const mainFields = ['module', 'main'];
   await build({ entryPoints, outfile: suite, bundle: true, platform: 'node', mainFields, external: ['vscode'] });
 
@@ -42,13 +42,14 @@ async function findDesktop(): Promise<string | undefined> {
 }
 
 async function runInDesktop(executable: string, suite: string, { folder, env }: Launch) {
+  const profile = makeTempDir('editor');
   await runTests({
     vscodeExecutablePath: executable,
     extensionDevelopmentPath: root,
     extensionTestsPath: suite,
     extensionTestsEnv: { ELECTRON_RUN_AS_NODE: undefined, ...env },
-    launchArgs: [folder, '--disable-extensions', `--user-data-dir=${freshDir()}`],
-  });
+    launchArgs: [folder, '--disable-extensions', `--user-data-dir=${profile}`],
+  }).finally(() => removeDir(profile));
 }
 
 async function runInCodeServer(suite: string, { folder, env }: Launch) {

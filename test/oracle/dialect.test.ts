@@ -68,10 +68,10 @@ describe.skipIf(onRealOracle)('on H2', () => {
   }
 
   test.each([
-    ['odi.runs', ['index,A'], ['INSERT']],
-    ['mine', ['index,A'], ['INSERT']],
-    ['tidemark.mine', ['index,A'], ['INSERT']],
-    ['everyones', ['index,A'], ['INSERT']],
+    ['odi.runs', ['unique,A'], ['INSERT']],
+    ['mine', ['unique,A'], ['INSERT']],
+    ['tidemark.mine', ['unique,A'], ['INSERT']],
+    ['everyones', ['unique,A'], ['INSERT']],
     ['odi.recent', ['view,'], []],
     ['odi.everyones', [], []],
     ['runs', [], []],

@@ -27,14 +27,14 @@ const quietSettings = {
   'telemetry.telemetryLevel': 'off',
 };
 
-/** Starts VS Code's workbench and extension host on loopback, with a profile that lasts until `stop()`. */
-export async function startCodeServer({ vsix, settings, env }: CodeServerOptions = {}) {
+/** A private profile of the editor, with the extension installed in it. */
+export async function editorProfile({ vsix, settings, env }: CodeServerOptions) {
   const program = ensureProgram('codeServer');
   const dir = makeTempDir('editor', {
     'config.yaml': 'auth: none\n',
     'data/User/settings.json': JSON.stringify({ ...quietSettings, ...settings }),
   });
-  const removeProfile = atExitOrSooner(() => removeDir(dir));
+  const remove = atExitOrSooner(() => removeDir(dir));
   const profile = ['--config', 'config.yaml', '--user-data-dir', 'data', '--extensions-dir', 'extensions'].map((arg) =>
     arg.startsWith('--') ? arg : join(dir, arg),
   );
@@ -51,7 +51,12 @@ export async function startCodeServer({ vsix, settings, env }: CodeServerOptions
     },
   };
   if (vsix) await promisify(execFile)(program, [...profile, '--install-extension', vsix], options);
+  return { program, profile, options, remove, extensions: join(dir, 'extensions') };
+}
 
+/** Starts VS Code's workbench and extension host on loopback, with a profile that lasts until `stop()`. */
+export async function startCodeServer(given: CodeServerOptions = {}) {
+  const { program, profile, options, remove } = await editorProfile(given);
   const port = await freePort();
   const authority = `${loopback}:${port}`;
   const disabled = ['telemetry', 'update-check', 'workspace-trust', 'proxy'].map((name) => `--disable-${name}`);
@@ -64,6 +69,6 @@ export async function startCodeServer({ vsix, settings, env }: CodeServerOptions
     authority,
     /** The address of a window on `folder`, or of an empty window. */
     urlOf: (folder?: string) => `http://${authority}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`,
-    stop: () => server.stop().then(removeProfile),
+    stop: () => server.stop().then(remove),
   };
 }

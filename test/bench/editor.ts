@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { runHostSuite } from '../host/launch';
+import type { TestDatabase } from '../support/postgres-database';
+import { makeTempDir, removeDir } from '../support/temp';
+import { openWorkspace } from './big-log';
+import { under, type Line } from './measure';
+
+async function scans(database: TestDatabase) {
+  const [row] = await database.query("select idx_tup_read n from pg_stat_user_indexes where relname = 'etl_job_log'");
+  return Number(row!.n);
+}
+
+async function measure(database: TestDatabase) {
+  const [folder, aside] = [makeTempDir('workspace'), makeTempDir('bench')];
+  try {
+    const { file } = openWorkspace(database, aside).config;
+    const env = { BENCH_CONFIG: file, BENCH_RESULT: join(aside, 'result.json'), BENCH_PASSWORD: database.password };
+    const before = await scans(database);
+    await runHostSuite('bench/editor-suite', { folder, env });
+    assert.ok((await scans(database)) > before, 'The editor must have read the log');
+    const result = JSON.parse(readFileSync(env.BENCH_RESULT, 'utf8'));
+    assert.equal(result.drivers, 0, 'Activation must load no driver');
+    return result;
+  } finally {
+    for (const each of [folder, aside]) removeDir(each);
+  }
+}
+
+export async function benchEditor(small: TestDatabase, large: TestDatabase): Promise<Line[]> {
+  const [one, ten] = [await measure(small), await measure(large)];
+  return [
+    under('Activation', one.activation, 50),
+    { work: "From activation to the first command's end", measured: one.ready, unit: 'ms', target: '', met: true },
+    under('Extension host: resident memory added', one.resident, 50, 'MB'),
+    under('The same at 10×', ten.resident, 50, 'MB', one.resident),
+    under('Extension host: live heap added', one.heap, 50, 'MB'),
+    under('The same at 10×', ten.heap, 50, 'MB', one.heap),
+  ];
+}
