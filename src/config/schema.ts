@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseDuration } from '../core/duration';
+import { mayMeanMonths, parseDuration } from '../core/duration';
 import { messageOf } from '../core/errors';
 import { parsePeriod } from '../core/grid';
 import { parseTime } from '../core/time';
@@ -7,7 +7,15 @@ import { parseTimeFormat } from '../core/time-format';
 import { jobSchema, rerunJobSchema } from './job-schema';
 import { command, name, parsed, timeZone } from './schema-parts';
 
-const duration = parsed(parseDuration, 'is not a duration. Write it like "30s", "5m", "1h30m" or "2d"');
+const unlessAmbiguous = (complaint: string) => (text: string) =>
+  mayMeanMonths(text)
+    ? 'could mean minutes or months. Write minutes with "m", and a month as "1mo" or in days'
+    : complaint;
+
+const duration = parsed(
+  parseDuration,
+  unlessAmbiguous('is not a duration. Write it like "30s", "5m", "1h30m" or "2d"'),
+);
 const positiveDuration = duration.refine((seconds) => seconds > 0 && seconds <= 24 * 86_400, {
   error: 'must be more than zero, and at most 24d',
 });
@@ -23,7 +31,9 @@ const time = z.string().transform((text, context) => {
 
 const every = parsed(
   (text) => (text.trim().toLowerCase() === 'run' ? ('run' as const) : parsePeriod(text)),
-  'is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo" or "run"',
+  unlessAmbiguous(
+    'is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo" or "run"',
+  ),
 );
 
 const connection = z.strictObject({

@@ -1,4 +1,4 @@
-import { floorToGrid, type Grid } from './grid';
+import { lineAtOrBefore, type Grid } from './grid';
 import { addSeconds, momentsOf, pastForGood, secondsBetween, wholeSecond, type Stamp, type Time } from './time';
 
 /** One reading of a database's clock. */
@@ -20,7 +20,7 @@ export function frontierOf(clock: Clock, settle: number, grid: Grid | undefined)
     known.get(settle) ??
     (clock.zone ? pastForGood(addSeconds(clock.utc, -settle), clock.zone) : addSeconds(clock.now, -settle));
   settledTimes.set(clock, known.set(settle, settled));
-  return grid ? floorToGrid(settled, grid) : settled;
+  return grid ? lineAtOrBefore(settled, grid, clock.zone) : settled;
 }
 
 /** Seconds since a stamp. A change of daylight saving must not make a fresh heartbeat look an hour old. */

@@ -4,7 +4,7 @@ import type { Interval } from './interval';
 import { spellRun, type Ledger, type Run } from './run';
 import type { ActiveRun } from './stuck';
 import { compareText, firstLine } from './text';
-import type { Time } from './time';
+import { unskipped, type Time } from './time';
 
 export type WindowState = 'running' | 'stuck' | 'done' | 'skipped' | 'unknown' | 'failed' | 'missing' | 'due';
 
@@ -31,13 +31,16 @@ export interface CoverageInput {
   firstStart?: Time;
   /** Absent where nothing is ever due. */
   frontier?: Time;
+  /** An hour that its clocks skip is neither missing nor due. */
+  zone?: string;
 }
 
 /** Paints the states in their order of precedence: each takes only the time that is still free. */
-export function coverageOf({ ledger, active, failures, firstStart, frontier }: CoverageInput): Coverage {
+export function coverageOf({ ledger, active, failures, firstStart, frontier, zone }: CoverageInput): Coverage {
   const spans: Span[] = [];
   const paint = (interval: Interval, state: WindowState, summary?: string) => {
     for (const piece of subtract(interval, spans)) {
+      if ((state === 'missing' || state === 'due') && unskipped(piece.start, zone) >= piece.end) continue;
       spans.splice(
         firstEndingAfter(spans, piece.start),
         0,

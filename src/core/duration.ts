@@ -6,10 +6,13 @@ export const WEEK = 7 * DAY;
 const UNITS: Record<string, number> = { w: WEEK, d: DAY, h: HOUR, m: MINUTE, s: 1, ms: 0.001 };
 const PART = /(\d+(?:\.\d+)?)\s*(ms|[wdhms])\s*/g;
 
+/** Whether a text such as `1M` could mean months as well as minutes. */
+export const mayMeanMonths = (text: string): boolean => /^\s*(1|2|3|6|12)\s*M\s*$/.test(text);
+
 /** Seconds in a duration such as `90s`, `1h30m` or `2d`; undefined if it is none. */
 export function parseDuration(text: string): number | undefined {
   const spelled = text.trim().toLowerCase();
-  if (spelled === '' || spelled.replace(PART, '') !== '') return undefined;
+  if (spelled === '' || mayMeanMonths(text) || spelled.replace(PART, '') !== '') return undefined;
   return [...spelled.matchAll(PART)].reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0);
 }
 

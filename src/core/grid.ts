@@ -1,6 +1,16 @@
 import { DAY, parseDuration, spellDuration, WEEK } from './duration';
 import type { Interval } from './interval';
-import { earlier, fromSeconds, later, secondsBetween, toSeconds, type Time } from './time';
+import {
+  addSeconds,
+  earlier,
+  fromSeconds,
+  later,
+  secondsBetween,
+  skippedAround,
+  toSeconds,
+  unskipped,
+  type Time,
+} from './time';
 
 /** A period in seconds, or a calendar month. */
 export type Period = number | 'month';
@@ -48,6 +58,12 @@ export function stepOnGrid(time: Time, grid: Grid, periods: number): Time {
 
 export const floorToGrid = (time: Time, grid: Grid): Time => stepOnGrid(time, grid, 0);
 
+/** The start of the window that holds `time`. Lines in a skipped hour count as one, at its end. */
+export function lineAtOrBefore(time: Time, grid: Grid, zone: string | undefined): Time {
+  const skipped = skippedAround(time, zone);
+  return unskipped(floorToGrid(skipped ? addSeconds(skipped.start, -1) : time, grid), zone);
+}
+
 /** How many periods an interval touches. Without a grid it is one. */
 export function periodsIn({ start, end }: Interval, grid: Grid | undefined): number {
   if (start >= end) return 0;
@@ -55,10 +71,14 @@ export function periodsIn({ start, end }: Interval, grid: Grid | undefined): num
   return periodAt(end, grid) - periodAt(start, grid) + (floorToGrid(end, grid) === end ? 0 : 1);
 }
 
-/** Cuts an interval on the grid, oldest first. It is lazy because an interval can hold millions of periods. */
-export function* cutOnGrid(span: Interval, grid: Grid | undefined, periods = 1): Generator<Interval> {
-  for (let start = span.start; start < span.end;) {
-    const end = grid ? earlier(stepOnGrid(start, grid, periods), span.end) : span.end;
+/**
+ * Cuts an interval on the grid, oldest first, and never inside an hour that `zone` skips. It is lazy because an interval
+ * can hold millions of periods.
+ */
+export function* cutOnGrid(span: Interval, grid: Grid | undefined, periods = 1, zone?: string): Generator<Interval> {
+  for (let start = span.start; unskipped(start, zone) < span.end;) {
+    const line = grid && stepOnGrid(unskipped(start, zone), grid, periods);
+    const end = line ? earlier(unskipped(line, zone), span.end) : span.end;
     yield { start, end };
     start = end;
   }

@@ -1,14 +1,14 @@
 import { ageOf, frontierOf, type Clock } from './clock';
 import { coverageOf, problemsOfRows, type Span, type WindowState } from './coverage';
 import { DAY } from './duration';
-import { inferGrid, periodsIn, stepOnGrid, type Grid } from './grid';
+import { inferGrid, lineAtOrBefore, periodsIn, type Grid } from './grid';
 import type { Notes } from './history';
 import { isEmpty } from './interval';
 import { durationOf, type Ledger, type Run } from './run';
 import { gridOf, type Schedule } from './session';
 import { activeRuns, type ActiveRun, type Witness } from './stuck';
 import { compareText, plural } from './text';
-import { secondsBetween, type Time } from './time';
+import { addSeconds, secondsBetween, type Time } from './time';
 
 /** From the worst to the best. `differs` means that Verify found windows whose counts differ. */
 const STATES = ['stuck', 'failed', 'missing', 'differs', 'late', 'running', 'healthy', 'empty'] as const;
@@ -31,6 +31,8 @@ export interface Health {
   frontier?: Time;
   grid?: Grid;
   gridInferred: boolean;
+  /** The zone of its windows, where that is known. */
+  zone?: string;
   spans: Span[];
   active: ActiveRun[];
   /** The newest rows, without guards. */
@@ -56,7 +58,10 @@ export interface HealthInput {
   witnessOf(this: void, run: Run): Witness | undefined;
 }
 
-type Progress = Pick<Health, 'late' | 'behindSeconds' | 'watermark' | 'frontier' | 'grid' | 'spans' | 'problems'> &
+type Progress = Pick<
+  Health,
+  'late' | 'behindSeconds' | 'watermark' | 'frontier' | 'grid' | 'zone' | 'spans' | 'problems'
+> &
   Omit<Health['counts'], 'stuck'>;
 
 export function healthOf(input: HealthInput): Health {
@@ -104,18 +109,27 @@ function ofWindows({ ledger, schedule, notes, dataClock }: HealthInput, active: 
   const canBeDue = grid !== undefined || schedule.lateAfter !== undefined;
   const { firstStart, lateAfter } = schedule;
   const { failures } = notes;
-  const coverage = coverageOf({ ledger, active, failures, firstStart, frontier: canBeDue ? frontier : undefined });
+  const zone = dataClock?.zone;
+  const coverage = coverageOf({
+    ledger,
+    active,
+    failures,
+    firstStart,
+    zone,
+    frontier: canBeDue ? frontier : undefined,
+  });
+  const lineBefore = (time: Time) => (grid ? lineAtOrBefore(addSeconds(time, -1), grid, zone) : time);
 
   const start = coverage.watermark ?? firstStart;
   const behindSeconds = start && frontier ? Math.max(0, secondsBetween(start, frontier)) : undefined;
   const late =
     lateAfter === undefined
-      ? Boolean(grid && start && frontier && start < stepOnGrid(frontier, grid, -2))
+      ? Boolean(grid && start && frontier && start < lineBefore(lineBefore(frontier)))
       : (behindSeconds ?? 0) > lateAfter;
   const count = (state: WindowState) =>
     coverage.spans.reduce((sum, span) => sum + (span.state === state ? periodsIn(span, grid) : 0), 0);
   const counts = { failed: count('failed'), missing: count('missing'), due: count('due') };
-  return { ...coverage, ...counts, grid, frontier, behindSeconds, late };
+  return { ...coverage, ...counts, grid, zone, frontier, behindSeconds, late };
 }
 
 /** Without windows, a session is late if it has not started within its period, and failed if its last run did. */

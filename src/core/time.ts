@@ -129,3 +129,25 @@ export function pastForGood(utc: Stamp, zone: string): Time {
   const change = first === last ? null : inZone(first, zone).getTimeZoneTransition('next');
   return change ? wallTime(fromSeconds(change.epochMilliseconds / 1000), zone) : wall;
 }
+
+const skippedByYear = new Map<string, { start: Time; end: Time }[]>();
+
+/** The stretch of wall time that a zone's clocks jump over, if `time` is in one. */
+export function skippedAround(time: Time, zone: string | undefined): { start: Time; end: Time } | undefined {
+  if (!zone) return undefined;
+  const year = time.slice(0, 4);
+  let skipped = skippedByYear.get(year + zone);
+  if (!skipped) {
+    skippedByYear.set(year + zone, (skipped = []));
+    let before = inZone(`${year}-01-01 00:00:00`, zone).subtract({ days: 2 });
+    for (let after; (after = before.getTimeZoneTransition('next')) && after.year <= Number(year) + 1; before = after) {
+      const wall = ({ offsetNanoseconds }: Temporal.ZonedDateTime, at: number) =>
+        fromSeconds(at / 1000 + offsetNanoseconds / 1e9);
+      skipped.push({ start: wall(before, after.epochMilliseconds), end: wall(after, after.epochMilliseconds) });
+    }
+  }
+  return skipped.find(({ start, end }) => start <= time && time < end);
+}
+
+/** A time itself or, if the clocks skip it, the time that they jump to. A database would read 02:30 as 03:30. */
+export const unskipped = (time: Time, zone: string | undefined): Time => skippedAround(time, zone)?.end ?? time;

@@ -48,8 +48,9 @@ export interface Dialect {
   /** The distinct values, without NULL, of a column that leads an index. */
   distinctIndexed(table: Sql, column: Sql): Sql;
   /**
-   * Rows of `('view', NULL)` if the table is a view, and `('index', column)` for the first column of each index, or
-   * `('unique', column)` where the index makes that column unique.
+   * Rows of `('name', 'schema.table')` for the table that the name stands for; `('view', NULL)` if that is a view;
+   * `('generated', column)` for each column that takes no value; and `('index', column)` for the first column of each
+   * index, or `('unique', column)` where the index makes that column unique.
    */
   tableFacts(name: string[]): Sql;
   /** Rows of index and column, in the order of each index, for the indexes that serve any query on the table. */

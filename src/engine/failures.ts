@@ -1,3 +1,4 @@
+import { messageOf } from '../core/errors';
 import type { Health } from '../core/health';
 import { windowOf } from '../core/history';
 import { overlaps, type Interval } from '../core/interval';
@@ -33,10 +34,15 @@ const ODI_RUNS_READ = 200;
 /** A session's failures; with `window`, the attempts at that window. */
 export async function listFailures(log: Log, health: Health, limit: number, window?: Interval): Promise<Failures> {
   const tables = await log.tables();
+  const blindSpots: string[] = [];
+  const without = (source: string) => (error: unknown) => {
+    blindSpots.push(`The failures in ${source} are missing here. ${messageOf(error)}`);
+    return [];
+  };
   const [recorded, logged, inOdi] = await Promise.all([
-    fromHistory(log, health.name),
+    fromHistory(log, health.name).catch(without('history')),
     readRuns(tables, health.name, { state: 'failed', limit, range: window }),
-    fromOdi(log, health),
+    fromOdi(log, health).catch(without("ODI's repository")),
   ]);
   const rows = logged
     // Tidemark's own run of a script stands in both places, and history has the uncut message.
@@ -64,11 +70,13 @@ export async function listFailures(log: Log, health: Health, limit: number, wind
     })
     .toSorted((a, b) => compareText(b.at ?? '', a.at ?? ''))
     .slice(0, limit);
-  if (log.odi || tables.main.fields.message) return { errors };
-  const blindSpot =
-    `${tables.main.shape.label} holds no messages, so only the failures of Tidemark's own runs are known here. ` +
-    `For the scheduler's, set "odi" or "columns.message" on the log, or read the scheduler's own log.`;
-  return { errors, blindSpot };
+  if (!log.odi && !tables.main.fields.message) {
+    blindSpots.push(
+      `${tables.main.shape.label} holds no messages, so only the failures of Tidemark's own runs are known here. ` +
+        `For the scheduler's, set "odi" or "columns.message" on the log, or read the scheduler's own log.`,
+    );
+  }
+  return blindSpots.length > 0 ? { errors, blindSpot: blindSpots.join('\n') } : { errors };
 }
 
 async function fromHistory(log: Log, session: string): Promise<FailureReport[]> {

@@ -2,6 +2,7 @@ import { configuredSessions, sessionConfig } from '../config/sessions';
 import { TidemarkError } from '../core/errors';
 import { sessionNames } from '../log/newest';
 import type { Log } from './log';
+import { loosely } from './new-session';
 
 export interface SessionRef {
   log: Log;
@@ -9,7 +10,6 @@ export interface SessionRef {
 }
 
 const NAMES_SHOWN = 8;
-const loosely = (name: string) => name.normalize('NFKC').trim().toLowerCase();
 
 /**
  * Finds a session as a person typed it: exactly, or else whatever its letter case. With `orNew`, a name that is in no

@@ -6,7 +6,6 @@ import { sessionSettings, type SessionSettings } from '../config/sessions';
 import { TidemarkError } from '../core/errors';
 import { DatabaseClock } from '../db/clock';
 import type { Database } from '../db/database';
-import { parseName } from '../db/names';
 import { createJob } from '../jobs/create';
 import type { Job } from '../jobs/job';
 import { describeTables, type LogTables } from '../log/describe';
@@ -47,7 +46,7 @@ export class Log {
     readonly config: LogConfig,
   ) {
     this.folder = workspace.config.folder;
-    this.connection = workspace.connection(config.connection);
+    this.connection = this.connectionOf();
     this.database = this.databaseOf();
     this.layout = layoutOf(name, config);
     this.clock = new DatabaseClock(this.database, config.timeZone);
@@ -60,7 +59,11 @@ export class Log {
     return this.layout.columns.start !== undefined;
   }
 
-  /** The connection of that name, or else the log's. */
+  connectionOf(name = this.config.connection): ConnectionConfig {
+    return this.workspace.connection(name);
+  }
+
+  /** The database of that connection, or else of the log's. */
   databaseOf(connection = this.config.connection): Database {
     return this.workspace.database(connection);
   }
@@ -106,7 +109,7 @@ export class Log {
   }
 
   job(session: string, config: JobConfig): Promise<Job> {
-    if (config.type === 'sql' && config.connection && this.workspace.connection(config.connection).readOnly) {
+    if (config.type === 'sql' && config.connection && this.connectionOf(config.connection).readOnly) {
       throw new TidemarkError('config', `The job of ${session} runs on ${config.connection}, which is read-only.`);
     }
     return createJob(config, {
@@ -114,14 +117,13 @@ export class Log {
       session,
       folder: this.folder,
       database: (name) => this.databaseOf(name),
+      zone: async (database) => (database === this.database ? this.config.timeZone : (await this.clock.read()).zone),
     });
   }
 
   private historyStore(): HistoryStore {
     const { history = { dir: '.tidemark' } } = this.config;
     if ('dir' in history) return new FolderStore(resolve(this.folder, history.dir), this.name);
-    const { table, select = '' } = this.layout;
-    const source = table ? parseName(table, this.database.dialect).at(-1) : undefined;
-    return new TableStore(this.database, history.table, source ?? select);
+    return new TableStore(this.database, history.table, async () => (await this.tables()).main.shape.identity);
   }
 }

@@ -5,7 +5,21 @@ import type { Outcome, Proposal, Task } from './task';
 
 export function proposal(log: Log, task: Task, given: Pick<Proposal, 'title' | 'next'> & Partial<Proposal>): Proposal {
   const blank = { windows: [], changes: [], evidence: [], warnings: [] };
-  return { task, database: log.database.label, production: log.connection.production ?? false, ...blank, ...given };
+  const others = given.job === undefined ? [] : jobConnections(log, task.session);
+  const database = [log.database, ...others.map((name) => log.databaseOf(name))]
+    .map(({ label }) => label)
+    .join(' and ');
+  const production = [undefined, ...others].some((name) => log.connectionOf(name).production);
+  return { task, database, production, ...blank, ...given };
+}
+
+/** The connections besides the log's that a session's jobs use. */
+function jobConnections(log: Log, session: string): string[] {
+  const { job, rerunJob } = log.settings(session);
+  const names = [job, rerunJob].flatMap(
+    (each) => (each?.type === 'sql' ? each.connection : each?.type === 'load' ? each.from.connection : undefined) ?? [],
+  );
+  return [...new Set(names)].filter((name) => name !== log.config.connection);
 }
 
 export function nothingToDo(log: Log, session: string, title: string): Proposal {

@@ -1,12 +1,12 @@
 import type { Span, WindowState } from '../core/coverage';
-import { floorToGrid, stepOnGrid, type Grid } from '../core/grid';
+import { lineAtOrBefore } from '../core/grid';
 import type { Health } from '../core/health';
 import { windowOf, type Mismatch } from '../core/history';
 import { ALL_TIME, hull, intersection, isEmpty, overlaps, sameBounds, type Interval } from '../core/interval';
 import { widenToGrid } from '../core/plan';
 import { durationOf, type Run } from '../core/run';
 import { compareText, firstLine } from '../core/text';
-import { later, type Stamp, type Time } from '../core/time';
+import { addSeconds, unskipped, type Stamp, type Time } from '../core/time';
 import { readRuns } from '../log/pages';
 import type { Log } from './log';
 
@@ -68,24 +68,23 @@ function itemOf(run: Run, { active, mismatches, skips }: Health): WindowItem {
   };
 }
 
-function uncoveredItems({ spans, grid }: Health, range: Interval, limit: number): WindowItem[] {
+function uncoveredItems(health: Health, range: Interval, limit: number): WindowItem[] {
   const items: WindowItem[] = [];
-  for (const span of spans.toReversed()) {
+  for (const span of health.spans.toReversed()) {
     const { state, summary } = span;
     if (!overlaps(span, range) || (state !== 'failed' && state !== 'missing' && state !== 'due')) continue;
-    for (const { start, end } of state === 'failed' ? [span] : newestFirst(span, range, grid)) {
+    for (const { start, end } of state === 'failed' ? [span] : newestFirst(span, range, health)) {
       if (items.push({ start, end, state, runId: null, rows: null, summary }) >= limit) return items;
     }
   }
   return items;
 }
 
-function* newestFirst(span: Span, range: Interval, grid: Grid | undefined): Generator<Interval> {
-  const whole = widenToGrid(intersection(span, range), span, grid);
+function* newestFirst(span: Span, range: Interval, { grid, zone }: Health): Generator<Interval> {
+  const whole = widenToGrid(intersection(span, range), span, grid, zone);
   for (let end = whole.end; end > whole.start;) {
-    const start = grid
-      ? later(whole.start, stepOnGrid(end, grid, floorToGrid(end, grid) === end ? -1 : 0))
-      : whole.start;
+    const line = grid ? lineAtOrBefore(addSeconds(end, -1), grid, zone) : whole.start;
+    const start = line > unskipped(whole.start, zone) ? line : whole.start;
     yield { start, end };
     end = start;
   }

@@ -9,6 +9,8 @@ export interface JobSetting {
   folder: string;
   /** The connection of that name, or else the log's. The same name gives the same object. */
   database(name?: string): Database;
+  /** The zone that windows are in, for a job on that database. Undefined where the server's own will do. */
+  zone?(database: Database): Promise<string | undefined>;
 }
 
 export interface JobRun {

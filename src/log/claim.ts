@@ -1,7 +1,7 @@
 import type { Interval } from '../core/interval';
 import { hasRow, type PlannedWindow } from '../core/plan';
 import type { Run } from '../core/run';
-import { addSeconds, type Stamp, type Time } from '../core/time';
+import type { Stamp, Time } from '../core/time';
 import type { Queryable } from '../db/database';
 import { isFault } from '../db/driver';
 import { sql, type Sql } from '../db/sql';
@@ -101,7 +101,7 @@ export class Claim {
     const { table, ofSession, notLoaded } = this.log;
     const [start, end, runId] = [table.column('start'), table.column('end'), table.column('runId')];
     const ours = sql`${runId.ref} is not null and ${runId.text} like '-%'`;
-    const tiny = table.compare('start', '>=', addSeconds(this.key.end, -ANCHOR_SECONDS));
+    const tiny = table.compare('start', '>=', this.log.before(this.key.end, ANCHOR_SECONDS));
     const isGuard = sql`${table.is('running')} and ${table.column('endedAt').ref} is not null`;
     return sql`not exists (
       select 1 from ${table.shape.from} t
@@ -113,7 +113,7 @@ export class Claim {
   /** Nothing ended after the watermark, so only this window or a failed row can hold the guard's next key. */
   private async guardKey(transaction: Queryable): Promise<Interval> {
     const { failed, idle } = this.log.table.layout.status;
-    const start = addSeconds(this.key.end, -1);
+    const start = this.log.before(this.key.end, 1);
     const surelyFree = start > this.key.start && failed.length + idle.length === 0;
     // After a COMMIT that landed unheard, the guard stands there already, and must not be given a second key.
     const ourGuard = ({ isGuard, runId }: Run) => isGuard && runId === this.guard.token;

@@ -71,13 +71,16 @@ async function describe(source: LogSource, table: string | undefined, isRuns = f
   const facts = table ? await database.query(dialect.tableFacts(parseName(table, dialect))) : [];
   const holds = (kind: string, field: Field) =>
     facts.some((fact) => fact[0] === kind && fact[1] === fields[field]?.name);
+  const generated = facts.flatMap(([kind, column]) => (kind === 'generated' ? column : []));
   return {
     label,
+    identity: facts.find(([kind]) => kind === 'name')?.[1] ?? table ?? layout.select ?? '',
     from,
     fields,
-    columns: described.map(
+    columns: described.flatMap(
       (column) =>
-        Object.values(fields).find((each) => each.name === column.name) ?? new LogColumn(column, dialect, zone),
+        Object.values(fields).find((each) => each.name === column.name) ??
+        (generated.includes(column.name) ? [] : new LogColumn(column, dialect, zone)),
     ),
     isTable: table !== undefined && !facts.some(([kind]) => kind === 'view'),
     indexedBySession: holds('index', 'session') || holds('unique', 'session'),

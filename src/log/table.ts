@@ -10,9 +10,11 @@ import type { Field, Layout, StatusCodes } from './layout';
 /** A real table or query, as the database describes it. */
 export interface TableShape {
   label: string;
+  /** The same in every config, however each spells it: the schema and name of the table, or the text of the SELECT. */
+  identity: string;
   from: Sql;
   fields: Partial<Record<Field, LogColumn>>;
-  /** Every column, mapped or not. */
+  /** The mapped columns, and every other that can be written. */
   columns: LogColumn[];
   /** False for a view or a SELECT. */
   isTable: boolean;
@@ -120,6 +122,7 @@ export class LogTable {
       if (value === undefined) continue;
       if (value === null) cells[column.name] = null;
       else if (field === 'message') cells[column.name] = column.cut(storableMessage(value));
+      else if (field === 'session') cells[column.name] = value;
       else cells[column.name] = /^(start|end)/.test(field) ? column.writeTime(value) : column.whole(value);
     }
     return cells;

@@ -3,7 +3,7 @@ import { SCHEDULER_GRID } from '../core/forecast';
 import { floorToGrid, type Grid } from '../core/grid';
 import type { Interval } from '../core/interval';
 import type { Cells, Run } from '../core/run';
-import { addSeconds, wholeSecond, type Stamp, type Time } from '../core/time';
+import { addSeconds, skippedAround, wholeSecond, type Stamp, type Time } from '../core/time';
 import type { DatabaseClock } from '../db/clock';
 import type { Database, Queryable } from '../db/database';
 import { join, sql, type Sql } from '../db/sql';
@@ -64,17 +64,25 @@ export class WindowLog {
     return sql`(${this.table.is('failed')} or ${this.table.is('idle')})`;
   }
 
+  /** Some seconds before a bound. A column that has a zone cannot hold a time that the clocks skip. */
+  before(time: Time, seconds: number): Time {
+    const plain = addSeconds(time, -seconds);
+    const skipped =
+      this.table.column('start').type === 'timestamptz' && skippedAround(plain, this.clock.estimate().zone);
+    return skipped ? addSeconds(skipped.start, -seconds) : plain;
+  }
+
   /** The shortest key that ends at `end` and that no row has, apart from those that `ignoring` picks. */
   async freeKey(end: Time, ignoring: (run: Run) => boolean, on?: Queryable): Promise<Interval> {
     const { table } = this;
-    const near = sql`${table.compare('start', '>=', addSeconds(end, -60))} and ${table.compare('end', '=', end)}`;
+    const near = sql`${table.compare('start', '>=', this.before(end, 60))} and ${table.compare('end', '=', end)}`;
     const rows = await table.select(sql`${this.ofSession} and ${near}`, on);
     const column = table.column('start');
     const taken = new Set(
       rows.filter((run) => !ignoring(run)).map(({ cells }) => column.readTime(cells[column.name])?.slice(0, 19)),
     );
-    let start = addSeconds(end, -1);
-    while (taken.has(start)) start = addSeconds(start, -1);
+    let start = this.before(end, 1);
+    while (taken.has(start)) start = this.before(start, 1);
     return { start, end };
   }
 
@@ -99,7 +107,7 @@ export class WindowLog {
   anchor(at: Time, grid: Grid = SCHEDULER_GRID, emptyKeyTaken = false): Cells {
     const now = wholeSecond(this.now());
     const current = at >= floorToGrid(now, SCHEDULER_GRID) || at === floorToGrid(now, grid);
-    return this.byHand('anchor', { start: current || emptyKeyTaken ? addSeconds(at, -ANCHOR_SECONDS) : at, end: at });
+    return this.byHand('anchor', { start: current || emptyKeyTaken ? this.before(at, ANCHOR_SECONDS) : at, end: at });
   }
 
   private async greatestEnd(condition: Sql, on?: Queryable): Promise<Time | undefined> {

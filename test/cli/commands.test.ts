@@ -181,6 +181,7 @@ test("run and record write an event log's rows", async () => {
   });
   const codes: unknown[] = [];
   for (const args of [
+    ['rerun', 'S001', '--from', '2020-01-01'],
     ['rerun', 'S001'],
     ['run', 'S001'],
     ['run', 'S002'],
@@ -190,7 +191,7 @@ test("run and record write an event log's rows", async () => {
   ]) {
     codes.push((await site.cli(...args)).code);
   }
-  expect(codes).toEqual([0, 0, 5, 0, 0, 0]);
+  expect(codes).toEqual([2, 0, 0, 5, 0, 0, 0]);
   expect(await site.query('select イベントID, ステータス from ETL_EventLog order by 1')).toEqual([
     ['S001', '4'],
     ['S002', '3'],

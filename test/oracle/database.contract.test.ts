@@ -197,8 +197,12 @@ describe.each(rigs)('$name', ({ name: dialectName, types, open }) => {
     const [a, b, c, t] = ['a', 'b', 'c', 't'].map((name) => dialect.fold(name));
     const facts = async (name: string) =>
       (await database.query(dialect.tableFacts(parseName(name, dialect)))).map(String);
-    expect((await facts('t')).toSorted()).toEqual([`index,${a}`, `index,${c}`]);
-    expect(await facts('w')).toEqual(['view,']);
+    expect((await facts('t')).toSorted()).toEqual([
+      `index,${a}`,
+      `index,${c}`,
+      expect.stringMatching(/^name,\w+\.t$/i),
+    ]);
+    expect(await facts('w')).toEqual([expect.stringMatching(/^name,/), 'view,']);
     expect(await facts('absent')).toEqual([]);
 
     const catalog = await database.query(dialect.catalog);

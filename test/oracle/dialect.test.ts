@@ -68,11 +68,11 @@ describe.skipIf(onRealOracle)('on H2', () => {
   }
 
   test.each([
-    ['odi.runs', ['unique,A'], ['INSERT']],
-    ['mine', ['unique,A'], ['INSERT']],
-    ['tidemark.mine', ['unique,A'], ['INSERT']],
-    ['everyones', ['unique,A'], ['INSERT']],
-    ['odi.recent', ['view,'], []],
+    ['odi.runs', ['name,ODI.RUNS', 'unique,A'], ['INSERT']],
+    ['mine', ['name,ODI.RUNS', 'unique,A'], ['INSERT']],
+    ['tidemark.mine', ['name,ODI.RUNS', 'unique,A'], ['INSERT']],
+    ['everyones', ['name,ODI.RUNS', 'unique,A'], ['INSERT']],
+    ['odi.recent', ['name,ODI.RECENT', 'view,'], []],
     ['odi.everyones', [], []],
     ['runs', [], []],
   ])("facts and privileges of another owner's table, as %s", async (name, facts, privileges) => {

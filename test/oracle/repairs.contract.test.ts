@@ -54,6 +54,30 @@ describe.each(DIALECTS.flatMap((dialect) => ['folder', 'table'].map((store) => [
       ]);
     });
 
+    test('undo restores a row whose table makes some of its values', async () => {
+      const site = await open();
+      const twice = `generated always as (sess_no * 2)${dialect === 'postgres' ? ' stored' : ''}`;
+      await site.done('A', -7, -6);
+      await site.row('A', -6, -4, 'S');
+      await site.query(`alter table etl_job_log add id integer generated always as identity;
+        alter table etl_job_log add twice integer ${twice}`);
+      const before = await everything(site);
+      const { repair } = await one(site, proposeStuck(site, 'delete-stuck'));
+      expect((await undo(site, repair!.id)).error).toBeUndefined();
+      expect(await everything(site)).toEqual(before);
+    });
+
+    test.each([true, false])('several stuck rows of a session go in one batch (done row: %s)', async (hasDoneRow) => {
+      const site = await open();
+      if (hasDoneRow) await site.done('A', -7, -6);
+      for (const start of [-4, -5, -6]) await site.row('A', start, start + 1, 'S');
+      const health = await site.health('A');
+      const proposals = health.active.map((run) => proposeStuckRepair(site.log, health, run, 'delete-stuck'));
+      const outcomes = await site.perform(await Promise.all(proposals));
+      expect(outcomes.map(({ error }) => error)).toEqual([undefined, undefined, undefined]);
+      expect(await site.rows('A')).toEqual([hasDoneRow ? '-7 -6 E' : '-6 -6 E']);
+    });
+
     test('a run that finishes while the preview is open is not deleted', async () => {
       const site = await open();
       await site.done('A', -7, -6);

@@ -232,6 +232,15 @@ describe.each(DIALECTS)('%s', (dialect) => {
     );
   });
 
+  test('a name that the log holds already is not measured in UTF-8', async () => {
+    const name = '가'.repeat(11);
+    const site = await freshSite({ dialect, sessions: { [name]: { every: '1h', job: APPEND } } });
+    if (dialect === 'oracle') await site.query('alter table etl_job_log modify sess_name varchar2(30 char)');
+    await site.done(name, -2, -1);
+    await catchUp(site, {}, name);
+    expect(await site.loaded(name)).toEqual(['-1 0']);
+  });
+
   test('a refresh reads again what has changed, and a full one notices a change deep in the past', async () => {
     const site = await open();
     await site.done('A', -30, -1);

@@ -37,6 +37,8 @@ test.each([
   ],
   [config('"status": { "running": ["S"], "done": ["s"] }'), 'two meanings'],
   [config('"columns": { "end": null }'), 'only one bound'],
+  [session('"every": "1M"'), 'could mean minutes or months'],
+  [session('"lateAfter": "3M"'), 'could mean minutes or months'],
   [session('"every": "7m"'), '"7m" is not a period'],
   [session('"firstStart": "03/04/2026"'), 'day and month are ambiguous'],
   [session('"job": { "type": "sql" }'), 'needs either "sql" or "file"'],

@@ -135,14 +135,21 @@ test.each([
   expect(frontierOf(clockAt(utc, zone), parseDuration(settle)!, grid(every))).toBe(frontier);
 });
 
-test('a skipped hour leaves no hole, no empty window and no shifted 02:30', () => {
-  const windows = [...cutOnGrid({ start: '2024-03-10 01:30:00', end: '2024-03-10 03:30:00' }, grid('30m'))];
-  expect(windows.map(({ start, end }) => `${start.slice(11, 16)}-${end.slice(11, 16)}`)).toEqual([
-    '01:30-02:00',
-    '02:00-02:30',
-    '02:30-03:00',
-    '03:00-03:30',
-  ]);
+test.each([
+  ['America/New_York', '2024-03-10 01:00', '2024-03-10 03:30', '30m', ['01:30', '03:00', '03:30']],
+  ['America/New_York', '2024-03-10 02:00', '2024-03-10 05:00', '1h', ['04:00', '05:00']],
+  ['America/New_York', '2024-03-10 02:00', '2024-03-10 03:00', '1h', []],
+  ['America/Santiago', '2024-09-07 00:00', '2024-09-09 00:00', '1d', ['01:00', '00:00']],
+  ['Australia/Lord_Howe', '2024-10-06 01:30', '2024-10-06 03:00', '15m', ['01:45', '02:30', '02:45', '03:00']],
+  ['Asia/Seoul', '2024-03-10 01:00', '2024-03-10 03:00', '1h', ['02:00', '03:00']],
+])('no window ends in a skipped hour, or is made of one: %s from %s to %s', (zone, from, to, every, ends) => {
+  const windows = [...cutOnGrid({ start: `${from}:00`, end: `${to}:00` }, grid(every), 1, zone)];
+  expect(windows.map(({ end }) => end.slice(11, 16))).toEqual(ends);
+});
+
+test('a daily line in the skipped hour is due when the clocks have jumped', () => {
+  const clock = clockAt('2024-03-10 07:10:00', 'America/New_York');
+  expect(frontierOf(clock, 0, grid('1d', '2h30m'))).toBe('2024-03-10 03:00:00');
 });
 
 test.each([

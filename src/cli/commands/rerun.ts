@@ -31,12 +31,17 @@ export const rerun: CommandSpec<RangeOptions & { all?: boolean; state?: RerunSta
       throw new TidemarkError('usage', 'Rerunning done windows needs a range and --yes. Give both --from and --to.');
     }
     const ranges = [rangeOf(options)];
+    const choosesWindows = Boolean(from ?? to) || !states.includes('failed');
     const plan = await planFor(cli, {
       names,
       all,
       kind: 'rerun',
-      applies: (log, { name }) => log.settings(name).job !== undefined,
-      propose: (log, health) => proposeRerun(log, health, { ranges, states }),
+      applies: (log, { name }) => log.settings(name).job !== undefined && (log.windowed || !choosesWindows),
+      propose(log, health) {
+        if (log.windowed || !choosesWindows) return proposeRerun(log, health, { ranges, states });
+        const advice = 'Without --from, --to and --state, it is run again if its last run failed.';
+        throw new TidemarkError('usage', `${health.name} has no windows to choose from. ${advice}`);
+      },
     });
     return carryOut(cli, plan);
   },

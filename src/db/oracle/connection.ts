@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConnectionAttributes, Connection as DriverConnection, ResultSet } from 'oracledb';
 import type { Login } from '../address';
 import type { Connection, CsvStream, Result } from '../driver';
-import { raw, sql, type Row, type Sql } from '../sql';
+import { raw, type Row, type Sql } from '../sql';
 import { parseOracleAddress, type OracleAddress } from './address';
 import { loadDriver, type Driver } from './client';
-import { SERVER_ZONE } from './dialect';
+import { useZone } from './dialect';
 import { connectError, incompleteLogin, statementError } from './errors';
 import { bind, fetchAsText, toColumn } from './values';
 
@@ -89,9 +89,8 @@ class OracleConnection implements Connection {
 
   async prepare(): Promise<void> {
     for (const setting of SETTINGS) await this.run(raw(setting));
-    // The driver sets the laptop's zone, in which a job's `:start` would then meet a column that has a zone.
-    const [[zone] = []] = (await this.run(sql`select ${SERVER_ZONE} from dual`)).rows;
-    await this.run(raw(`alter session set time_zone = '${String(zone).replaceAll("'", "''")}'`));
+    // The driver sets the laptop's zone, in which a column WITH LOCAL TIME ZONE would then be read.
+    await useZone(async (statement) => (await this.run(statement)).rows);
   }
 
   async run(statement: Sql): Promise<Result> {

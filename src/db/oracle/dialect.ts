@@ -1,12 +1,18 @@
 import type { ColumnType, Dialect } from '../dialect';
-import { raw, sql, type Sql, type Value } from '../sql';
+import { raw, sql, type Row, type Sql, type Value } from '../sql';
 import { catalog, indexColumns, tableFacts, writePrivileges } from './dictionary';
 
 const SECONDS = raw("'YYYY-MM-DD HH24:MI:SS'");
 const MICROSECONDS = raw("'YYYY-MM-DD HH24:MI:SS.FF6'");
 
 /** SYSTIMESTAMP follows the server's operating system, where SESSIONTIMEZONE starts as the laptop's. */
-export const SERVER_ZONE = raw("to_char(systimestamp, 'TZR')");
+const SERVER_ZONE = raw("to_char(systimestamp, 'TZR')");
+
+/** Sets a connection's zone: the one given, or else the server's. ALTER SESSION takes no bind. */
+export async function useZone(query: (statement: Sql) => Promise<Row[]>, zone?: string): Promise<void> {
+  const name = zone ?? String((await query(sql`select ${SERVER_ZONE} from dual`))[0]?.[0]);
+  await query(raw(`alter session set time_zone = '${name.replaceAll("'", "''")}'`));
+}
 
 const stamp = (expression: Sql) => sql`to_char(${expression}, ${MICROSECONDS})`;
 const hasWholeSeconds = (type: ColumnType) => type === 'date' || type === 'datetime';

@@ -22,6 +22,13 @@ function resolved(name: string[]): Sql {
 }
 
 export const tableFacts = (name: string[]): Sql => sql`
+  select 'name', t.owner || '.' || t.table_name from ${resolved(name)} t
+  union all
+  select 'generated', c.column_name from ${resolved(name)} t
+  join all_tab_cols c on c.owner = t.owner and c.table_name = t.table_name
+  left join all_tab_identity_cols i on i.owner = c.owner and i.table_name = c.table_name and i.column_name = c.column_name
+  where c.virtual_column = 'YES' or i.generation_type = 'ALWAYS'
+  union all
   select 'view', null from ${resolved(name)} t
   join all_objects o on o.owner = t.owner and o.object_name = t.table_name
   where o.object_type in ('VIEW', 'MATERIALIZED VIEW')

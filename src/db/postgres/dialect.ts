@@ -51,7 +51,13 @@ export const postgres: Dialect = {
     ) select value from found where value is not null`,
 
   tableFacts: (name) => sql`
+    select 'name', n.nspname || '.' || c.relname
+    from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.oid = ${regclass(name)}
+    union all
     select 'view', null from pg_class where oid = ${regclass(name)} and relkind in ('v', 'm')
+    union all
+    select 'generated', attname::text from pg_attribute
+    where attrelid = ${regclass(name)} and (attgenerated <> '' or attidentity = 'a')
     union all
     select case when i.indisunique and i.indnkeyatts = 1 then 'unique' else 'index' end, a.attname::text
     from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]

@@ -20,10 +20,13 @@ const FAULTS: Record<string, Fault> = {
 
 const asServerError = (error: unknown): ServerError => (error instanceof Error ? error : new Error(String(error)));
 
-/** An error on an open connection. One that the server did not send, or with which it hung up, is a lost connection. */
+/**
+ * An error on an open connection. One that the server did not send, or with which it hung up, is a lost connection.
+ * Most of class 08 is not: dblink and foreign tables raise it about their own connections.
+ */
 export function statementError(cause: unknown, address: Address): DatabaseError {
   const { code = '', severity, message, detail, hint, where } = asServerError(cause);
-  if (!severity || /^(08|57P|25P03)/.test(code) || severity === 'FATAL' || severity === 'PANIC') {
+  if (!severity || /^(08P01|57P|25P03)/.test(code) || severity === 'FATAL' || severity === 'PANIC') {
     return new DatabaseError('lost', `The connection to ${address.place} was lost: ${message}.`, { cause });
   }
   const lines = [message, detail && `Detail: ${detail}`, hint && `Hint: ${hint}`, where && `Context: ${where}`];

@@ -7,6 +7,7 @@ import { fill, placeholders } from '../../jobs/placeholders';
 import type { SessionReport } from '../inspect';
 import { boundedJob, mainJob } from '../load/jobs';
 import type { Log } from '../log';
+import { firstLoadWarnings } from '../new-session';
 import { checkFolder, checkProgram } from './files';
 import type { Findings } from './finding';
 
@@ -21,7 +22,7 @@ export async function checkSession(log: Log, health: SessionReport, findings: Fi
   if (!job) return false;
 
   const checks = [
-    async () => (await log.tables()).main.cellsOf({ session: name }),
+    () => firstLoadWarnings(log, health),
     () => log.tablesFor(logsItself ? 'start' : log.windowed ? 'guard' : 'events'),
     async () => {
       const made = await (rerunJob ? boundedJob : mainJob)(log, name);
@@ -30,7 +31,7 @@ export async function checkSession(log: Log, health: SessionReport, findings: Fi
         findings.add('warning', 'Its SQL uses neither :start nor :end, so every window loads the same rows. Add them.');
       }
     },
-    ...[job, rerunJob].flatMap((each) => (each ? () => checkMeans(log, name, each) : [])),
+    ...[job, rerunJob].flatMap((each) => (each ? () => checkMeans(log, name, each, findings) : [])),
     async () => {
       if (!log.windowed || logsItself || firstStart || health.newest.length > 0) return;
       throw new TidemarkError('config', 'It has no rows, so nothing says where it begins. Add "firstStart".');
@@ -45,14 +46,19 @@ export async function checkSession(log: Log, health: SessionReport, findings: Fi
 }
 
 /** What a job finds only when it runs: its program, or its source and target. */
-async function checkMeans(log: Log, session: string, job: JobConfig): Promise<void> {
+async function checkMeans(log: Log, session: string, job: JobConfig, findings: Findings): Promise<void> {
   if (job.type === 'command') checkProgram(fill(job.run[0] ?? '', placeholders(session, undefined)), log.folder);
-  if (job.type === 'load') await checkLoad(log, job);
+  if (job.type === 'load') await checkLoad(log, job, findings);
 }
 
-async function checkLoad(log: Log, job: LoadJobConfig): Promise<void> {
+async function checkLoad(log: Log, job: LoadJobConfig, findings: Findings): Promise<void> {
   const database = log.databaseOf(job.from.connection);
-  chooseFields(job, (await findTimeColumn(database, job.from)).columns, database.dialect);
+  const { column, columns, zone } = await findTimeColumn(database, job.from);
+  chooseFields(job, columns, database.dialect);
+  if (column.type === 'timestamptz' && !zone) {
+    const risk = 'so an hour is missed or doubled if its clocks change for daylight saving';
+    findings.add('warning', `The source's server does not name its zone, ${risk}. Set "timeZone" under "from".`);
+  }
   const folder = job.to.folder ?? dirname(job.to.file ?? '');
   if (!/^s3:/i.test(folder)) checkFolder(resolve(log.folder, folder), 'Mend that, or change "to" in the job.');
 }

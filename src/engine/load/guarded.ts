@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { frontierOf } from '../../core/clock';
+import { frontierOf, type Clock } from '../../core/clock';
 import { cancelled } from '../../core/errors';
 import { hull } from '../../core/interval';
 import { planCatchUp, planGaps, type PlannedWindow } from '../../core/plan';
@@ -21,7 +21,9 @@ export function catchUp(log: Log, task: TaskOf<'catch-up'>, context: Context): P
   return underGuard(log, task.session, settings.firstStart, context, async (loading, load) => {
     if (task.gaps) await load(await gapsOf(log, task, loading.watermark));
     for (;;) {
-      const due = planCatchUp(loading.watermark, await frontierNow(log, task), settings, task.until);
+      const clock = await clockNow(log, task);
+      const frontier = frontierOf(clock, settings.settle, gridOf(settings));
+      const due = planCatchUp(loading.watermark, frontier, { ...settings, zone: clock.zone }, task.until);
       await load(due);
       if (due.length === 0 || settings.grid === 'run') return;
     }
@@ -80,17 +82,16 @@ async function underGuard(
 }
 
 async function gapsOf(log: Log, { session, until }: TaskOf<'catch-up'>, watermark: Time): Promise<PlannedWindow[]> {
-  return planGaps((await inspectSession(log, session)).spans, watermark, log.settings(session), until);
+  const { spans, zone } = await inspectSession(log, session);
+  return planGaps(spans, watermark, { ...log.settings(session), zone }, until);
 }
 
 /** Bounds are whole seconds. A session without a grid waits for the next one, so that it gets all rows written so far. */
-async function frontierNow(log: Log, { session, until }: TaskOf<'catch-up'>): Promise<Time> {
+async function clockNow(log: Log, { session, until }: TaskOf<'catch-up'>): Promise<Clock> {
   const settings = log.settings(session);
   const clock = log.dataClock(session);
-  let reading = await clock.read();
-  if (settings.grid === 'run' && settings.settle === 0 && !(until && until <= reading.now)) {
-    await sleep(1002 - Number(reading.now.slice(19)) * 1000);
-    reading = await clock.read();
-  }
-  return frontierOf(reading, settings.settle, gridOf(settings));
+  const reading = await clock.read();
+  if (settings.grid !== 'run' || settings.settle > 0 || (until && until <= reading.now)) return reading;
+  await sleep(1002 - Number(reading.now.slice(19)) * 1000);
+  return clock.read();
 }

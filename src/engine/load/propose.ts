@@ -11,6 +11,7 @@ import type { Job } from '../../jobs/job';
 import { doneCodeOf } from '../../log/window-log';
 import { needsFirstStart } from '../guarding';
 import type { Log } from '../log';
+import { checkName, firstLoadWarnings } from '../new-session';
 import { codeOrderWarnings, nothingToDo, proposal } from '../proposal';
 import type { Proposal, Task, TaskOf } from '../task';
 import { refuseIfActive } from './blocked';
@@ -37,19 +38,16 @@ export async function proposeCatchUp(
     settings.grid === 'run' && settings.settle === 0 && !settings.logsItself ? addSeconds(exact, 1) : exact;
   const start = watermark ?? (settings.logsItself ? undefined : settings.firstStart);
   if (!start && !settings.logsItself) throw needsFirstStart(name);
-  const gaps = options.gaps && watermark ? planGaps(spans, watermark, settings, options.until) : [];
-  const windows = [...gaps, ...(start ? planCatchUp(start, frontier, settings, options.until) : [])];
+  const cutting = { ...settings, zone: clock.zone };
+  const gaps = options.gaps && watermark ? planGaps(spans, watermark, cutting, options.until) : [];
+  const windows = [...gaps, ...(start ? planCatchUp(start, frontier, cutting, options.until) : [])];
   if (start && windows.length === 0) return nothingToDo(log, name, `${name} is level: it is loaded to ${start}.`);
+  const warnings = await firstLoadWarnings(log, health);
   if (!settings.logsItself) {
-    const next = `The watermark moves to ${windows.at(-1)?.end}. It stops at the first failure.`;
-    return loadProposal(
-      log,
-      task,
-      'Catch up',
-      job,
-      windows,
-      windows.length > gaps.length ? next : 'The holes are filled.',
-    );
+    const moves = `The watermark moves to ${windows.at(-1)?.end}. It stops at the first failure.`;
+    const next = windows.length > gaps.length ? moves : 'The holes are filled.';
+    const made = await loadProposal(log, task, 'Catch up', job, windows, next);
+    return { ...made, warnings: [...warnings, ...made.warnings] };
   }
 
   await log.tablesFor('start');
@@ -60,7 +58,9 @@ export async function proposeCatchUp(
     title: `Catch up ${name} by starting its own package`,
     windows,
     job: job.description,
-    warnings: start ? [] : ['The session has no rows, so the package begins at the current hour and skips the past.'],
+    warnings: start
+      ? warnings
+      : ['The session has no rows, so the package begins at the current hour and skips the past.'],
     next: 'The package picks its windows and writes the log. It is started again until the session is level or stops moving.',
   });
 }
@@ -76,7 +76,7 @@ export async function proposeRerun(
   health: Health,
   { ranges = [ALL_TIME], states }: RerunChoice,
 ): Promise<Proposal> {
-  const { name, spans, grid } = health;
+  const { name, spans, grid, zone } = health;
   if (!log.windowed) {
     if (health.counts.failed > 0) return proposeRun(log, health);
     return nothingToDo(log, name, `The last run of ${name} did not fail.`);
@@ -84,9 +84,10 @@ export async function proposeRerun(
   const found = new Map<string, PlannedWindow>();
   for (const range of ranges) {
     const rows = states.includes('done') ? await doneRows(log, name, range) : [];
-    for (const window of planRerun({ spans, rows }, range, states, grid)) found.set(spellInterval(window), window);
+    for (const window of planRerun({ spans, rows }, range, states, grid, zone))
+      found.set(spellInterval(window), window);
   }
-  const windows = [...found.values()].filter((window) => !jumpsAhead(health, window)).toSorted(byStart);
+  const windows = [...found.values()].filter((window) => !jumpsAhead(log, health, window)).toSorted(byStart);
   if (found.size > 0 && windows.length === 0) {
     const cause = `${name} has due windows before ${spellInterval(hull([...found.values()]))}, which a rerun would skip.`;
     throw new TidemarkError('attention', `${cause} Catch it up instead.`);
@@ -113,6 +114,7 @@ export async function proposeRun(log: Log, health: Health): Promise<Proposal> {
   await log.tablesFor(logsItself ? 'start' : 'events');
   const job = await mainJob(log, name);
   refuseIfActive(health);
+  await checkName(log, name);
   const task: Task = { kind: 'run', log: log.name, session: name, lastStart: newest[0]?.startedAt ?? null };
   const next = logsItself ? 'The command writes the log on its own.' : 'Its start and its end are written to the log.';
   return proposal(log, task, { title: `Run ${name}`, job: job.description, next });
@@ -125,6 +127,7 @@ export async function proposeRecord(
   message?: string,
 ): Promise<Proposal> {
   await log.tablesFor('events');
+  await checkName(log, session);
   const task: Task = { kind: 'record', log: log.name, session, event, message };
   const next =
     event === 'start'
@@ -141,9 +144,7 @@ async function loadProposal(
   windows: PlannedWindow[],
   next: string,
 ): Promise<Proposal> {
-  const tables = await log.tablesFor('guard');
-  doneCodeOf(tables);
-  tables.main.cellsOf({ session: task.session });
+  doneCodeOf(await log.tablesFor('guard'));
   const again = windows.filter(({ state }) => state === 'done').length;
   const duplicates = `${plural(again, 'window')} of these ${again === 1 ? 'is' : 'are'} done already, and the job is not marked "repeatable": it may load the same rows twice.`;
   const tooLong = windows.length > LIMITS.planWindows;

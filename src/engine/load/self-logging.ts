@@ -17,6 +17,7 @@ import { fillGaps } from './guarded';
 import { mainJob } from './jobs';
 
 const WATCH_MS = 1000;
+const LOOKS_PER_VERDICT = 10;
 const ROWS_PER_LOOK = 1000;
 
 /**
@@ -26,7 +27,7 @@ const ROWS_PER_LOOK = 1000;
 export async function watchSelfLogging(log: Log, task: TaskOf<'catch-up' | 'run'>, context: Context): Promise<void> {
   await log.tablesFor('start');
   const job = await mainJob(log, task.session);
-  if (task.kind === 'catch-up' && task.gaps && (await inspectSession(log, task.session)).spans.some(isHole)) {
+  if (task.kind === 'catch-up' && task.gaps && hasHoles(await inspectSession(log, task.session))) {
     await fillGaps(log, task, context);
   }
   await context.inSlot(async () => {
@@ -43,7 +44,9 @@ export async function watchSelfLogging(log: Log, task: TaskOf<'catch-up' | 'run'
   });
 }
 
-const isHole = ({ state }: { state: string }) => state === 'missing' || state === 'failed';
+/** A failed window past the watermark is no hole: the package will try it on its own. */
+const hasHoles = ({ spans, watermark = '' }: Health) =>
+  spans.some(({ state, end }) => (state === 'missing' || state === 'failed') && end <= watermark);
 
 /** The window that the package will try first. */
 function nextWindow({ watermark, frontier, grid }: Health): Interval | undefined {
@@ -62,18 +65,20 @@ async function startOnce(
   const attempt = new Attempt(log, { session: before.name, window, startedAt }, context);
   const watch = new Watch(log, before, context);
   let complaint: unknown;
+  let running = false;
   try {
     await attempt.run(async (run: JobRun) => {
       const command = (job.atomic ? Promise.resolve() : job.run({ ...run, window: undefined })).then(
         () => true,
         (error: unknown) => ((complaint = error), true),
       );
-      // A start can return before its run has ended, so a running row is waited for as well.
-      for (let exited = false; !exited || (await watch.look());) {
-        if (run.signal.aborted) throw (await command) && abortReason(run.signal);
-        if (exited) await sleep(WATCH_MS);
-        else exited = await Promise.race([command, sleep(WATCH_MS, false, { ref: false })]);
-        if (!exited) await watch.look().catch(() => {});
+      while (!(await Promise.race([command, sleep(WATCH_MS, false, { ref: false })])))
+        await watch.look().catch(() => {});
+      // A start can return before its run has ended, so a running row is waited for, unless there is a sign of its death.
+      for (let looks = 0; !run.signal.aborted && (running = await watch.look()); looks++) {
+        if (complaint || context.stop.aborted) return;
+        if (looks % LOOKS_PER_VERDICT === 0 && (await inspectSession(log, before.name)).counts.stuck > 0) return;
+        await sleep(WATCH_MS);
       }
       if (run.signal.aborted) throw abortReason(run.signal);
     });
@@ -86,9 +91,13 @@ async function startOnce(
     }
     throw await attempt.failed(error);
   }
-  if (watch.loaded > 0) return;
+  if (running && !complaint && context.stop.aborted) throw cancelled();
+  if (watch.loaded > 0 && !running) return;
 
-  const what = log.windowed ? 'the watermark did not move' : 'the log shows no new done run';
+  const unmoved = log.windowed ? 'the watermark did not move' : 'the log shows no new done run';
+  const what = running
+    ? 'its row still says that it is running. If that run is dead, repair it as a stuck one'
+    : unmoved;
   const said = [watch.failure, await odiMessage(log, before.name, startedAt), complaint && messageOf(complaint)].filter(
     Boolean,
   );

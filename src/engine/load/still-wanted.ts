@@ -1,5 +1,5 @@
 import type { Health } from '../../core/health';
-import { firstEndingAfter, hull, type Interval } from '../../core/interval';
+import { firstEndingAfter, hull, subtract, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import { checkPlanLength, hasRow, type PlannedWindow } from '../../core/plan';
 import type { Run } from '../../core/run';
@@ -26,8 +26,12 @@ export function isUncovered({ spans }: Health, { start, end }: Interval): boolea
 }
 
 /** Whether loading a window would carry the watermark over due ones, which the scheduler would then never load. */
-export function jumpsAhead({ spans }: Health, { start }: Interval): boolean {
-  return spans.some((span) => span.state === 'due' && span.start < start);
+export function jumpsAhead(log: Log, { name, spans, watermark }: Health, { start }: Interval): boolean {
+  const from = watermark ?? log.settings(name).firstStart;
+  if (!from || start <= from) return false;
+  // A session without a grid has no due spans, so what counts is the time that nothing else explains.
+  const explained = spans.filter(({ state }) => state !== 'due');
+  return subtract({ start: from, end: start }, explained).length > 0;
 }
 
 /** The chosen windows that are still as the user saw them. One that has been loaded since would be loaded twice. */
@@ -38,6 +42,6 @@ export async function stillWanted(log: Log, health: Health, chosen: PlannedWindo
   return chosen.filter((window) =>
     hasRow(window)
       ? present.has(`${window.state} ${window.start} ${window.end}`)
-      : isUncovered(health, window) && !jumpsAhead(health, window),
+      : isUncovered(health, window) && !jumpsAhead(log, health, window),
   );
 }

@@ -1,3 +1,4 @@
+import type { LoadJobConfig } from '../../config/job-schema';
 import { TidemarkError } from '../../core/errors';
 import { floorToGrid } from '../../core/grid';
 import type { Health } from '../../core/health';
@@ -7,9 +8,11 @@ import { spellRun } from '../../core/run';
 import { evidenceOf, type ActiveRun } from '../../core/stuck';
 import { plural } from '../../core/text';
 import type { Time } from '../../core/time';
+import { doneCodeOf } from '../../log/window-log';
 import { refuseIfActive } from '../load/blocked';
 import { isUncovered } from '../load/still-wanted';
 import type { Log } from '../log';
+import { checkName } from '../new-session';
 import { codeOrderWarnings, nothingToDo, proposal } from '../proposal';
 import type { Proposal, Task } from '../task';
 import { stuckChanges, type StuckTask } from './stuck';
@@ -92,12 +95,14 @@ export async function proposeWatermark(log: Log, health: Health, to: Time, reaso
   const { name, watermark: from = null, grid, gridInferred } = health;
   const windows = await log.windowLog(name);
   const task: Task = { kind: 'set-watermark', log: log.name, session: name, from, to, reason };
+  doneCodeOf(await log.tables());
+  await checkName(log, name);
   await refuseFuture(log, name, to);
   refuseIfActive(health);
   if (to === from) return nothingToDo(log, name, `The watermark of ${name} is ${to} already.`);
 
   const { job } = log.settings(name);
-  const repeatable = job?.type === 'load' || job?.repeatable;
+  const repeatable = job?.type === 'load' ? keepsOneFile(job) : job?.repeatable;
   const warnings = [
     from && to > from && `${spellInterval({ start: from, end: to })} will count as loaded although it is not.`,
     from &&
@@ -118,6 +123,10 @@ export async function proposeWatermark(log: Log, health: Health, to: Time, reaso
     needsYes: 'It changes what counts as loaded',
   });
 }
+
+/** Any other load keeps the files of its earlier windows, whose bounds may differ from those of the new ones. */
+const keepsOneFile = ({ to }: LoadJobConfig) =>
+  to.mode === 'replace' || (to.file !== undefined && !/\{(start|end)/.test(to.file));
 
 export async function proposeSkip(
   log: Log,

@@ -1,9 +1,11 @@
 import type { RowChange } from '../../core/history';
+import { hull } from '../../core/interval';
 import { gridOf } from '../../core/session';
 import type { ActiveRun } from '../../core/stuck';
 import { wholeSecond } from '../../core/time';
 import type { Queryable } from '../../db/database';
 import { isFault } from '../../db/driver';
+import { sql } from '../../db/sql';
 import { applyChanges, commitChanges, rowChanged } from '../../log/changes';
 import { codeOf, EventLog } from '../../log/event-log';
 import type { Guard } from '../../log/guard';
@@ -11,6 +13,8 @@ import { announce, withGuard } from '../guarding';
 import type { Log } from '../log';
 import type { Context, RepairResult, TaskOf } from '../task';
 import { recorded } from './recorded';
+
+const KEY_TRIES = 20;
 
 export type StuckTask = TaskOf<'delete-stuck' | 'mark-done' | 'mark-failed'>;
 
@@ -36,12 +40,15 @@ export async function repairStuck(log: Log, task: StuckTask, context: Context): 
       await applyChanges(tables, transaction, changes);
     };
     const evidence = changes.length > 0 ? changes : [{ before: run.cells, after: null }];
-    return recorded(log, repair, context, () =>
+    const commit = (tries: number): Promise<void> =>
       commitChanges(tables, evidence, write, guard).catch((error: unknown) => {
         if (!isFault(error, 'lost', 'unreachable')) guard.rolledBack();
-        throw isFault(error, 'duplicate') ? rowChanged() : error;
-      }),
-    );
+        if (!isFault(error, 'duplicate')) throw error;
+        // The repair of another stuck row of this session took the guard's key. The next try steps around it.
+        if (tries < KEY_TRIES) return commit(tries + 1);
+        throw rowChanged();
+      });
+    return recorded(log, repair, context, () => commit(1));
   });
 }
 
@@ -81,8 +88,18 @@ async function standGuard(log: Log, guard: Guard, { run }: ActiveRun, transactio
   const windows = guard.log;
   let end = await windows.settledEnd(transaction);
   if (end === undefined && run.window) {
-    end = run.window.start;
-    const anchor = windows.anchor(end, gridOf(log.settings(run.session)), run.window.end === end);
+    const running = await windows.table.select(
+      sql`${windows.ofSession} and ${windows.table.is('running')}`,
+      transaction,
+    );
+    const taken = running.flatMap((each) => (each.isGuard ? [] : (each.window ?? [])));
+    const { start } = hull([run.window, ...taken]);
+    end = start;
+    const anchor = windows.anchor(
+      start,
+      gridOf(log.settings(run.session)),
+      taken.some((each) => each.end === start),
+    );
     await transaction.execute(windows.table.insert(anchor));
   }
   // With no readable bound in the whole session, there is no start that the scheduler could have read.

@@ -5,7 +5,7 @@ import { LIMITS } from '../../core/limits';
 import { isDone } from '../../core/run';
 import { gridOf } from '../../core/session';
 import { plural } from '../../core/text';
-import { earlier, later, wholeSecond, type Time } from '../../core/time';
+import { earlier, later, skippedAround, wholeSecond, type Time } from '../../core/time';
 import { sql } from '../../db/sql';
 import { fetchFirst } from '../../log/table';
 import type { WindowLog } from '../../log/window-log';
@@ -76,8 +76,12 @@ export function skipWindow(
   });
 }
 
+/** Refuses a time that has not come yet, or never came. */
 export async function refuseFuture(log: Log, session: string, time: Time): Promise<void> {
-  const now = wholeSecond((await log.dataClock(session).read()).now);
+  const clock = await log.dataClock(session).read();
+  const now = wholeSecond(clock.now);
+  const skipped = skippedAround(time, clock.zone);
+  if (skipped) throw new TidemarkError('usage', `The clocks of ${clock.zone} skip ${time}. Use ${skipped.end}.`);
   if (time > now)
     throw new TidemarkError(
       'usage',

@@ -6,13 +6,15 @@ import type { Bind, Statement } from './script';
 export function bindStatement({ parts, binds }: Statement, dialect: Dialect, session: string, window?: Interval): Sql {
   const valueOf = (bind: Bind) =>
     bind === 'session' ? sql`${session}` : dialect.fromText(window ? `${window[bind]}.000000` : null, 'timestamp');
-  if (dialect.name === 'oracle') return sql(parts, ...binds.map(valueOf));
+  const oracle = dialect.name === 'oracle';
+  const typed = (bind: Bind) =>
+    oracle ? valueOf(bind) : sql`(${valueOf(bind)}${raw(bind === 'session' ? '::text' : '')})`;
 
   // A name keeps one number throughout, or GROUP BY would not know an expression that holds it for the same one.
   const numbered = [...new Set(binds)];
   const pieces = binds.map((bind, at) => {
-    const piece = bind === 'session' ? sql`(${valueOf(bind)}::text)` : sql`(${valueOf(bind)})`;
-    return binds.indexOf(bind) === at ? piece : raw(piece.render(() => `$${numbered.indexOf(bind) + 1}`));
+    const again = `${oracle ? ':b' : '$'}${numbered.indexOf(bind) + 1}`;
+    return binds.indexOf(bind) === at ? typed(bind) : raw(typed(bind).render(() => again));
   });
   return sql(parts, ...pieces);
 }

@@ -9,7 +9,7 @@ import type { Job, JobResult, JobRun, JobSetting } from '../job';
 import { bindStatement } from './bind';
 import { Refusal } from './refusals';
 import { parseScript, type Statement } from './script';
-import { restoringStatement } from './settings';
+import { restoringStatement, useZone } from './settings';
 import { readSqlFile } from './source';
 
 export async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
@@ -26,6 +26,7 @@ export async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise
       const reason = `:start and :end have no value, since the runs of ${setting.session} have no window. Remove them.`;
       throw new TidemarkError('config', `Line ${bounded.line} of ${origin}: ${reason}`);
     }
+    await useZone(connection, dialect.name, await setting.zone?.(database), inTransaction);
     let rows: number | undefined;
     for (const [index, statement] of statements.entries()) {
       const place = `statement ${index + 1} of ${statements.length}, at line ${statement.line} of ${origin}`;

@@ -1,5 +1,7 @@
 import type { Queryable } from '../../db/database';
-import { raw, type Sql } from '../../db/sql';
+import type { DialectName } from '../../db/dialect';
+import { useZone as useOracleZone } from '../../db/oracle/dialect';
+import { raw, sql, type Sql } from '../../db/sql';
 
 // RESET ALL leaves the role alone, and it also undoes what a pooler or our own BEGIN has set, so those are set again.
 // Deferred triggers run first, under the job's settings. Temporary tables go, since they could hide the log's.
@@ -18,4 +20,16 @@ const WRITE_RESTORE = raw(`
 export async function restoringStatement(transaction: Queryable): Promise<Sql> {
   const [[statement] = []] = await transaction.query(WRITE_RESTORE);
   return raw(String(statement));
+}
+
+/** Sets the zone in which `:start` and `:end` meet a column that has one. */
+export async function useZone(
+  on: Queryable,
+  dialect: DialectName,
+  zone: string | undefined,
+  inTransaction: boolean,
+): Promise<void> {
+  // No rollback resets it on Oracle, so there every job sets it anew.
+  if (dialect === 'oracle') await useOracleZone((statement) => on.query(statement), zone);
+  else if (zone) await on.query(sql`select set_config('TimeZone', ${zone}, ${raw(String(inTransaction))})`);
 }

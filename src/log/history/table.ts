@@ -31,21 +31,25 @@ export function historyTableDdl(table: string, dialect: Dialect): Sql {
 /** A table that the team shares. Entries are filed under the log table's name, since each config names logs its own way. */
 export class TableStore implements HistoryStore {
   private readonly table: Sql;
-  private readonly scope: string;
 
   constructor(
     private readonly database: Database,
     readonly place: string,
-    /** The log table's stored name, without its schema; or the text of its SELECT. */
-    source: string,
+    /** The identity of the log's table. */
+    private readonly source: () => Promise<string>,
   ) {
     this.table = sqlName(place, database.dialect);
-    this.scope = source.length <= 64 ? source : createHash('sha256').update(source).digest('hex');
   }
 
   async add(entry: Entry): Promise<void> {
     const { dialect } = this.database;
-    const key = [this.scope, isRoutine(entry) ? 'routine' : 'notable', entry.session, shelfTime(entry), entry.id];
+    const key = [
+      await this.scope(),
+      isRoutine(entry) ? 'routine' : 'notable',
+      entry.session,
+      shelfTime(entry),
+      entry.id,
+    ];
     const rest = [entry.outcome, entry.kind, entry.utc, dialect.fromText(String(entry.v), 'number')];
     const insert = sql`insert into ${this.table}
       (log_name, shelf, session_name, shelf_time, entry_id, outcome, kind, written_utc, format_version, entry_json)
@@ -75,11 +79,16 @@ export class TableStore implements HistoryStore {
     return (await this.query(text, shelf, session, rest)).map(([record]) => record ?? '');
   }
 
-  private query(columns: Sql, shelf: string, session: string | undefined, rest: Sql): Promise<Row[]> {
+  private async scope(): Promise<string> {
+    const source = await this.source();
+    return source.length <= 128 ? source : createHash('sha256').update(source).digest('hex');
+  }
+
+  private async query(columns: Sql, shelf: string, session: string | undefined, rest: Sql): Promise<Row[]> {
     const ofSession = session === undefined ? raw('') : sql`and session_name = ${session}`;
     return this.database
       .query(
-        sql`select ${columns} from ${this.table} where log_name = ${this.scope} and shelf = ${shelf} ${ofSession} ${rest}`,
+        sql`select ${columns} from ${this.table} where log_name = ${await this.scope()} and shelf = ${shelf} ${ofSession} ${rest}`,
       )
       .catch((error: unknown) => this.explain(error));
   }

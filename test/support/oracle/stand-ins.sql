@@ -25,6 +25,14 @@ from information_schema.synonyms;
 create view public.all_tab_columns as
 select table_schema owner, table_name, column_name, ordinal_position column_id from information_schema.columns;
 
+create view public.all_tab_cols as
+select table_schema owner, table_name, column_name, case is_generated when 'ALWAYS' then 'YES' else 'NO' end virtual_column
+from information_schema.columns;
+
+create view public.all_tab_identity_cols as
+select table_schema owner, table_name, column_name, identity_generation generation_type
+from information_schema.columns where is_identity = 'YES';
+
 create view public.all_indexes as
 select index_schema owner, index_name, table_schema table_owner, table_name, 'VALID' status, 'VISIBLE' visibility,
   case index_type_name when 'INDEX' then 'NONUNIQUE' else 'UNIQUE' end uniqueness
