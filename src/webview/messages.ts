@@ -30,6 +30,8 @@ const lane = object({
   trouble: flag,
   /** Without windows, the spans are runs, from when they started to when they ended. */
   windowed: flag,
+  /** False where the log is read-only, or cannot carry the guard. */
+  rerunnable: flag,
   grid: optional(object({ period: either(between(1, Number.MAX_VALUE), oneOf('month')), offset: amount })),
   watermark: optional(moment),
   /** Each log has a clock of its own. */

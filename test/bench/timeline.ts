@@ -32,6 +32,7 @@ function laneOf(index: number): Lane {
     ...subject,
     trouble: true,
     windowed: true,
+    rerunnable: true,
     grid: { period: HOUR, offset: 0 },
     watermark: NOW,
     now: NOW,

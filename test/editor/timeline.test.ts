@@ -110,6 +110,20 @@ test('the keyboard finds trouble, selects and reruns', async () => {
   await editor.notification('2 windows');
 });
 
+test.each([
+  ['READ_ONLY', { connection: { readOnly: true } }],
+  ['NO_GUARD', { log: { status: { done: ['E'], running: [] } } }],
+])('a selection in %s offers no rerun', async (session, options) => {
+  const site = await freshSite(options);
+  await withHole(site, session, -8, -5);
+  const { frame } = await openTimeline(site, session);
+
+  for (const key of ['n', 'Space']) await frame.getByRole('application').press(key);
+  await frame.getByText('1 missing · cannot be rerun').waitFor();
+  expect(await frame.getByRole('group', { name: 'Selection' }).innerText()).not.toContain('Rerun…');
+  expect(await frame.getByText('Drag to rerun').count()).toBe(0);
+});
+
 test('it follows a catch-up while that runs', async () => {
   const job = { type: 'sql', sql: `${APPEND.sql}; select pg_advisory_xact_lock(extract(hour from :start)::int)` };
   const site = await freshSite({ sessions: { LIVE: { every: '1h', job } } });

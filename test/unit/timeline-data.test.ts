@@ -100,7 +100,16 @@ describe('messages', () => {
     [[0, 1, 'done" onload="x'], false],
     [[0, 1], false],
   ])('to the page, with the span %j', (span, valid) => {
-    const lane = { ...subject, status: '', health: 'healthy', trouble: false, windowed: true, now: T, spans: [span] };
+    const lane = {
+      ...subject,
+      status: '',
+      health: 'healthy',
+      trouble: false,
+      windowed: true,
+      rerunnable: true,
+      now: T,
+      spans: [span],
+    };
     expect(toWebview({ type: 'lanes', lanes: [lane], filter: '', loading: false, problems: [] })).toBe(valid);
   });
 });

@@ -35,19 +35,23 @@ export async function verify(app: App, args: unknown[]): Promise<void> {
       verifySession(workspace.log(log), session, { range, signal }),
     );
     await app.model.refresh({ logs: [log] });
-    await report(subject, result);
+    await report(subject, result, app.model.may({ log, name: session }).guard);
   }
 }
 
 /** A narrow side bar cuts a row's numbers off, so the newest window that differs is spelled out here too. */
-async function report(subject: Subject, { mismatches, summary, notes }: Verification): Promise<void> {
+async function report(
+  subject: Subject,
+  { mismatches, summary, notes }: Verification,
+  mayRerun: boolean,
+): Promise<void> {
   const flagged = mismatches.map((mismatch) => ({ ...subject, window: boundsOf(mismatch) }));
   const newest = mismatches.at(-1);
   if (!newest) return notify(notes.length > 0 ? 'warning' : 'info', [summary, ...notes].join(' '));
   const [source, target] = [plural(newest.source, 'row'), plural(newest.target, 'row')];
   const counts = `${spellInterval(newest)} has ${source} in the source, and ${target} in the target.`;
   const rerun = { title: 'Rerun…', command: 'tidemark.rerun', args: [flagged[0], flagged] };
-  notify('warning', [summary, counts, ...notes].join(' '), rerun);
+  notify('warning', [summary, counts, ...notes].join(' '), ...(mayRerun ? [rerun] : []));
   await vscode.commands.executeCommand('tidemark.reveal', flagged.at(-1));
 }
 

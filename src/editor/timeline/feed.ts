@@ -27,8 +27,8 @@ export class Feed {
       const read = new Map(this.runLanes.get(log.name)?.map(({ session, spans }) => [session, spans]));
       return sessions.map((health) =>
         log.windowed
-          ? laneOf(health, clock.now)
-          : { ...laneOf(health, clock.now, []), spans: read.get(health.name) ?? [] },
+          ? laneOf(health, clock.now, this.model.may(health).guard)
+          : { ...laneOf(health, clock.now, false, []), spans: read.get(health.name) ?? [] },
       );
     });
     const problems = logs.flatMap(({ log, report, error }) => {
@@ -53,7 +53,7 @@ export class Feed {
       try {
         const lanes = [];
         for (const health of report.sessions) {
-          lanes.push(laneOf(health, report.clock.now, await this.forLanes.of(log, health, since)));
+          lanes.push(laneOf(health, report.clock.now, false, await this.forLanes.of(log, health, since)));
         }
         this.runLanes.set(log.name, lanes);
       } catch (error) {

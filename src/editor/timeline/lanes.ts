@@ -7,7 +7,7 @@ import type { SessionReport } from '../../engine/inspect';
 import { STATES, type Lane, type LaneSpan } from '../../webview/messages';
 
 /** `runs` is given where the log has no windows. */
-export function laneOf(health: SessionReport, clock: Stamp, runs?: readonly Timing[]): Lane {
+export function laneOf(health: SessionReport, clock: Stamp, rerunnable: boolean, runs?: readonly Timing[]): Lane {
   const { log, name, title, state, grid, watermark, spans } = health;
   const now = Math.floor(toSeconds(clock));
   return {
@@ -18,6 +18,7 @@ export function laneOf(health: SessionReport, clock: Stamp, runs?: readonly Timi
     health: state,
     trouble: needsAttention(health),
     windowed: !runs,
+    rerunnable,
     grid: runs ? undefined : grid,
     watermark: watermark === undefined ? undefined : toSeconds(watermark),
     now,

@@ -74,9 +74,15 @@ export class Board {
     return saved.selection && lanes.length > 0 ? { lanes, range: saved.selection.range } : undefined;
   }
 
+  /** The selected lanes whose log allows a rerun. */
+  get rerunnable(): Lane[] {
+    return this.selection?.lanes.filter(({ rerunnable }) => rerunnable) ?? [];
+  }
+
   rerun(): void {
-    const { selection } = this;
-    if (selection) send({ type: 'rerun', sessions: selection.lanes.map(subjectOf), range: selection.range });
+    const { selection, rerunnable } = this;
+    if (!selection || rerunnable.length === 0) return;
+    send({ type: 'rerun', sessions: rerunnable.map(subjectOf), range: selection.range });
     this.deselect();
   }
 

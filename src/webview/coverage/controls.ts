@@ -55,15 +55,16 @@ export function createFooter(board: Board, focusLanes: () => void): { element: H
   };
   const zoomToSelection = () => board.selection && board.setView(around(board.selection.range));
   const summary = html('span', { class: 'summary', 'aria-live': 'polite' });
+  const rerun = button(
+    'Rerun…',
+    { class: 'primary' },
+    then(() => board.rerun()),
+  );
   const offer = html(
     'div',
     { class: 'offer', role: 'group', 'aria-label': 'Selection' },
     summary,
-    button(
-      'Rerun…',
-      { class: 'primary' },
-      then(() => board.rerun()),
-    ),
+    rerun,
     button('Zoom to Selection', { class: 'secondary' }, then(zoomToSelection)),
     iconButton(
       'close',
@@ -71,11 +72,14 @@ export function createFooter(board: Board, focusLanes: () => void): { element: H
       then(() => board.deselect()),
     ),
   );
-  const hint = html('span', { class: 'hint', title: KEYS }, 'Drag to rerun · Ctrl+wheel zooms · Shift+wheel pans');
+  const hint = html('span', { class: 'hint', title: KEYS });
 
   let described = '';
   function draw(): void {
-    const { selection } = board;
+    const { selection, rerunnable } = board;
+    const drag = board.lanes.some((lane) => lane.rerunnable) ? 'Drag to rerun · ' : '';
+    fill(hint, `${drag}Ctrl+wheel zooms · Shift+wheel pans`);
+    rerun.hidden = rerunnable.length === 0;
     offer.hidden = !selection;
     if (!selection) return;
     const { lanes, range } = selection;
@@ -85,7 +89,9 @@ export function createFooter(board: Board, focusLanes: () => void): { element: H
       return count ? `${count.toLocaleString('en-US')} ${state}` : [];
     });
     const who = lanes.length === 1 ? (lanes[0]?.session ?? '') : plural(lanes.length, 'session');
-    const what = ` · ${spellRange(range)} · ${found.join(', ') || 'no windows'}`;
+    const barred = lanes.length - rerunnable.length;
+    const note = barred > 0 ? ` · ${rerun.hidden ? '' : `${plural(barred, 'session')} `}cannot be rerun` : '';
+    const what = ` · ${spellRange(range)} · ${found.join(', ') || 'no windows'}${note}`;
     if (described !== who + what) fill(summary, html('strong', {}, who), what);
     described = who + what;
   }
