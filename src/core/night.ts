@@ -1,8 +1,9 @@
 // One night's runs against what is usual. Times here are numbers, as `toSeconds` gives them, because they are drawn.
 import { DAY, HOUR } from './duration';
-import type { Grid } from './grid';
+import { periodsIn, type Grid } from './grid';
 import type { Run } from './run';
 import { baselineOf, EARLIER_DAYS, sampleOf, type Sample } from './stats';
+import type { ActiveRun } from './stuck';
 import { toSeconds } from './time';
 
 /** From midnight of the day on which they begin. */
@@ -20,6 +21,8 @@ export interface Timing {
   end?: number;
   state: 'done' | 'failed' | 'running' | 'stuck' | 'unknown';
   sample?: Sample;
+  /** How many periods of data a run that is still going loads. Default: 1. */
+  periods?: number;
 }
 
 export interface Bar extends Stretch {
@@ -44,6 +47,13 @@ export function timingOf(run: Run, grid: Grid | undefined): Timing | undefined {
   return { start, end: Math.max(start, toSeconds(endedAt ?? startedAt)), state, sample: sampleOf(run, grid) };
 }
 
+/** A run that the log calls running. A guard is no run. */
+export function timingOfActive({ run, window, stuck }: ActiveRun, grid: Grid | undefined): Timing | undefined {
+  if (!run.startedAt || run.isGuard) return undefined;
+  const periods = window && Math.max(1, periodsIn(window, grid));
+  return { start: toSeconds(run.startedAt), state: stuck ? 'stuck' : 'running', periods };
+}
+
 const samplesIn = (timings: readonly Timing[], { start, end }: Stretch) =>
   timings.flatMap((each) => (each.start >= start && each.start < end && each.sample) || []);
 
@@ -61,8 +71,8 @@ const isWithin = (time: number, hours: Hours) => time < nightOf(dayAt(time, hour
 /** The runs that share time with a night, oldest first. One that has not ended reaches to now. */
 export function barsOf(timings: readonly Timing[], night: Stretch, baseline: number | undefined, now: number): Bar[] {
   return timings
-    .map(({ start, end = Math.max(start, now), state, sample }) => {
-      const periods = sample?.periods ?? (state === 'running' ? 1 : undefined);
+    .map(({ start, end = Math.max(start, now), state, sample, periods: loading = 1 }) => {
+      const periods = sample?.periods ?? (state === 'running' ? loading : undefined);
       return { start, end, state, usual: baseline && periods && baseline * periods };
     })
     .filter(({ start, end }) => start < night.end && (end > night.start || start === night.start))

@@ -4,7 +4,7 @@ import { messageOf } from '../core/errors';
 import type { Health } from '../core/health';
 import type { Entry } from '../core/history';
 import { LIMITS } from '../core/limits';
-import { addedBy, barsOf, baselineBefore, dayAt, nightOf, timingOf, trendOf } from '../core/night';
+import { addedBy, barsOf, baselineBefore, dayAt, nightOf, timingOf, timingOfActive, trendOf } from '../core/night';
 import type { Bar, Hours, Stretch, Timing } from '../core/night';
 import { EARLIER_DAYS } from '../core/stats';
 import { compareText } from '../core/text';
@@ -28,6 +28,7 @@ export interface NightRow extends Subject {
 export interface Night {
   day: number;
   latestDay: number;
+  defaultDay: number;
   range: Stretch;
   /** The most time added first. */
   rows: NightRow[];
@@ -75,9 +76,7 @@ export class RunTimes {
       known = { sign, since: since - SPARE, timings: runs.flatMap((run) => timingOf(run, grid) ?? []) };
       sessions.set(name, known);
     }
-    const unfinished = active.flatMap(({ run: { startedAt, isGuard }, stuck }): Timing[] =>
-      startedAt && !isGuard ? [{ start: toSeconds(startedAt), state: stuck ? 'stuck' : 'running' }] : [],
-    );
+    const unfinished = active.flatMap((run) => timingOfActive(run, grid) ?? []);
     return [...unfinished, ...known.timings];
   }
 
@@ -86,7 +85,8 @@ export class RunTimes {
     const { hours } = query;
     const now = Math.max(...sources.map(({ report }) => toSeconds(report.clock.now)));
     const latestDay = dayAt(now, hours);
-    const day = Math.min(query.day ?? dayAt(now, 'day') - DAY, latestDay);
+    const defaultDay = dayAt(now, 'day') - DAY;
+    const day = Math.min(query.day ?? defaultDay, latestDay);
     const rows: NightRow[] = [];
     const problems: string[] = [];
     for (const source of sources) {
@@ -98,7 +98,7 @@ export class RunTimes {
     const rank = ({ added }: NightRow) => added ?? 0;
     rows.sort((a, b) => rank(b) - rank(a) || compareText(a.session, b.session));
 
-    const night = { day, latestDay, range: nightOf(day, hours), rows, problems };
+    const night = { day, latestDay, defaultDay, range: nightOf(day, hours), rows, problems };
     const [charted] = [query.chosen, rows[0]].flatMap((subject) => {
       const source = sources.find(({ log }) => log.name === subject?.log);
       const health = source?.report.sessions.find(({ name }) => name === subject?.session);

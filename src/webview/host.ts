@@ -21,6 +21,8 @@ const savedShape = object({
   selection: optional(object({ keys: list(text), range })),
   hours,
   day: optional(moment),
+  /** The default night at the time when `day` was chosen. */
+  defaultDay: optional(moment),
   chosen: optional(subject),
 });
 export type Saved = Of<typeof savedShape>;

@@ -84,6 +84,8 @@ const night = object({
   /** Midnight of the day on which the night begins. */
   day: moment,
   latestDay: moment,
+  /** The one shown when none is asked for. */
+  defaultDay: moment,
   range,
   rows: list(nightRow),
   /** Of the chosen session, or else of the first row. */

@@ -1,9 +1,19 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../src/core/duration';
-import { addedBy, barsOf, baselineBefore, dayAt, nightOf, trendOf, type Timing } from '../../src/core/night';
+import {
+  addedBy,
+  barsOf,
+  baselineBefore,
+  dayAt,
+  nightOf,
+  timingOfActive,
+  trendOf,
+  type Timing,
+} from '../../src/core/night';
+import type { ActiveRun } from '../../src/core/stuck';
 import { fromSeconds, toSeconds } from '../../src/core/time';
 import { spansOfRuns } from '../../src/editor/timeline/lanes';
-import { durationTicks, headlineOf, spellTick } from '../../src/webview/layout/night';
+import { durationTicks, headlineOf, keptDay, spellTick } from '../../src/webview/layout/night';
 import { toExtension, toWebview, type Bar } from '../../src/webview/messages';
 
 const T = toSeconds('2026-03-02 00:00:00');
@@ -35,6 +45,22 @@ describe('a night', () => {
   ])('the time added by %s', (_, timing, added) => {
     const bars = barsOf([...earlier, timing], nightOf(T, 'night'), 600, T + 23 * HOUR);
     expect([bars.length, addedBy(bars)]).toEqual([1, added]);
+  });
+
+  test('a catch-up of two periods that is still running is allowed twice as long', () => {
+    const window = { start: '2026-03-02 20:00:00', end: '2026-03-02 22:00:00' };
+    const active = { run: { startedAt: window.end }, window, stuck: false } as ActiveRun;
+    const timing = timingOfActive(active, { period: HOUR, offset: 0 })!;
+    const addedAfter = (seconds: number) => addedBy(barsOf([timing], nightOf(T, 'night'), 600, timing.start + seconds));
+    expect([1100, 1500].map(addedAfter)).toEqual([0, 300]);
+  });
+
+  test.each([
+    ['is kept on the day it was chosen', { day: T - 3 * DAY, defaultDay: T }, T - 3 * DAY],
+    ['gives way to the new night on the next day', { day: T - DAY, defaultDay: T - DAY }, undefined],
+    ['is never one that has not begun', { day: T + DAY, defaultDay: T }, T],
+  ])('one that the user went to %s', (_, chosen, day) => {
+    expect(keptDay(chosen, { defaultDay: T, latestDay: T })).toBe(day);
   });
 
   test('the trend has one median a night, per period', () => {

@@ -1,7 +1,7 @@
 // What the run-time tab says and where it puts things.
 import { describeDuration, HOUR, MINUTE } from '../../core/duration';
 import { plural } from '../../core/text';
-import type { Bar, NightRow } from '../messages';
+import type { Bar, Night, NightRow } from '../messages';
 import { spellAdded } from './words';
 
 /** Runs always vary a little. Less than this share of the usual, or than half a minute, is no news. */
@@ -48,6 +48,14 @@ export function headlineOf(rows: readonly NightRow[]): [lead: string, rest: stri
       ? 'No session took longer than usual.'
       : 'There are no earlier runs to compare with.';
   return [lead, rest.flat().join(' ')];
+}
+
+/** A night that the user went to is kept for that day only: the next morning's question is about the new night. */
+export function keptDay(
+  chosen: { day?: number; defaultDay?: number },
+  { defaultDay, latestDay }: Pick<Night, 'defaultDay' | 'latestDay'>,
+): number | undefined {
+  return chosen.day === undefined || chosen.defaultDay !== defaultDay ? undefined : Math.min(chosen.day, latestDay);
 }
 
 const STEPS = [1, 2, 5, 10, 15, 30, ...[1, 2, 5, 10, 15, 30].map((count) => count * MINUTE), HOUR];

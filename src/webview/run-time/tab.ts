@@ -2,7 +2,7 @@
 import { DAY } from '../../core/duration';
 import { fill, html, oncePerFrame, svg } from '../dom';
 import { save, saved, send, type Saved } from '../host';
-import { headlineOf } from '../layout/night';
+import { headlineOf, keptDay } from '../layout/night';
 import { ticksOf } from '../layout/ticks';
 import { clamp, type Scale } from '../layout/view';
 import { keyOf, subjectOf, type Bar, type Night, type NightRow } from '../messages';
@@ -21,7 +21,7 @@ export class RunTimeTab {
   private readonly rows = new Rows({ role: 'application', 'aria-label': 'Runs', 'aria-description': KEYS }, createRow);
   private readonly axis = svg('svg', { class: 'axis', 'aria-hidden': true });
   private readonly headline = html('p', { class: 'headline' }, 'Reading the runs…');
-  private readonly trend = new Trend((day) => this.change({ day }));
+  private readonly trend = new Trend((day) => this.goTo(day));
   private readonly toolbar = createToolbar(
     (changes) => this.change(changes),
     (days) => this.step(days),
@@ -66,6 +66,8 @@ export class RunTimeTab {
   setNight(id: number, night: Night | undefined, problem: string | undefined): void {
     if (id !== this.asking.id) return;
     this.asking.open = false;
+    const day = night ? keptDay(saved, night) : saved.day;
+    if (day !== saved.day) return this.change({ day });
     if (this.asking.again) this.refresh();
     this.night = night;
     const [lead, rest] = night ? headlineOf(night.rows) : [problem ?? 'There are no runs to show.', ''];
@@ -81,7 +83,11 @@ export class RunTimeTab {
 
   private step(days: number): void {
     const { night } = this;
-    if (night) this.change({ day: Math.min((saved.day ?? night.day) + days * DAY, night.latestDay) });
+    if (night) this.goTo(Math.min((saved.day ?? night.day) + days * DAY, night.latestDay));
+  }
+
+  private goTo(day: number): void {
+    this.change({ day, defaultDay: this.night?.defaultDay });
   }
 
   private get chosenIndex(): number {
