@@ -3,7 +3,7 @@ import { parseConfig } from '../config/parse';
 import { errorInfo, type ErrorInfo } from '../core/errors';
 import { passwordKey } from '../db/address';
 import { perform } from './perform';
-import type { Outcome, Progress, Task } from './task';
+import type { Outcome, Progress, Task, WindowResult } from './task';
 import { Workspace } from './workspace';
 
 /** The hidden command of the CLI that serves one batch. */
@@ -27,7 +27,10 @@ export interface Worker {
   cancel(): void;
 }
 
-/** Performs a batch in a process that outlives this one. `cli` is the path of the CLI's bundle. */
+/**
+ * Performs a batch in a process that outlives this one. `cli` is the path of the CLI's bundle. Each task's progress ends
+ * with an outcome, even if the process dies.
+ */
 export function startWorker(
   cli: string,
   batch: Batch,
@@ -42,10 +45,12 @@ export function startWorker(
   });
   const send = (order: Order) => child.send(order, () => {});
   const ended: (Outcome | undefined)[] = [];
+  const finished: { task: number; result: WindowResult }[] = [];
   let error: ErrorInfo | undefined;
   child.on('message', (answer: Answer) => {
     if ('refused' in answer) return void (error = answer.refused);
     if (answer.progress.type === 'outcome') ended[answer.progress.task] = answer.progress.outcome;
+    if (answer.progress.type === 'finished') finished.push(answer.progress);
     onProgress(answer.progress);
   });
   send({ batch });
@@ -55,10 +60,20 @@ export function startWorker(
     child.on('close', (code, signal) => resolve(signal ?? `exit code ${code}`));
   }).then((how) => {
     const message = `Tidemark's process ended early (${how}). Refresh: a run that it left behind shows as stuck.`;
-    return batch.tasks.map(({ log, session, kind }, index): Outcome => {
-      return (
-        ended[index] ?? { log, session, kind, windows: [], notes: [], error: error ?? { code: 'internal', message } }
-      );
+    return batch.tasks.map(({ log, session, kind }, task): Outcome => {
+      const reported = ended[task];
+      if (reported) return reported;
+      const windows = finished.flatMap((each) => (each.task === task ? each.result : []));
+      const outcome: Outcome = {
+        log,
+        session,
+        kind,
+        windows,
+        notes: [],
+        error: error ?? { code: 'internal', message },
+      };
+      onProgress({ type: 'outcome', log, session, task, outcome });
+      return outcome;
     });
   });
   return { outcomes, cancel: () => send('cancel') };
