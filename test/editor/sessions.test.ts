@@ -1,5 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { Inspector } from '../../src/engine/inspect';
 import { freePort } from '../support/ports';
 import { sharedPostgres } from '../support/fresh';
 import { sharedEditor } from '../support/shared-editor';
@@ -153,6 +155,73 @@ test('a refused login is tried again only when a password is entered', async () 
   await editor.sideBar.getByText('Ask the owner to grant it').first().waitFor();
 
   await site.query(`grant select on etl_job_log to ${user}`);
-  await editor.clickInline('The log cannot be read', 'Refresh');
+  await editor.clickInline('The log cannot be read', 'Try Again');
   await editor.row('LOCKED').waitFor();
+});
+
+test('trying an unreachable database again leaves a refused login alone', async () => {
+  const site = await freshSite();
+  await site.done('BARRED', -2, 0);
+  const user = `${site.postgres.name}_barred`;
+  await site.query(`create role ${user} login password 'another'; grant select on etl_job_log to ${user}`);
+  const closed = site.postgres.url.replace(`:${site.postgres.port}/`, `:${await freePort()}/`);
+  const editor = await show(site, 'Database unreachable', (text) => {
+    const config = JSON.parse(text.replace(`//${site.postgres.user}@`, `//${user}@`));
+    config.connections.away = { url: closed };
+    config.logs.far = { connection: 'away' };
+    return JSON.stringify(config);
+  });
+  await editor.row('Login refused').waitFor();
+
+  // From here on a login would succeed, so any retry would show.
+  await site.query(`alter role ${user} password '${sharedPostgres().password}'`);
+  await editor.row('Database unreachable').click();
+  await editor.page.waitForTimeout(3000);
+  expect((await editor.rows()).join()).toContain('Login refused');
+  await editor.runCommand('Tidemark: Refresh');
+  await editor.row('BARRED').waitFor();
+});
+
+test("the view's menu acts on everything, whichever row has the focus", async () => {
+  const site = await freshSite();
+  for (const name of ['FOCUSED', 'BESIDE']) await site.done(name, -2, 0);
+  const editor = await show(site, 'FOCUSED');
+  await editor.row('FOCUSED').click();
+  await editor.viewMenu('Show History');
+  await editor.document('History of nightly');
+  await editor.viewMenu('Show Statistics');
+  await editor.webviewFrame().locator('tr', { hasText: 'BESIDE' }).waitFor();
+  await editor.viewMenu('Rerun a Range');
+  await expect.poll(() => editor.quickInput.innerText()).toMatch(/BESIDE[^]*FOCUSED/);
+  await editor.runCommand('View: Close All Editors');
+});
+
+/** Changes the workspace's settings for one test. With automatic refresh off, the tree shows only what a command reads. */
+function withoutAutomaticRefresh(config: string) {
+  const folder = join(dirname(config), '.vscode');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'settings.json'), '{ "tidemark.refreshInterval": 0 }');
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+}
+
+test('Refresh reads the log once', async () => {
+  const site = await freshSite({ log: { table: 'counted' } });
+  await site.done('COUNTED', -2, 0);
+  await site.query(`create sequence reads;
+    create view counted as select * from etl_job_log where (select nextval('reads')) > 0`);
+  const reads = async () => Number((await site.query('select last_value from reads'))[0]![0]);
+  async function settled(): Promise<number> {
+    const before = await reads();
+    await new Promise((resolve) => setTimeout(resolve, 4000));
+    return (await reads()) === before ? before : settled();
+  }
+  const editor = await show(site, 'COUNTED');
+  withoutAutomaticRefresh(editor.file);
+  const atFirst = await settled();
+  await new Inspector(site.log).inspect({ full: true });
+  const before = await reads();
+
+  await editor.runCommand('Tidemark: Refresh');
+  await expect.poll(reads).toBeGreaterThan(before);
+  expect((await settled()) - before).toBe(before - atFirst);
 });

@@ -21,6 +21,14 @@ export function workbench(page: Page) {
     await quickInput.locator('.monaco-list-row', { has: name }).first().click();
   }
 
+  async function chooseInMenu(label: Text) {
+    const item = page.locator('.monaco-menu').getByRole('menuitem', { name: label });
+    await item.waitFor();
+    // A menu takes clicks once a timer of 100 ms has fired. A busy page runs input before timers, but timers in order.
+    await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 100)));
+    await item.click();
+  }
+
   return {
     sideBar,
     quickInput,
@@ -52,8 +60,13 @@ export function workbench(page: Page) {
 
     async contextMenu(target: Text | Locator, label: Text) {
       await toRow(target).click({ button: 'right' });
-      // A menu ignores a mouse button that is released within 100 ms of its opening.
-      await page.locator('.monaco-menu').getByRole('menuitem', { name: label }).click({ delay: 200 });
+      await chooseInMenu(label);
+    },
+
+    /** Chooses from the "…" menu at the top of the side bar. */
+    async viewMenu(label: Text) {
+      await sideBar.getByRole('button', { name: /More Actions/ }).click();
+      await chooseInMenu(label);
     },
 
     /** Runs a command by its title in the palette, such as `Tidemark: Refresh`. */

@@ -9,7 +9,7 @@ import { markFailed } from './mark-failed';
 import { mute, unmute } from './mute';
 import { openConfig } from './open-config';
 import { openError } from './open-error';
-import { refresh } from './refresh';
+import { refresh, retry } from './refresh';
 import { rerun } from './rerun';
 import { rerunAllFailed } from './rerun-all-failed';
 import { rerunRange } from './rerun-range';
@@ -39,6 +39,7 @@ const COMMANDS: Record<string, (app: App, args: unknown[]) => unknown> = {
   rerunAllFailed,
   rerunRange,
   reset,
+  retry,
   reviewStuck,
   runScript,
   saveInferred,

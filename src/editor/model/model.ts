@@ -32,6 +32,8 @@ export class Model implements vscode.Disposable {
   private readonly viewers = new Set<string>();
   private readonly databases: Databases;
   private loading = Promise.resolve();
+  /** Refreshes that wait for the config. No timer starts a read meanwhile, or they would have to read once more. */
+  private aboutToRead = 0;
 
   constructor(
     private readonly file: ConfigFile,
@@ -103,9 +105,14 @@ export class Model implements vscode.Disposable {
 
   /** Reads all logs, or some, now. It never throws: what went wrong is in their states. */
   async refresh({ full = false, logs }: { full?: boolean; logs?: string[] } = {}): Promise<void> {
+    this.aboutToRead++;
+    this.reschedule();
     await this.reload();
+    this.aboutToRead--;
     const wanted = [...this.monitors].filter(([name]) => logs?.includes(name) ?? true);
-    await Promise.all(wanted.map(([, monitor]) => monitor.refresh(full)));
+    const reads = wanted.map(([, monitor]) => monitor.refresh(full));
+    this.reschedule();
+    await Promise.all(reads);
   }
 
   /** The sessions of every log that can be read now, whether or not a view is visible. */
@@ -156,7 +163,10 @@ export class Model implements vscode.Disposable {
 
   private adopt(workspace: Workspace | undefined): void {
     const surroundings = {
-      conditions: () => ({ visible: this.viewers.size > 0, interval: settings().refreshSeconds }),
+      conditions: () => ({
+        visible: this.viewers.size > 0 && this.aboutToRead === 0,
+        interval: settings().refreshSeconds,
+      }),
       changed: () => this.changed.fire(),
     };
     const old = this.monitors;

@@ -99,7 +99,7 @@ const ERRORS: Partial<Record<ErrorInfo['code'], ErrorLook>> = {
     label: 'Database unreachable',
     look: 'unreachable',
     can: ['retry', 'mendConfig'],
-    click: 'tidemark.refresh',
+    click: 'tidemark.retry',
   },
 };
 const UNREADABLE: ErrorLook = {

@@ -11,6 +11,8 @@ import { SessionsProvider } from './provider';
 import { reveal } from './reveal';
 
 const VIEW = 'tidemark.sessions';
+/** The view's own menu passes the focused row, just as a row's menu does. So it calls these through twins that drop it. */
+const IN_VIEW_MENU = ['rerunRange', 'showStatistics', 'showHistory', 'enterPassword', 'openConfig'];
 
 export function register({ context, model, runner, registerCommand }: App): void {
   const provider = new SessionsProvider(model);
@@ -32,6 +34,8 @@ export function register({ context, model, runner, registerCommand }: App): void
     view.onDidChangeVisibility(({ visible }) => model.setVisible(VIEW, visible)),
     runner.onProgress((progress) => progress.type === 'outcome' && provider.reread(progress)),
   );
+  for (const verb of IN_VIEW_MENU)
+    registerCommand(`tidemark.view.${verb}`, () => vscode.commands.executeCommand(`tidemark.${verb}`));
   registerCommand('tidemark.showMore', (node) => provider.showMore(fieldOf(node, 'list') ?? ''));
   registerCommand('tidemark.reveal', (argument) => {
     const target = targetOf(argument);
