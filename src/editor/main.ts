@@ -14,6 +14,7 @@ import { Passwords } from './model/passwords';
 import { notify, showError } from './notify';
 import { Runner } from './run/runner';
 import { settings } from './settings';
+import { withLogNames } from './targets';
 import { register as timeline } from './timeline/register';
 import { register as tree } from './tree/register';
 import { register as wizards } from './wizards/register';
@@ -68,7 +69,9 @@ export function start(context: vscode.ExtensionContext, reportChanged: vscode.Ev
       try {
         const handler = handlers.get(command);
         if (!handler) throw new Error(`${command} has no handler.`);
-        return await handler(...args);
+        // A command may be the first thing that happens, and a key binding may spell a log in any letter case.
+        if (!model.loaded && args.length > 0) await model.reload();
+        return await handler(...args.map((each) => withLogNames(each, (log) => model.nameOf(log))));
       } catch (error) {
         return app.showError(error);
       }

@@ -47,6 +47,15 @@ export function fieldOf(value: unknown, name: string): string | undefined {
 /** The log that a command was called on: a log's node, or anything in it. */
 export const logOf = ([clicked]: unknown[]): string | undefined => fieldOf(clicked, 'log');
 
+/** An argument with each name of a log in it replaced. */
+export function withLogNames(value: unknown, respell: (log: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((each) => withLogNames(each, respell));
+  const fields = fieldsOf(value);
+  const { log, sessions } = fields;
+  if (typeof log === 'string') return { ...fields, log: respell(log) };
+  return Array.isArray(sessions) ? { ...fields, sessions: withLogNames(sessions, respell) } : value;
+}
+
 export function targetsIn(targets: readonly Target[], { log, name }: { log: string; name: string }): Target[] {
   return targets.filter((each) => each.log === log && each.session === name);
 }

@@ -4,7 +4,7 @@ import { newlyTroubled } from '../../src/editor/attention/newly';
 import { errorText } from '../../src/editor/documents/error-text';
 import { inert, inertMarkdown } from '../../src/editor/inert';
 import { passes } from '../../src/editor/model/filter';
-import { targetsOf } from '../../src/editor/targets';
+import { targetsOf, withLogNames } from '../../src/editor/targets';
 import type { SessionView } from '../../src/editor/tree/capabilities';
 import { withDistinctIds } from '../../src/editor/tree/node';
 import { dayNode, foldByDay, type DoneWindow } from '../../src/editor/tree/past-nodes';
@@ -112,6 +112,15 @@ test('a command takes the selection, and never widens a bad window to its sessio
   expect(targetsOf([a, [a, b, { log: 'l' }]])).toEqual([a, b]);
   expect(targetsOf([{ ...a, window: { start: 'soon' } }])).toEqual([]);
   expect(targetsOf([null])).toEqual([]);
+});
+
+test('a log is respelled wherever an argument names one, and all else is kept', () => {
+  const window = span('03-06 21:00', '03-06 22:00');
+  const argumentsWith = (log: string) => {
+    const target = { log, session: 'Orders', window };
+    return [target, [target], { sessions: [target], range: window }, { repair: 'Id' }, undefined, null];
+  };
+  expect(withLogNames(argumentsWith('NIGHTLY'), (log) => log.toLowerCase())).toEqual(argumentsWith('nightly'));
 });
 
 test('the error of an older run leaves out the failures after it', () => {

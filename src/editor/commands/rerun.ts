@@ -15,11 +15,12 @@ export async function rerun(app: App, args: unknown[]): Promise<void> {
     none: 'No session has a failed or missing window that can be rerun.',
   });
   const [first, second] = targets;
+  const { windowed } = (await app.model.open()).log(first.log);
   await app.runner.run({
     kind: 'rerun',
     targets,
     action: 'Rerun',
-    oneClick: !second && (first.window !== undefined || !app.model.state(first.log)?.log.windowed),
+    oneClick: !second && (first.window !== undefined || !windowed),
     propose(log, health) {
       const ranges = windowsOf(targets, health);
       return proposeRerun(

@@ -60,6 +60,12 @@ export class Model implements vscode.Disposable {
     return this.monitors.get(log);
   }
 
+  /** A log's name as the config spells it. */
+  nameOf(log: string): string {
+    if (this.monitors.has(log)) return log;
+    return [...this.monitors.keys()].find((name) => name.toLowerCase() === log.toLowerCase()) ?? log;
+  }
+
   session({ log, session }: Subject): SessionReport | undefined {
     return this.state(log)?.report?.sessions.find(({ name }) => name === session);
   }
