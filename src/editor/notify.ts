@@ -29,11 +29,13 @@ const NEXT_STEPS: Partial<Record<ErrorCode, Action>> = {
   login: { title: 'Enter Password', command: 'tidemark.enterPassword' },
   config: { title: 'Open Config', command: 'tidemark.openConfig' },
   unreachable: { title: 'Open Config', command: 'tidemark.openConfig' },
-  attention: { title: 'Review Stuck Runs', command: 'tidemark.reviewStuck' },
   internal: SHOW_OUTPUT,
 };
 
 export const nextSteps = (code: ErrorCode): Action[] => [NEXT_STEPS[code] ?? []].flat();
+
+/** What a person can settle is a warning. */
+export const levelOf = (code: ErrorCode) => (['busy', 'attention', 'usage'].includes(code) ? 'warning' : 'error');
 
 export class NoLogError extends TidemarkError {
   constructor() {
@@ -53,5 +55,5 @@ export function showError(output: vscode.OutputChannel, error: unknown): void {
   if (error instanceof NoLogError) return notify('info', message, ...FIRST_STEPS);
   output.appendLine((code === 'internal' && error instanceof Error && error.stack) || message);
   const text = error instanceof ConfigError ? message.replaceAll(error.file, 'tidemark.json') : message;
-  notify(['busy', 'attention', 'usage'].includes(code) ? 'warning' : 'error', text, ...nextSteps(code));
+  notify(levelOf(code), text, ...nextSteps(code));
 }

@@ -211,3 +211,29 @@ test('Rerun All Failed sums up a batch, and a selection of rows is rerun after o
   await editor.notification('2 windows loaded');
   for (const name of ['BULK_A', 'BULK_B']) expect(await site.loaded(name)).toEqual(['-1 0']);
 });
+
+test('Review Stuck Runs offers only Mark Done where a run can be neither deleted nor marked failed', async () => {
+  const site = await freshSite();
+  await site.query('create unique index on etl_job_log (sess_no)');
+  await site.row('UNGUARDED', -4, -3, 'S');
+  const editor = await show(site, /UNGUARDED.*stuck/);
+  await editor.runCommand('Tidemark: Review Stuck Runs');
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.quickInput.getByText('The loads committed').waitFor();
+  expect(await editor.quickInput.locator('.monaco-list-row').count()).toBe(1);
+});
+
+test('a refusal that no stuck run causes does not offer to review stuck runs', async () => {
+  const site = await freshSite({ sessions: { MOVED_ON: hourly(APPEND) } });
+  await site.done('MOVED_ON', -5, -4);
+  await site.row('MOVED_ON', -4, -3, 'S');
+  const editor = await show(site, /MOVED_ON.*stuck/);
+  await editor.clickInline('MOVED_ON', 'Delete Stuck Row');
+  await editor.dialogButton('Delete Stuck Row');
+  await editor.notification('the stuck row is deleted');
+  await site.done('MOVED_ON', -4, -3);
+  await editor.runCommand('Tidemark: Undo a Repair');
+  await editor.quickPick('MOVED_ON');
+  const refusal = await editor.notification(/since/);
+  expect(await refusal.innerText()).not.toContain('Review Stuck Runs');
+});

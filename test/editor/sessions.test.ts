@@ -196,17 +196,17 @@ test("the view's menu acts on everything, whichever row has the focus", async ()
   await editor.runCommand('View: Close All Editors');
 });
 
-/** Changes the workspace's settings for one test. With automatic refresh off, the tree shows only what a command reads. */
-function withoutAutomaticRefresh(config: string) {
+/** Turns automatic refresh off for one test, so that the tree shows only what a command reads. */
+function stopRefreshing(config: string) {
   const folder = join(dirname(config), '.vscode');
   mkdirSync(folder);
   writeFileSync(join(folder, 'settings.json'), '{ "tidemark.refreshInterval": 0 }');
   onTestFinished(() => rmSync(folder, { recursive: true }));
 }
 
-test('Refresh reads the log once', async () => {
-  const site = await freshSite({ log: { table: 'counted' } });
-  await site.done('COUNTED', -2, 0);
+test('Refresh reads the log once, and a refusal brings the tree up to date', async () => {
+  const site = await freshSite({ sessions: { BLOCKED: { every: '1h', job: APPEND } } });
+  await site.done('BLOCKED', -5, -4);
   await site.query(`create sequence reads;
     create view counted as select * from etl_job_log where (select nextval('reads')) > 0`);
   const reads = async () => Number((await site.query('select last_value from reads'))[0]![0]);
@@ -215,13 +215,21 @@ test('Refresh reads the log once', async () => {
     await new Promise((resolve) => setTimeout(resolve, 4000));
     return (await reads()) === before ? before : settled();
   }
-  const editor = await show(site, 'COUNTED');
-  withoutAutomaticRefresh(editor.file);
+  const counted = '"logs": { "counted": { "connection": "dwh", "table": "counted", "status": { "done": ["E"] } },';
+  const editor = await show(site, 'BLOCKED', (text) => text.replace('"logs": {', counted));
+  stopRefreshing(editor.file);
   const atFirst = await settled();
+  site.configure({ log: { table: 'counted' }, sessions: {} });
   await new Inspector(site.log).inspect({ full: true });
   const before = await reads();
 
   await editor.runCommand('Tidemark: Refresh');
   await expect.poll(reads).toBeGreaterThan(before);
   expect((await settled()) - before).toBe(before - atFirst);
+
+  await site.row('BLOCKED', -4, -3, 'S');
+  await editor.clickInline(editor.sideBar.getByRole('treeitem', { name: /^BLOCKED/ }).last(), 'Catch Up');
+  await editor.row(/BLOCKED.*stuck/).waitFor();
+  await editor.clickInNotification('is blocked', 'Review Stuck Runs');
+  await editor.quickInput.getByText('usually 4 min').waitFor();
 });

@@ -3,18 +3,25 @@ import { evidenceOf } from '../../core/stuck';
 import { plural } from '../../core/text';
 import type { StuckTask } from '../../engine/repair/stuck';
 import type { App } from '../app';
+import type { Model } from '../model/model';
 import { pickMany, pickOne, sessionsWhere, type Choice } from '../pick';
 import { subjectOf, type Target } from '../targets';
 import { proposeRepairs } from './stuck-runs';
 
 const TITLE = 'Review Stuck Runs';
 
+interface Repair {
+  kind: StuckTask['kind'];
+  action: string;
+  targets: Target[];
+}
+
 /** Lists every stuck run with its evidence, and repairs the chosen ones as one batch. */
 export async function reviewStuck(app: App): Promise<void> {
   const { model } = app;
   const sessions = await sessionsWhere(app, {
     title: TITLE,
-    where: (session) => !session.muted && session.counts.stuck > 0 && model.may(session).markDone,
+    where: (session) => model.hasStuckToReview(session),
     none: 'No run is stuck in a log that can be repaired.',
   });
   const runs = sessions.flatMap((session) =>
@@ -34,28 +41,17 @@ export async function reviewStuck(app: App): Promise<void> {
         value: { ...subjectOf(session), window: active.window, startedAt: active.run.startedAt },
       })),
   );
-  const targets = await pickMany(TITLE, runs, 'Choose the runs to repair');
+  const chosen = await pickMany(TITLE, runs, 'Choose the runs to repair');
 
-  const deletable = targets.filter(({ log, session }) => model.may({ log, name: session }).guard).length;
-  const free =
-    deletable === targets.length ? 'Delete Stuck Rows' : deletable === 0 ? 'Mark Failed' : 'Delete or Mark Failed';
-  const freeing = deletable > 0 ? 'Their windows will be loaded again.' : 'They can then run again.';
-  const [kind, action] = await pickOne<[StuckTask['kind'], string]>(
-    `${TITLE}: ${plural(targets.length, 'run')}`,
-    [
-      {
-        label: free,
-        icon: 'trash',
-        detail: `The runs died before they had loaded. ${freeing}`,
-        value: [deletable > 0 ? 'delete-stuck' : 'mark-failed', free],
-      },
-      {
-        label: 'Mark Done',
-        icon: 'check',
-        detail: 'The loads committed, and only the update of the log died.',
-        value: ['mark-done', 'Mark Done'],
-      },
-    ],
+  const markDone: Choice<Repair> = {
+    label: 'Mark Done',
+    icon: 'check',
+    detail: 'The loads committed, and only the update of the log died.',
+    value: { kind: 'mark-done', action: 'Mark Done', targets: chosen },
+  };
+  const { kind, action, targets } = await pickOne(
+    `${TITLE}: ${plural(chosen.length, 'run')}`,
+    [...waysToFree(model, chosen), markDone],
     'What happened to them? A preview comes next',
   );
   await app.runner.run({
@@ -71,4 +67,24 @@ export async function reviewStuck(app: App): Promise<void> {
         false,
       ),
   });
+}
+
+/** A run is freed by deleting its row, or else by marking it failed. Some logs allow neither. */
+function waysToFree(model: Model, chosen: Target[]): Choice<Repair>[] {
+  const may = ({ log, session }: Target) => model.may({ log, name: session });
+  const targets = chosen.filter((each) => may(each).guard || may(each).markFailed);
+  if (targets.length === 0) return [];
+  const deletable = targets.filter((each) => may(each).guard).length;
+  const action =
+    deletable === targets.length ? 'Delete Stuck Rows' : deletable === 0 ? 'Mark Failed' : 'Delete or Mark Failed';
+  const after = deletable > 0 ? 'Their windows will be loaded again.' : 'They can then run again.';
+  return [
+    {
+      label: action,
+      icon: deletable > 0 ? 'trash' : 'circle-slash',
+      description: targets.length < chosen.length ? `only the ${targets.length} whose log allows it` : undefined,
+      detail: `The runs died before they had loaded. ${after}`,
+      value: { kind: deletable > 0 ? 'delete-stuck' : 'mark-failed', action, targets },
+    },
+  ];
 }

@@ -75,6 +75,11 @@ export class Model implements vscode.Disposable {
     return permissionsOf(this.state(log), name);
   }
 
+  /** Whether Review Stuck Runs lists a session. */
+  hasStuckToReview(session: SessionReport): boolean {
+    return !session.muted && session.counts.stuck > 0 && this.may(session).markDone;
+  }
+
   /** The filter's predicate. */
   shows(session: SessionReport): boolean {
     return passes(this.filter, session);

@@ -10,10 +10,11 @@ export interface Previewed {
 
 const LONGEST_LINE = 400;
 
-const reasonOf = ({ session, error }: Outcome) => {
+/** The first line of an outcome's error, which names its session. */
+export function reasonOf({ session, error }: Outcome): string {
   const message = firstLine(error?.message ?? '', LONGEST_LINE);
   return message.includes(session) ? message : `${session}: ${message}`;
-};
+}
 
 const leftOut = (refused: Outcome[]) => (refused.length > 0 ? [`Left out: ${plural(refused.length, 'session')}`] : []);
 

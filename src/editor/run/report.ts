@@ -1,12 +1,15 @@
 import { windowOf } from '../../core/history';
 import { spellInterval } from '../../core/interval';
-import { firstLine } from '../../core/text';
 import { summaryOf } from '../../engine/preview';
 import type { Outcome, Proposal, RepairResult } from '../../engine/task';
 import type { App } from '../app';
-import { nextSteps, notify, SHOW_OUTPUT, type Action } from '../notify';
+import type { Model } from '../model/model';
+import { levelOf, nextSteps, notify, SHOW_OUTPUT, type Action } from '../notify';
+import { reasonOf } from './preview-text';
 
-const MESSAGE_SHOWN = 500;
+type Parts = Pick<App, 'model' | 'output'>;
+
+const REVIEW_STUCK: Action = { title: 'Review Stuck Runs', command: 'tidemark.reviewStuck' };
 
 const REPAIRED: Record<RepairResult['kind'], string> = {
   'delete-stuck': 'the stuck row is deleted',
@@ -18,10 +21,7 @@ const REPAIRED: Record<RepairResult['kind'], string> = {
 };
 
 /** Says why a plan holds nothing to do. */
-export function reportRefusals(
-  app: Pick<App, 'output'>,
-  plan: { proposals: Proposal[]; refused: Outcome[] },
-): Outcome[] {
+export function reportRefusals(app: Parts, plan: { proposals: Proposal[]; refused: Outcome[] }): Outcome[] {
   const [only, second] = plan.proposals;
   if (plan.refused.length > 0) reportOutcomes(app, plan.refused);
   else notify('info', only && !second ? only.title : 'Nothing needs doing.');
@@ -29,16 +29,15 @@ export function reportRefusals(
 }
 
 /** One notification on how a batch went, with the likeliest next step as a button. */
-export function reportOutcomes({ output }: Pick<App, 'output'>, outcomes: Outcome[]): void {
+export function reportOutcomes({ model, output }: Parts, outcomes: Outcome[]): void {
   const undone = outcomes.every(({ kind }) => kind === 'undo');
   const summary = undone ? summaryOf(outcomes).replace(' made', ' undone') : summaryOf(outcomes);
   const troubled = outcomes.filter(({ error }) => error && error.code !== 'cancelled');
-  for (const { session, error } of troubled)
-    output.appendLine(`${session}: ${firstLine(error?.message ?? '', MESSAGE_SHOWN)}`);
+  for (const outcome of troubled) output.appendLine(reasonOf(outcome));
   output.appendLine(summary);
 
   const [only, second] = outcomes;
-  if (only && !second) return reportOne(only);
+  if (only && !second) return reportOne(model, only);
   const [first] = troubled;
   if (!first)
     return notify(
@@ -47,11 +46,11 @@ export function reportOutcomes({ output }: Pick<App, 'output'>, outcomes: Outcom
       ...undoOf(outcomes),
       ...(outcomes.some(({ notes }) => notes.length > 0) ? [SHOW_OUTPUT] : []),
     );
-  const steps = stepsAfter(first).filter((step) => step !== SHOW_OUTPUT);
-  notify('warning', `${summary} ${troubleOf(first)}`, ...undoOf(outcomes), ...steps, SHOW_OUTPUT);
+  const steps = stepsAfter(model, first).filter((step) => step !== SHOW_OUTPUT);
+  notify('warning', `${summary} ${reasonOf(first)}`, ...undoOf(outcomes), ...steps, SHOW_OUTPUT);
 }
 
-function reportOne(outcome: Outcome): void {
+function reportOne(model: Model, outcome: Outcome): void {
   const { session, error, repair, windows, notes } = outcome;
   if (!error || error.code === 'cancelled') {
     const window = repair && repair.kind !== 'set-watermark' ? windowOf(repair) : undefined;
@@ -61,16 +60,12 @@ function reportOne(outcome: Outcome): void {
     return notify('info', [`${session}: ${what}`, ...notes].join(' '), ...undoOf([outcome]));
   }
   const loaded = windows.some(({ state }) => state === 'done') ? `${summaryOf([outcome])} ` : '';
-  const level = ['busy', 'attention', 'usage'].includes(error.code) ? 'warning' : 'error';
-  notify(level, loaded + troubleOf(outcome), ...stepsAfter(outcome));
+  notify(levelOf(error.code), loaded + reasonOf(outcome), ...stepsAfter(model, outcome));
 }
 
-function troubleOf({ session, error }: Outcome): string {
-  const message = firstLine(error?.message ?? '', MESSAGE_SHOWN);
-  return message.includes(session) ? message : `${session}: ${message}`;
-}
-
-function stepsAfter({ log, session, error, windows }: Outcome): Action[] {
+function stepsAfter(model: Model, { log, session, error, windows }: Outcome): Action[] {
+  const health = model.session({ log, session });
+  if (error?.code === 'attention' && health && model.hasStuckToReview(health)) return [REVIEW_STUCK];
   if (error?.code !== 'job-failed') return nextSteps(error?.code ?? 'internal');
   const failed = windows.findLast(({ state }) => state !== 'done');
   return [

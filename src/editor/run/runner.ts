@@ -72,7 +72,7 @@ export class Runner implements vscode.Disposable {
   /** Previews and performs proposals that were made elsewhere. */
   async carryOut(plan: Plan, action: string): Promise<Outcome[]> {
     const proposals = plan.proposals.filter(({ empty }) => !empty);
-    if (proposals.length === 0) return reportRefusals(this.app, plan);
+    if (proposals.length === 0) return this.refuse(plan);
     await confirm({ ...plan, proposals }, [action]);
     return this.perform({ ...plan, proposals });
   }
@@ -89,7 +89,7 @@ export class Runner implements vscode.Disposable {
     const plan = { ...whole, proposals: whole.proposals.filter(({ empty }) => !empty) };
     const idle = plan.proposals.length === 0;
     if (idle && alternative && plan.refused.length === 0) return this.proposeAndRun(alternative);
-    if (idle) return reportRefusals(this.app, whole);
+    if (idle) return this.refuse(whole);
 
     if (!request.oneClick || needsPreview(plan)) {
       const chosen = await confirm(plan, alternative ? [action, alternative.action] : [action]);
@@ -109,6 +109,19 @@ export class Runner implements vscode.Disposable {
     );
     if (made.refused.some(({ error }) => error?.code === 'cancelled')) throw cancelled();
     return { workspace, ...made };
+  }
+
+  /** The user acted on a row that is out of date, most likely. */
+  private async refuse(plan: Plan): Promise<Outcome[]> {
+    await this.showNews([...plan.proposals.map(({ task }) => task), ...plan.refused]);
+    return reportRefusals(this.app, plan);
+  }
+
+  /** The tree should agree with the notification, but a database that has gone silent must not hold that back. */
+  private async showNews(subjects: Subject[]): Promise<void> {
+    const refreshed = this.app.model.refresh({ logs: subjects.map(({ log }) => log) });
+    await Promise.race([refreshed, new Promise((resolve) => setTimeout(resolve, REFRESH_AWAITED_MS))]);
+    this.app.reports.update();
   }
 
   private async perform({ workspace: { config }, proposals, refused }: Plan): Promise<Outcome[]> {
@@ -136,10 +149,7 @@ export class Runner implements vscode.Disposable {
       ),
     );
     const outcomes = [...refused, ...performed];
-    // The tree should agree with the notification, but a database that has gone silent must not hold that back.
-    const refreshed = model.refresh({ logs: tasks.map(({ log }) => log) });
-    await Promise.race([refreshed, new Promise((resolve) => setTimeout(resolve, REFRESH_AWAITED_MS))]);
-    this.app.reports.update();
+    await this.showNews(outcomes);
     reportOutcomes(this.app, outcomes);
     return outcomes;
   }
