@@ -78,16 +78,20 @@ export interface SessionQuestion {
 }
 
 /** The sessions that fit, as they are now. With none, it says so and ends the command. */
-export async function sessionsWhere({ model }: App, { where, none }: SessionQuestion): Promise<SessionReport[]> {
-  const sessions = (await model.currentSessions()).filter((session) => where?.(session) ?? true);
-  if (sessions.length > 0) return sessions;
+export async function sessionsWhere(app: App, { where, none }: SessionQuestion): Promise<SessionReport[]> {
+  const sessions = (await app.model.currentSessions()).filter((session) => where?.(session) ?? true);
+  return sessions.length > 0 ? sessions : endWithNone(app, none ?? 'There are no sessions yet.');
+}
+
+/** Ends a command that has nothing to offer. A log that cannot be read is the likelier reason. */
+export function endWithNone({ model }: App, none: string): never {
   const unread = model.logs.find(({ error }) => error)?.error;
   if (unread) throw new TidemarkError(unread.code, unread.message);
-  notify('info', none ?? 'There are no sessions yet.');
+  notify('info', none);
   throw cancelled();
 }
 
-function sessionChoices({ model }: App, sessions: SessionReport[]): Choice<SessionReport>[] {
+export function sessionChoices({ model }: App, sessions: SessionReport[]): Choice<SessionReport>[] {
   return sessions.map((session) => ({
     label: session.name,
     description: [session.title, ...describeHealth(session), model.logs.length > 1 && session.log]
@@ -97,7 +101,7 @@ function sessionChoices({ model }: App, sessions: SessionReport[]): Choice<Sessi
   }));
 }
 
-export async function pickSession(app: App, question: SessionQuestion): Promise<SessionReport> {
+async function pickSession(app: App, question: SessionQuestion): Promise<SessionReport> {
   return pickOne(question.title, sessionChoices(app, await sessionsWhere(app, question)), 'Choose a session');
 }
 

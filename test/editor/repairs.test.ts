@@ -237,3 +237,19 @@ test('a refusal that no stuck run causes does not offer to review stuck runs', a
   const refusal = await editor.notification(/since/);
   expect(await refusal.innerText()).not.toContain('Review Stuck Runs');
 });
+
+test('an empty log leads to Set Up Job, and Set Watermark starts a session in it', async () => {
+  const site = await freshSite();
+  const editor = await show(site, 'No sessions yet');
+  await editor.row('No sessions yet').click();
+  await editor.quickInput.getByText('Set Up Job · Step 1').waitFor();
+  await editor.page.keyboard.press('Escape');
+
+  await editor.contextMenu('No sessions yet', 'Set Watermark');
+  await editor.quickPick('New session');
+  await editor.typeInput('FIRST', 'The name under which');
+  await editor.typeInput(site.hour(-3), 'Where should it begin?');
+  await editor.dialogButton('Set Watermark');
+  await editor.row(/FIRST.*loaded to/).waitFor();
+  expect(await site.rows('FIRST')).toEqual(['-3 -3 E']);
+});

@@ -1,18 +1,20 @@
 import { startOfDay } from '../../core/time';
 import { inspectSession } from '../../engine/inspect';
+import type { Log } from '../../engine/log';
 import { proposeWatermark } from '../../engine/repair/propose';
+import type { Subject } from '../../engine/task';
 import type { App } from '../app';
-import { ask, askTime, targetsOrPick } from '../pick';
+import { nameQuestion, newSessionChoices } from '../new-session';
+import { ask, askTime, endWithNone, pickOne, sessionChoices, type Choice } from '../pick';
+import { logOf, targetOf } from '../targets';
+
+const TITLE = 'Set Watermark';
 
 export async function setWatermark(app: App, args: unknown[]): Promise<void> {
-  const [{ log, session }] = await targetsOrPick(app, args, {
-    title: 'Set Watermark',
-    where: (each) => app.model.may(each).guard,
-    none: 'No log here has a watermark that can be set.',
-  });
+  const { log, session } = targetOf(args[0]) ?? (await chooseSession(app, logOf(args)));
   const opened = (await app.model.open()).log(log);
   const { watermark } = await inspectSession(opened, session);
-  const title = `Set Watermark of ${session}`;
+  const title = `${TITLE} of ${session}`;
   const to = watermark
     ? await askTime(
         title,
@@ -30,7 +32,28 @@ export async function setWatermark(app: App, args: unknown[]): Promise<void> {
   await app.runner.run({
     kind: 'set-watermark',
     targets: [{ log, session }],
-    action: 'Set Watermark',
+    action: TITLE,
     propose: (each, health) => proposeWatermark(each, health, to, reason || undefined),
   });
+}
+
+/** A session that exists or a new one, in one log or in any. */
+async function chooseSession(app: App, only: string | undefined): Promise<Subject> {
+  const sessions = await app.model.currentSessions();
+  const logs = app.model.logs.filter(
+    ({ log, report, error }) => (only ?? log.name) === log.name && !error && report && !report.restrictions.guard,
+  );
+  const choices = logs.flatMap(({ log, report }): Choice<{ log: Log; session?: string }>[] => [
+    ...sessionChoices(app, report?.sessions ?? []).map((each) => ({
+      ...each,
+      value: { log, session: each.value.name },
+    })),
+    ...newSessionChoices(log),
+  ]);
+  if (choices.length === 0) endWithNone(app, 'No log here has a watermark that can be set.');
+  const { log, session } = await pickOne(TITLE, choices, 'Choose a session');
+  return {
+    log: log.name,
+    session: session ?? (await ask({ title: 'New Session', ...(await nameQuestion(log, sessions)) })),
+  };
 }

@@ -70,7 +70,7 @@ export function logChildren(state: LogState, shows: (session: SessionReport) => 
     ...errors,
     ...report.problems.map((problem) => noteNode(id, 'problem', problem)),
     ...sessions,
-    report.sessions.length === 0 && noteNode(id, 'info', 'The log has no rows yet.'),
+    report.sessions.length === 0 && emptyNode(state),
     muted > 0 && {
       ...noteNode(id, 'muted', plural(muted, 'muted session')),
       tooltip: ['', 'Click to show.'],
@@ -89,6 +89,20 @@ export function logChildren(state: LogState, shows: (session: SessionReport) => 
       description: off,
     },
   ]);
+}
+
+/** It leads to a first session, where the log can be written. */
+function emptyNode({ log, report }: LogState): Node {
+  const note = noteNode(idOf(log.name), 'info', 'No sessions yet');
+  if (report?.restrictions.start) return note;
+  return {
+    ...note,
+    log: log.name,
+    description: 'click to set up a job',
+    tooltip: [note.label, 'The log has no rows. Set Up Job starts a session.'],
+    can: report?.restrictions.guard ? ['setUpJob'] : ['setUpJob', 'setWatermark'],
+    click: 'tidemark.setUpJob',
+  };
 }
 
 type ErrorLook = Pick<Node, 'label' | 'look' | 'can' | 'click'>;

@@ -1,7 +1,7 @@
 import { describeHealth } from '../../../core/describe';
 import type { SessionReport } from '../../../engine/inspect';
 import type { Log } from '../../../engine/log';
-import { refuse, required } from '../answers';
+import { nameQuestion, newSessionChoices } from '../../new-session';
 import type { Wizard } from '../wizard';
 
 /** One of the sessions, or a new name in one of the logs. */
@@ -24,22 +24,11 @@ export async function askSession(
             .join(' · '),
           value: { log: each, session: health.name },
         })),
-      ...(each.layout.columns.session
-        ? [{ label: 'New session…', icon: 'add', description: `in ${each.name}`, value: { log: each } }]
-        : []),
+      ...newSessionChoices(each),
     ]),
   );
   if (session !== undefined) return { log, session };
 
-  const { main } = await wizard.work('reading the log', () => log.tables());
-  const name = await wizard.text('Name', {
-    prompt: `The name under which its runs are logged in ${main.shape.label}.`,
-    example: 'LOAD_ORDERS',
-    read(text) {
-      const twin = sessions.find((each) => each.log === log.name && each.name.toLowerCase() === text.toLowerCase());
-      if (twin) refuse(`${twin.name} exists. Go back and pick it, or choose another name.`);
-      return main.column('session').whole(required(text));
-    },
-  });
-  return { log, session: name };
+  const question = await wizard.work('reading the log', () => nameQuestion(log, sessions));
+  return { log, session: await wizard.text('Name', { ...question, example: 'LOAD_ORDERS' }) };
 }
