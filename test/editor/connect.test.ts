@@ -148,6 +148,11 @@ test('Connect to a Database leads from an empty folder to a working tree', async
   await wizard.shows('etl_job_log exists');
   await wizard.type('New table', 'my_log');
   await wizard.pick('Access', 'Development');
+  expect(await editor.dialog.innerText()).toMatch(/Database: [^]*create table "?my_log/i);
+  await editor.screenshot('connect-create');
+  expect(await site.query(`select to_regclass('my_log')`)).toEqual([[null]]);
+  expect(configText(folder)).not.toContain('my_log');
+  await editor.dialogButton('Create Table');
   await editor.notification('The log my_log');
   expect(await site.query('select * from my_log')).toEqual([]);
 });

@@ -19,6 +19,9 @@ test("a demo folder's database runs while it is open, and the demo leaves anothe
   await editor.openSessions();
   await editor.row(/LOAD_ORDERS.*stuck/).waitFor(SLOW);
   expect(await isListening(preferredPort(demo))).toBe(true);
+  await editor.runCommand('Tidemark: Connect to a Database');
+  await (await editor.notification("This folder is the demo's")).getByRole('button', { name: 'Open Folder' }).click();
+  await editor.quickInput.getByText('Open Folder').waitFor();
 
   const url = new URL(editor.page.url());
   url.searchParams.set('folder', site.folder);

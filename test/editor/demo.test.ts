@@ -2,7 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, inject, onTestFailed, test } from 'vitest';
 import { openEditor, type Editor } from '../support/editor';
+import { freshSite } from '../support/site';
 import { makeTempDir, removeDir } from '../support/temp';
+import { wizardOf } from '../support/wizard';
 
 const SLOW = { timeout: 120_000 };
 let editor: Editor;
@@ -122,7 +124,32 @@ step('Show Statistics ranks the slower script first, takes a span of the day, an
   expect(readFileSync(join(out, 'night.csv'), 'utf8')).toContain('"S001","売上連携","23:00–05:00"');
 });
 
+step('Connect to a Database leaves the demo on show when it is dismissed', async () => {
+  await editor.runCommand('Tidemark: Connect to a Database');
+  await wizardOf(editor).at('Connection');
+  expect(await editor.quickInput.innerText()).not.toContain('demo');
+  await editor.page.keyboard.press('Escape');
+  await editor.row('LOAD_ORDERS').waitFor();
+});
+
 step('Close Demo goes back to the welcome view', async () => {
   await editor.runCommand('Tidemark: Close Demo');
   await editor.sideBar.getByRole('button', { name: 'Open Demo' }).waitFor();
+});
+
+step("a log that is connected from the demo goes into the user's own config", async () => {
+  const site = await freshSite();
+  await site.done('OUR_OWN', -2, 0);
+  const wizard = wizardOf(editor);
+  await editor.runCommand('Tidemark: Open Demo');
+  await editor.row('LOAD_ORDERS').waitFor(SLOW);
+  await editor.runCommand('Tidemark: Connect to a Database');
+  await wizard.pick('Connection', 'Paste a URL');
+  await wizard.type('URL', `${site.postgres.url}?sslmode=disable`);
+  await wizard.type('Password', site.postgres.password);
+  await wizard.pick('Log', 'public.etl_job_log');
+  await wizard.pick('Done code', 'E means done');
+  await wizard.pick('Access', 'Development');
+  await editor.row('OUR_OWN').waitFor();
+  expect(await editor.sideBar.innerText()).not.toContain('LOAD_ORDERS');
 });

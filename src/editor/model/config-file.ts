@@ -34,6 +34,11 @@ export class ConfigFile implements vscode.Disposable {
 
   /** The config's file, or where a new one would go: the first workspace folder, else the extension's storage. */
   get path(): string {
+    return this.chosen ?? this.ownPath;
+  }
+
+  /** The same, whatever `use` has put on show. */
+  get ownPath(): string {
     const places = this.places();
     return places.find((file) => existsSync(file)) ?? places[0];
   }
@@ -88,14 +93,13 @@ export class ConfigFile implements vscode.Disposable {
 
   /** Folders above the workspace are not searched: the user has not trusted them, and a config runs commands. */
   private places(): [string, ...string[]] {
-    if (this.chosen) return [this.chosen];
     const [first = this.storage, ...rest] = vscode.workspace.workspaceFolders?.map(({ uri }) => uri) ?? [];
     return [join(first.fsPath, CONFIG_NAME), ...rest.map(({ fsPath }) => join(fsPath, CONFIG_NAME))];
   }
 
   private watch(): void {
     for (const watcher of this.watchers) watcher.dispose();
-    this.watchers = this.places().map((file) => {
+    this.watchers = (this.chosen ? [this.chosen] : this.places()).map((file) => {
       const pattern = new vscode.RelativePattern(vscode.Uri.file(dirname(file)), CONFIG_NAME);
       const watcher = vscode.workspace.createFileSystemWatcher(pattern);
       for (const on of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete]) on(() => this.changed.fire());

@@ -1,27 +1,45 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { TidemarkError } from '../../core/errors';
+import { loadConfig } from '../../config/load';
+import { cancelled, TidemarkError } from '../../core/errors';
+import { isDemo } from '../../demo/place';
+import { creationOf } from '../../engine/discover/new-log';
 import { setUp } from '../../engine/setup';
 import type { App } from '../app';
 import { notify } from '../notify';
 import { freeKey } from './answers';
-import { askConnection, keepConnection, type Access } from './connect/connection';
+import { askConnection, keepConnection, shownConfig, type Access, type Destination } from './connect/connection';
 import { askLog } from './connect/log';
 import { Wizard } from './wizard';
 
-/** Connect to a Database: adds a log, and a connection if it is new, to tidemark.json. */
+const OPEN_FOLDER = { title: 'Open Folder…', command: 'vscode.openFolder' };
+
+/** Connect to a Database: adds a log, and a connection if it is new, to the user's own tidemark.json. */
 export async function connect(app: App): Promise<void> {
   const { model, configFile } = app;
-  // The new log belongs in the user's own config, not in the demo's.
-  configFile.use(undefined);
-  await model.reload();
-  if (model.configError) throw model.configError;
+  if (isDemo(dirname(configFile.ownPath))) {
+    const text = "This folder is the demo's, and Tidemark may reset it. Open a folder of your own, and connect there.";
+    return notify('info', text, OPEN_FOLDER);
+  }
+  const into = await ownConfig(app);
 
-  const { connected, draft, create, access } = await Wizard.run('Connect to a Database', async (wizard) => {
-    const chosen = await askConnection(wizard, app, 'Where is the log?');
-    const log = await askLog(wizard, chosen.database, !model.config?.connections[chosen.name]?.readOnly);
-    return { connected: chosen, ...log, access: chosen.fresh ? await askAccess(wizard, log.create) : {} };
+  const { connected, draft, create, access, statements } = await Wizard.run('Connect to a Database', async (wizard) => {
+    const chosen = await askConnection(wizard, into, 'Where is the log?');
+    const { database, fresh } = chosen;
+    const known = into.connections[chosen.name];
+    const log = await askLog(wizard, database, !known?.readOnly);
+    const url = fresh?.config.url ?? known?.url ?? '';
+    return {
+      connected: chosen,
+      ...log,
+      statements: log.create ? await wizard.work('planning the table', () => creationOf(database, url, log.draft)) : [],
+      access: fresh ? await askAccess(wizard, log.create) : { production: known?.production },
+    };
   });
+  if (create) await confirmCreation(connected.database.label, access, statements);
 
+  await showOwnConfig(app);
   const name = freeKey(draft.table?.split('.').at(-1) ?? '', Object.keys(model.config?.logs ?? {}));
   await configFile.edit([
     ...(await keepConnection(app, connected, access)),
@@ -36,6 +54,31 @@ export async function connect(app: App): Promise<void> {
   const setUpJob = { title: 'Set Up Job', command: 'tidemark.setUpJob', args: [{ log: name }] };
   const actions = [...(create ? [setUpJob] : []), { title: 'Open Config', command: 'tidemark.openConfig' }];
   notify('info', `The log ${name} on ${connected.database.label} is now in tidemark.json.`, ...actions);
+}
+
+/** The demo stays on show for as long as it can, since the user may yet dismiss the wizard. */
+async function ownConfig(app: App): Promise<Destination> {
+  const file = app.configFile.ownPath;
+  // A fault is reported with its config on show, so that Open Config leads to it.
+  const config = existsSync(file) ? await loadConfig(file).catch(() => showOwnConfig(app)) : undefined;
+  if (file === app.configFile.path) await showOwnConfig(app);
+  return {
+    folder: dirname(file),
+    connections: config?.connections ?? {},
+    open: (name) => showOwnConfig(app).then(() => shownConfig(app).open(name)),
+  };
+}
+
+async function showOwnConfig({ model, configFile }: App): Promise<undefined> {
+  if (configFile.path !== configFile.ownPath) configFile.use(undefined);
+  await model.reload();
+  if (model.configError) throw model.configError;
+}
+
+async function confirmCreation(database: string, { production }: Access, statements: string[]): Promise<void> {
+  const detail = [`Database: ${database}${production ? ' (production)' : ''}`, ...statements].join('\n\n');
+  const show = production ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+  if (!(await show('Create the log table?', { modal: true, detail }, 'Create Table'))) throw cancelled();
 }
 
 function askAccess(wizard: Wizard, mustWrite: boolean): Promise<Access> {

@@ -19,10 +19,33 @@ export interface Connected {
   fresh?: { config: Entered['config']; address: Address; password: string | undefined };
 }
 
+/** The config that a connection is chosen for. */
+export interface Destination {
+  folder: string;
+  connections: Record<string, ConnectionConfig>;
+  open(name: string): Promise<Database>;
+}
+
+/** The config that is on show. */
+export function shownConfig({ model, configFile }: App): Destination {
+  return {
+    folder: dirname(configFile.path),
+    connections: model.config?.connections ?? {},
+    async open(name) {
+      await model.reload();
+      return (model.workspace ?? (await model.open())).database(name);
+    },
+  };
+}
+
 /** Offers the config's connections, and every way to enter a new one. `usual` is offered first. */
-export async function askConnection(wizard: Wizard, app: App, prompt: string, usual?: string): Promise<Connected> {
-  const { workspace } = app.model;
-  const known = Object.entries(workspace?.config.connections ?? {}).map(([name, config]) => ({
+export async function askConnection(
+  wizard: Wizard,
+  into: Destination,
+  prompt: string,
+  usual?: string,
+): Promise<Connected> {
+  const known = Object.entries(into.connections).map(([name, config]) => ({
     label: name,
     icon: 'plug',
     description: spellAddress(parseAddress(config)),
@@ -33,11 +56,10 @@ export async function askConnection(wizard: Wizard, app: App, prompt: string, us
   const chosen = await wizard.pick<string | Form>('Connection', prompt, entries);
   if (typeof chosen !== 'string') {
     const taken = known.map(({ value }) => value);
-    return newConnection(wizard, chosen, dirname(app.configFile.path), taken);
+    return newConnection(wizard, chosen, into.folder, taken);
   }
   return wizard.work('connecting', async () => {
-    await app.model.reload();
-    const database = (app.model.workspace ?? (await app.model.open())).database(chosen);
+    const database = await into.open(chosen);
     await new DatabaseClock(database, undefined).read();
     return { name: chosen, database };
   });

@@ -76,7 +76,7 @@ export async function askTable(wizard: Wizard, tables: CatalogTable[], usual?: s
 }
 
 async function askNewTable(wizard: Wizard, database: Database): Promise<LogDraft> {
-  const prompt = `The table that is created on ${database.label} when you finish.`;
+  const prompt = `The table to create on ${database.label}. A preview of its SQL comes first.`;
   const table = await wizard.text('New table', { prompt, value: 'etl_job_log', read: required });
   await wizard.work('checking the name', async () => {
     if (await tableExists(database, table)) refuse(`${table} exists. Choose another name, or go back and pick it.`);

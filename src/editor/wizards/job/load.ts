@@ -6,7 +6,7 @@ import { parseTarget, safeName } from '../../../jobs/load/target';
 import { findTimeColumn } from '../../../jobs/load/time-column';
 import type { App } from '../../app';
 import { optional, required } from '../answers';
-import { askConnection } from '../connect/connection';
+import { askConnection, shownConfig } from '../connect/connection';
 import { askTable } from '../connect/log';
 import type { Wizard } from '../wizard';
 import type { JobAnswers, Subject } from './kinds';
@@ -17,7 +17,7 @@ export async function loadJob(wizard: Wizard, subject: Subject, app: App): Promi
   const old = settings.job?.type === 'load' ? settings.job : undefined;
   const source = await askConnection(
     wizard,
-    app,
+    shownConfig(app),
     'Where is the table to copy?',
     old?.from.connection ?? log.config.connection,
   );
