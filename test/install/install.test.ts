@@ -59,7 +59,7 @@ test('the .vsix is under 8 MB, holds only what runs, and credits its libraries',
   try {
     const folder = join(
       profile.extensions,
-      readdirSync(profile.extensions).find((name) => /^tidemark/.test(name))!,
+      readdirSync(profile.extensions).find((name) => name.startsWith('tidemark'))!,
     );
     const files = readdirSync(folder, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
