@@ -23,7 +23,7 @@ export interface Grid {
 
 /** Shorter windows could take the key of a guard or an anchor. */
 const SHORTEST_PERIOD = 10;
-const FIRST_MONDAY = 4 * DAY;
+export const FIRST_MONDAY = 4 * DAY;
 
 function isPeriod(seconds: number): boolean {
   return Number.isInteger(seconds) && seconds >= SHORTEST_PERIOD && (DAY % seconds === 0 || seconds === WEEK);

@@ -79,7 +79,7 @@ export function sampleOf(run: Run, grid: Grid | undefined): Sample | undefined {
 export const samplesOf = (runs: readonly Run[], grid: Grid | undefined): Sample[] =>
   runs.flatMap((run) => sampleOf(run, grid) ?? []);
 
-export const perPeriod = ({ seconds, periods }: Sample): number => seconds / periods;
+const perPeriod = ({ seconds, periods }: Sample): number => seconds / periods;
 
 /** Interpolates between neighbours, as SQL's PERCENTILE_CONT and a spreadsheet's PERCENTILE do. */
 function quantile(sorted: Float64Array, share: number): number {

@@ -47,7 +47,8 @@ export async function findSession(logs: Log[], typed: string, orNew = false): Pr
   throw new TidemarkError('usage', `There is no session named ${typed}. ${shown && `There are: ${shown}. `}${advice}`);
 }
 
-async function namesIn(log: Log): Promise<string[]> {
+/** Every session that the log or its config names. */
+export async function namesIn(log: Log): Promise<string[]> {
   const { main, runs } = await log.tables();
   const past = runs ? await sessionNames(runs) : [];
   return [...new Set([...(await sessionNames(main)), ...past, ...configuredSessions(log.config)])];

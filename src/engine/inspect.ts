@@ -12,6 +12,7 @@ import { ledgerOfNewest, namelessRows, readLedgers } from '../log/ledger';
 import { newestRuns } from '../log/newest';
 import type { Restrictions } from '../log/restrictions';
 import type { Log } from './log';
+import { loosely } from './new-session';
 import { OdiEvidence } from './odi-evidence';
 
 export interface SessionReport extends Health {
@@ -150,12 +151,13 @@ export class Inspector {
   }
 }
 
-/** A config key that differs from a session only in letter case is a new, empty session, which is rarely what was meant. */
+/** A config key that nearly spells a session is a new, empty session, which is rarely what was meant. */
 function caseTwins(names: string[]): (name: string) => string | undefined {
   return (name) => {
-    const twin = names.find((other) => other !== name && other.toLowerCase() === name.toLowerCase());
+    const twin = names.find((other) => other !== name && loosely(other) === loosely(name));
     return (
-      twin && `This name differs from ${twin} only in letter case. Names must match exactly: correct tidemark.json.`
+      twin &&
+      `This name differs from ${twin} only in letter case or padding. Names must match exactly: correct tidemark.json.`
     );
   };
 }

@@ -34,9 +34,7 @@ export function previewText(proposals: readonly Proposal[], size: PreviewSize): 
       ...indent(evidence.length > 0 ? [evidence.join(' · ')] : []),
       ...indent(shorten(windows, size.lines, (window) => `${spellInterval(window)}  ${window.state}`)),
       ...indent(shorten(changes, size.lines, spellChange)),
-      ...(job && (proposals.length === 1 || size.lines > 0)
-        ? ['Job:', ...indent(shorten(job.trim().split(/\r?\n/), 2 * size.lines, String))]
-        : []),
+      ...(job ? ['Job:', ...indent(shorten(job.trim().split(/\r?\n/), 2 * size.lines, String))] : []),
       `Next: ${next}`,
     ].join('\n');
   return [

@@ -1,16 +1,16 @@
-import { configuredSessions } from '../config/sessions';
 import { abortReason, hasCode } from '../core/errors';
 import { inferGrid, type Grid } from '../core/grid';
 import { LIMITS } from '../core/limits';
 import type { Run } from '../core/run';
 import { gridOf } from '../core/session';
-import { byMinutesAdded, samplesOf, statisticsOf, type Sample, type Statistics } from '../core/stats';
+import { byMinutesAdded, statisticsOf, type Statistics } from '../core/stats';
 import { plural } from '../core/text';
 import type { Time } from '../core/time';
 import type { DaySpan } from '../core/time-of-day';
 import { join, sql } from '../db/sql';
-import { sessionNames, withLatest } from '../log/newest';
+import { withLatest } from '../log/newest';
 import { fetchFirst, type LogTable } from '../log/table';
+import { namesIn } from './find-session';
 import type { Log } from './log';
 
 const WINDOWS_FOR_GRID = 10;
@@ -58,12 +58,6 @@ function gridFor(log: Log, session: string, newestFirst: readonly Run[]): Grid |
   return inferGrid(done.flatMap(({ window }) => window ?? []));
 }
 
-/** The timed runs among a session's newest `limit` rows, newest first. */
-export async function readSamples(log: Log, session: string, limit: number = LIMITS.timedRuns): Promise<Sample[]> {
-  const runs = await readTimings(log, session, limit);
-  return samplesOf(runs, gridFor(log, session, runs));
-}
-
 /** It holds one session's rows at a time. */
 export async function readStatistics(logs: Log[], query: StatisticsQuery = {}): Promise<StatisticsReport> {
   const { session, span, signal } = query;
@@ -97,7 +91,5 @@ export async function readStatistics(logs: Log[], query: StatisticsQuery = {}): 
 }
 
 async function unmutedSessions(log: Log): Promise<string[]> {
-  const { main, runs } = await log.tables();
-  const names = [...(await sessionNames(main)), ...(runs ? await sessionNames(runs) : [])];
-  return [...new Set([...names, ...configuredSessions(log.config)])].filter((name) => !log.settings(name).muted);
+  return (await namesIn(log)).filter((name) => !log.settings(name).muted);
 }

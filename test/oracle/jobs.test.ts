@@ -40,6 +40,16 @@ test('a SQL job binds its window, and a failure keeps nothing', async () => {
   expect(await oracle.query('select name from target')).toEqual([['EMP'], ['EMP']]);
 });
 
+test('a bound that is named twice is one bind, so that it can be grouped by', async () => {
+  const { oracle, sql } = await setUp();
+  const bucket = 'case when seen >= :start then 1 else 0 end';
+  const { run } = await sql(
+    `insert into target (id) select max(${bucket}) from emp where seen < :end group by ${bucket}`,
+  );
+  expect(await run(hour(11))).toEqual({ rows: 2 });
+  expect(await oracle.query('select count(*) from target where id = 1')).toEqual([['1']]);
+});
+
 test('PL/SQL reaches the server as whole blocks', async () => {
   const { sql } = await setUp();
   for (const text of ['declare a timestamp := :start; begin null; end;\n/', 'exec dbms_output.put_line(:session)']) {
