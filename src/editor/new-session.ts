@@ -1,6 +1,7 @@
 import { TidemarkError } from '../core/errors';
 import type { SessionReport } from '../engine/inspect';
 import type { Log } from '../engine/log';
+import { loosely } from '../engine/new-session';
 import type { Choice } from './pick';
 
 /** The choice that starts a session, unless the log has no column to name one in. */
@@ -9,7 +10,7 @@ export function newSessionChoices(log: Log): Choice<{ log: Log; session?: string
   return [{ label: 'New session…', icon: 'add', description: `in ${log.name}`, value: { log } }];
 }
 
-/** Asks for a name that fits the log's column, and that no session there has in any letter case. */
+/** Asks for a name that fits the log's column, and that no session there has in any spelling. */
 export async function nameQuestion(log: Log, sessions: readonly SessionReport[]) {
   const { main } = await log.tables();
   return {
@@ -17,7 +18,7 @@ export async function nameQuestion(log: Log, sessions: readonly SessionReport[])
     read(this: void, typed: string): string {
       const name = typed.trim();
       if (name === '') throw new TidemarkError('usage', 'This cannot be empty.');
-      const twin = sessions.find((each) => each.log === log.name && each.name.toLowerCase() === name.toLowerCase());
+      const twin = sessions.find((each) => each.log === log.name && loosely(each.name) === loosely(name));
       if (twin) throw new TidemarkError('usage', `${twin.name} exists. Pick it from the list, or choose another name.`);
       return main.column('session').whole(name);
     },

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { ConfigError } from '../config/parse';
-import { errorInfo, TidemarkError, type ErrorCode } from '../core/errors';
+import { cancelled, errorInfo, TidemarkError, type ErrorCode } from '../core/errors';
 import { inert } from './inert';
 
 /** A button of a notification. */
@@ -21,6 +21,16 @@ export function notify(level: keyof typeof SHOW, text: string, ...actions: Actio
   void SHOW[level](inert(text), ...actions).then(
     (chosen) => chosen && vscode.commands.executeCommand(chosen.command, ...(chosen.args ?? [])),
   );
+}
+
+/** Asks in a dialog, and returns the button that was chosen. It throws `cancelled` if none was. */
+export async function askInDialog(
+  { title, detail, grave = false }: { title: string; detail: string; grave?: boolean },
+  ...buttons: string[]
+): Promise<string> {
+  const chosen = await SHOW[grave ? 'warning' : 'info'](title, { modal: true, detail }, ...buttons);
+  if (chosen === undefined) throw cancelled();
+  return chosen;
 }
 
 export const SHOW_OUTPUT: Action = { title: 'Show Output', command: 'tidemark.showOutput' };

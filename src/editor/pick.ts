@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { describeHealth } from '../core/describe';
 import { cancelled, messageOf, TidemarkError } from '../core/errors';
+import type { Interval } from '../core/interval';
 import { parseTime, type Time } from '../core/time';
 import type { SessionReport } from '../engine/inspect';
 import type { App } from './app';
@@ -68,6 +69,17 @@ export async function ask<T>({ title, prompt, read, ...rest }: Question<T>): Pro
 
 export const askTime = (title: string, prompt: string, value?: Time): Promise<Time> =>
   ask({ title, prompt, value, read: parseTime });
+
+/** Asks for a start, and then for an end that comes after it. */
+export async function askSpan(title: string, usualStart: Time, usualEnd: (start: Time) => Time): Promise<Interval> {
+  const start = await askTime(title, 'From, as YYYY-MM-DD HH:mm:ss.', usualStart);
+  const read = (text: string) => {
+    const end = parseTime(text);
+    if (end <= start) throw new TidemarkError('usage', `The end must come after ${start}.`);
+    return { start, end };
+  };
+  return ask({ title, prompt: 'Up to, and not including.', value: usualEnd(start), read });
+}
 
 export interface SessionQuestion {
   title: string;

@@ -1,13 +1,12 @@
 import { DAY } from '../../core/duration';
-import { TidemarkError } from '../../core/errors';
 import { overlaps, spellInterval, type Interval } from '../../core/interval';
 import { RERUN_STATES, type RerunState } from '../../core/plan';
-import { addSeconds, dateOf, parseTime, startOfDay, weekdayOf, type Stamp, type Time } from '../../core/time';
+import { addSeconds, dateOf, startOfDay, weekdayOf, type Stamp, type Time } from '../../core/time';
 import { proposeRerun } from '../../engine/load/propose';
 import { nothingToDo } from '../../engine/proposal';
 import type { Subject } from '../../engine/task';
 import type { App } from '../app';
-import { ask, askTime, pickOne, pickSessions, type Choice } from '../pick';
+import { askSpan, askTime, pickOne, pickSessions, type Choice } from '../pick';
 import type { Request } from '../run/runner';
 import { rangeTargetOf, subjectOf, subjectsOf, targetsOf } from '../targets';
 
@@ -65,13 +64,5 @@ async function chooseRange(now: Stamp): Promise<Interval> {
     'Choose a day or a span of data time',
   );
   if (chosen === 'day') return dayFrom(await askTime(TITLE, 'The day, as YYYY-MM-DD.', dateOf(now)));
-  if (chosen !== 'span') return chosen;
-
-  const start = await askTime(TITLE, 'From, as YYYY-MM-DD HH:mm:ss.', startOfDay(now));
-  const read = (text: string) => {
-    const end = parseTime(text);
-    if (end <= start) throw new TidemarkError('usage', `The end must come after ${start}.`);
-    return { start, end };
-  };
-  return ask({ title: TITLE, prompt: 'Up to, and not including.', value: dayFrom(start).end, read });
+  return chosen === 'span' ? askSpan(TITLE, startOfDay(now), (start) => dayFrom(start).end) : chosen;
 }

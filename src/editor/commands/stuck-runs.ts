@@ -1,5 +1,4 @@
-import * as vscode from 'vscode';
-import { cancelled, TidemarkError } from '../../core/errors';
+import { TidemarkError } from '../../core/errors';
 import { sameBounds } from '../../core/interval';
 import { evidenceOf, type ActiveRun } from '../../core/stuck';
 import type { SessionReport } from '../../engine/inspect';
@@ -10,6 +9,7 @@ import type { StuckTask } from '../../engine/repair/stuck';
 import type { Proposal } from '../../engine/task';
 import type { App } from '../app';
 import type { Permissions } from '../model/permissions';
+import { askInDialog } from '../notify';
 import { targetsOrPick } from '../pick';
 import { targetsIn, type Target } from '../targets';
 
@@ -65,8 +65,5 @@ async function confirmForce({ name, usualSeconds }: SessionReport, live: ActiveR
     evidenceOf(live, usualSeconds).join(' · '),
     'Go on only if you know that its process is dead. A preview comes next.',
   ].join('\n\n');
-  if (
-    !(await vscode.window.showWarningMessage(`This run of ${name} looks alive`, { modal: true, detail }, 'It Is Dead'))
-  )
-    throw cancelled();
+  await askInDialog({ title: `This run of ${name} looks alive`, detail, grave: true }, 'It Is Dead');
 }

@@ -19,7 +19,7 @@ export type Report = ({ report: 'error' } & Target) | { report: 'history'; log?:
 /** The ending gives the document a language of its own, in which long lines wrap. */
 export const tabName = (name: string): string => `/${name.replace(/[\\/\p{Cc}]/gu, '_')} (Tidemark)`;
 
-export function uriOf(report: Report): vscode.Uri {
+function uriOf(report: Report): vscode.Uri {
   const { log, session } = report;
   const name = report.report === 'error' ? `Error in ${session}` : `History${log ? ` of ${session ?? log}` : ''}`;
   return vscode.Uri.from({ scheme: SCHEME, path: tabName(name), query: JSON.stringify(report) });

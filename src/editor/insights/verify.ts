@@ -1,14 +1,13 @@
 import * as vscode from 'vscode';
 import { DAY } from '../../core/duration';
-import { TidemarkError } from '../../core/errors';
 import { ALL_TIME, boundsOf, spellInterval, type Interval } from '../../core/interval';
 import { plural } from '../../core/text';
-import { addSeconds, parseTime, startOfDay, wholeSecond, type Time } from '../../core/time';
+import { addSeconds, startOfDay, wholeSecond, type Time } from '../../core/time';
 import type { Subject } from '../../engine/task';
 import { verifySession, type Verification } from '../../engine/verify';
 import type { App } from '../app';
 import { notify } from '../notify';
-import { ask, askTime, pickOne, targetsOrPick } from '../pick';
+import { askSpan, pickOne, targetsOrPick } from '../pick';
 import { subjectsOf } from '../targets';
 import { cancellable } from './cancellable';
 
@@ -67,13 +66,5 @@ async function chooseRange(now: Time): Promise<Interval> {
     ],
     'Choose the data time to count',
   );
-  if (chosen !== 'span') return chosen;
-
-  const start = await askTime(TITLE, 'From, as YYYY-MM-DD HH:mm:ss.', startOfDay(addSeconds(now, -DAY)));
-  const read = (text: string) => {
-    const end = parseTime(text);
-    if (end <= start) throw new TidemarkError('usage', `The end must come after ${start}.`);
-    return { start, end };
-  };
-  return ask({ title: TITLE, prompt: 'Up to, and not including.', value: now, read });
+  return chosen === 'span' ? askSpan(TITLE, startOfDay(addSeconds(now, -DAY)), () => now) : chosen;
 }

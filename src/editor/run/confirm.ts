@@ -5,6 +5,7 @@ import { previewTitle } from '../../engine/preview';
 import type { Proposal } from '../../engine/task';
 import { showPreview } from '../documents/preview';
 import { inert } from '../inert';
+import { askInDialog } from '../notify';
 import { dialogText, wholeText, type Previewed } from './preview-text';
 
 const IN_FULL = 'Open in Full';
@@ -22,14 +23,12 @@ export async function confirm(plan: Previewed, actions: string[]): Promise<strin
   const title = previewTitle(plan.proposals);
   const { text: detail, cut } = dialogText(plan);
   const grave = plan.proposals.some(({ production, warnings }) => production || warnings.length > 0);
-  const show = grave ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+  const chosen = await askInDialog({ title, detail, grave }, ...actions, ...(cut ? [IN_FULL] : []));
+  if (chosen !== IN_FULL) return chosen;
 
-  let chosen = await show(title, { modal: true, detail }, ...actions, ...(cut ? [IN_FULL] : []));
-  if (chosen === IN_FULL) {
-    // A dialog would cover the document, so the question goes on in a notification.
-    await showPreview(`${title}\n\n${wholeText(plan)}\n`);
-    chosen = await vscode.window.showWarningMessage(inert(`${title}. Go ahead?`), ...actions, 'Cancel');
-  }
-  if (chosen === undefined || !actions.includes(chosen)) throw cancelled();
-  return chosen;
+  // A dialog would cover the document, so the question goes on in a notification.
+  await showPreview(`${title}\n\n${wholeText(plan)}\n`);
+  const answer = await vscode.window.showWarningMessage(inert(`${title}. Go ahead?`), ...actions, 'Cancel');
+  if (answer === undefined || !actions.includes(answer)) throw cancelled();
+  return answer;
 }

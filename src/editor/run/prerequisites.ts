@@ -1,11 +1,10 @@
-import * as vscode from 'vscode';
 import { cancelled } from '../../core/errors';
 import { Inspector } from '../../engine/inspect';
 import type { Log } from '../../engine/log';
 import type { Subject, Task } from '../../engine/task';
 import type { App } from '../app';
 import { doneGuess, periodGuess, type Guess } from '../model/inferred';
-import { notify } from '../notify';
+import { askInDialog, notify } from '../notify';
 
 const LOADS = new Set<Task['kind']>(['catch-up', 'rerun', 'run']);
 const GUESSES_SHOWN = 10;
@@ -34,9 +33,7 @@ export async function offerWhatIsLacking(
     ...guesses.slice(0, GUESSES_SHOWN).map(({ text }) => `• ${text}.`),
     ...more,
   ].join('\n');
-  const question = 'Save the inferred settings to tidemark.json?';
-  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Save and Continue')))
-    throw cancelled();
+  await askInDialog({ title: 'Save the inferred settings to tidemark.json?', detail }, 'Save and Continue');
   await configFile.edit(guesses.flatMap(({ settings }) => settings));
 }
 

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { loadConfig } from '../../config/load';
-import { cancelled, TidemarkError } from '../../core/errors';
+import { TidemarkError } from '../../core/errors';
 import { isDemo } from '../../demo/place';
 import { creationOf } from '../../engine/discover/new-log';
 import { setUp } from '../../engine/setup';
 import type { App } from '../app';
-import { notify } from '../notify';
+import { askInDialog, notify } from '../notify';
 import { freeKey } from './answers';
 import { askConnection, keepConnection, shownConfig, type Access, type Destination } from './connect/connection';
 import { askLog } from './connect/log';
@@ -77,8 +77,7 @@ async function showOwnConfig({ model, configFile }: App): Promise<undefined> {
 
 async function confirmCreation(database: string, { production }: Access, statements: string[]): Promise<void> {
   const detail = [`Database: ${database}${production ? ' (production)' : ''}`, ...statements].join('\n\n');
-  const show = production ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-  if (!(await show('Create the log table?', { modal: true, detail }, 'Create Table'))) throw cancelled();
+  await askInDialog({ title: 'Create the log table?', detail, grave: production }, 'Create Table');
 }
 
 function askAccess(wizard: Wizard, mustWrite: boolean): Promise<Access> {

@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
 import { TidemarkError } from '../../core/errors';
-import { inspectSession } from '../../engine/inspect';
+import { jobFactsOf } from '../../engine/discover/session';
 import type { Log } from '../../engine/log';
 import type { App } from '../app';
 import { notify } from '../notify';
 import { logOf, targetOf } from '../targets';
-import { refuse } from './answers';
 import { keepConnection } from './connect/connection';
 import { readDoneCode } from './connect/log';
 import { commandJob, odiJob, selfLoggingJob, sqlJob, startsScenario, type JobAnswers, type Subject } from './job/kinds';
@@ -30,7 +29,7 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
     const { log, session } = target
       ? { ...target, log: workspace.log(target.log) }
       : await askSession(wizard, logs, sessions);
-    const facts = await wizard.work('reading the log', () => factsOf(log, session));
+    const facts = await wizard.work('reading the log', () => jobFactsOf(log, session));
     const chosen = { log, session, settings: log.settings(session), writable: !facts.restriction };
     const job = await askJob(wizard, app, chosen, facts.restriction);
     return {
@@ -56,18 +55,6 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
     ? { title: 'Catch Up', command: 'tidemark.catchUp' }
     : { title: 'Run', command: 'tidemark.runScript' };
   notify('info', `The job of ${session} is saved in tidemark.json.`, { ...next, args: [{ log: log.name, session }] });
-}
-
-async function factsOf(log: Log, session: string) {
-  if (session.includes('*'))
-    refuse(`In tidemark.json, ${session} would be a pattern, and set other sessions too. Use a name without *.`);
-  const [health, { now }, { inferredDone }] = await Promise.all([
-    inspectSession(log, session),
-    log.clock.read(),
-    log.tables(),
-  ]);
-  const { guard, events } = await log.restrictions();
-  return { health, now, inferredDone, restriction: log.windowed ? guard : events };
 }
 
 async function askJob(

@@ -6,6 +6,7 @@ import type { Database } from '../../db/database';
 import type { Column, Dialect } from '../../db/dialect';
 import { configName, quote, sqlName } from '../../db/names';
 import { join, raw, sql } from '../../db/sql';
+import { findColumn } from '../../jobs/load/time-column';
 import { describeTables } from '../../log/describe';
 import { FIELDS, layoutOf } from '../../log/layout';
 import { restrictionsOf, type Restrictions } from '../../log/restrictions';
@@ -13,6 +14,7 @@ import { fetchFirst } from '../../log/table';
 import type { CodeCount } from './codes';
 import type { Mapping, Sample } from './mapping';
 import { named } from './names';
+import { columnsOf } from './tables';
 import { zoneMismatch, type ZoneMismatch } from './zone';
 
 const ROWS_SAMPLED = 1000;
@@ -57,6 +59,11 @@ export async function countCodes(
     rows: Number(count),
     unfinished: endedAt === undefined ? undefined : Number(unfinished),
   }));
+}
+
+/** The same for a table of the etl-job-log layout. */
+export async function countJobLogCodes(database: Database, table: string): Promise<CodeCount[]> {
+  return countCodes(database, table, findColumn(await columnsOf(database, table), 'status', table, database.dialect));
 }
 
 export function customLog(table: string, mapping: Mapping, status: LogDraft['status'], dialect: Dialect): LogDraft {

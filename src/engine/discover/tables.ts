@@ -1,8 +1,8 @@
 import type { LayoutName } from '../../config/schema';
 import type { Database } from '../../db/database';
-import type { Dialect } from '../../db/dialect';
+import type { Column, Dialect } from '../../db/dialect';
 import { isFault } from '../../db/driver';
-import { configName } from '../../db/names';
+import { configName, sqlName } from '../../db/names';
 import { raw } from '../../db/sql';
 import { PRESETS } from '../../log/presets';
 import { named, sideOf } from './names';
@@ -34,6 +34,11 @@ export async function listTables(database: Database): Promise<CatalogTable[]> {
     tables.set(name, entry);
   }
   return [...tables.values()];
+}
+
+/** `table` is spelled as in the config. */
+export function columnsOf(database: Database, table: string): Promise<Column[]> {
+  return database.describe(sqlName(table, database.dialect));
 }
 
 /** The logs among `tables`, and Oracle Scheduler's if it has runs: that one belongs to the system, and is not listed. */

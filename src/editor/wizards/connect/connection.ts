@@ -2,9 +2,9 @@ import { dirname } from 'node:path';
 import type { ConnectionConfig } from '../../../config/schema';
 import { hasCode, TidemarkError } from '../../../core/errors';
 import { parseAddress, spellAddress, type Address } from '../../../db/address';
-import { DatabaseClock } from '../../../db/clock';
 import type { Database } from '../../../db/database';
 import { openDatabase } from '../../../db/open';
+import { tryConnection } from '../../../engine/discover/connection';
 import type { App } from '../../app';
 import type { Setting } from '../../model/config-file';
 import { freeKey, optional, required } from '../answers';
@@ -60,7 +60,7 @@ export async function askConnection(
   }
   return wizard.work('connecting', async () => {
     const database = await into.open(chosen);
-    await new DatabaseClock(database, undefined).read();
+    await tryConnection(database);
     return { name: chosen, database };
   });
 }
@@ -97,7 +97,7 @@ async function newConnection(wizard: Wizard, form: Form, folder: string, taken: 
   const connect = async () => {
     const database = openDatabase(config, folder, async () => password);
     wizard.onClose(() => database.close());
-    await new DatabaseClock(database, undefined).read().catch(inWizardTerms);
+    await tryConnection(database).catch(inWizardTerms);
     return database;
   };
   const database = await wizard.work('connecting', connect, ({ code }) => (code === 'login' ? 'Password' : question));

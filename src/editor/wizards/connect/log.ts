@@ -1,12 +1,10 @@
 import type { LayoutName } from '../../../config/schema';
 import { plural } from '../../../core/text';
 import type { Database } from '../../../db/database';
-import { sqlName } from '../../../db/names';
-import { countCodes, tryLog, type LogDraft, type Trial } from '../../../engine/discover/sample';
+import { countJobLogCodes, tryLog, type LogDraft, type Trial } from '../../../engine/discover/sample';
 import { findLogs, listTables, type CatalogTable, type FoundLog } from '../../../engine/discover/tables';
 import { fittingZones } from '../../../engine/discover/zone';
 import { tableExists } from '../../../engine/setup';
-import { findColumn } from '../../../jobs/load/time-column';
 import { sameCode } from '../../../log/layout';
 import { refuse, required } from '../answers';
 import type { Wizard } from '../wizard';
@@ -88,11 +86,7 @@ export const readDoneCode = (text: string, running: string[]): string =>
   running.some((code) => sameCode(code, text)) ? refuse(`${text} means running.`) : required(text);
 
 async function askDoneCode(wizard: Wizard, database: Database, table: string): Promise<LogDraft['status']> {
-  const { dialect } = database;
-  const codes = await wizard.work('reading its codes', async () => {
-    const columns = await database.describe(sqlName(table, dialect));
-    return countCodes(database, table, findColumn(columns, 'status', table, dialect));
-  });
+  const codes = await wizard.work('reading its codes', () => countJobLogCodes(database, table));
   const chosen = await wizard.pick<{ code: string } | 'other' | 'later'>(
     'Done code',
     'Which status means that a window is loaded? It differs by site',

@@ -1,7 +1,7 @@
 import type { LoadJobConfig } from '../../../config/job-schema';
 import { isTimeType, type Column } from '../../../db/dialect';
-import { configName, sqlName } from '../../../db/names';
-import { listTables } from '../../../engine/discover/tables';
+import { configName } from '../../../db/names';
+import { columnsOf, listTables } from '../../../engine/discover/tables';
 import { parseTarget, safeName } from '../../../jobs/load/target';
 import { findTimeColumn } from '../../../jobs/load/time-column';
 import type { App } from '../../app';
@@ -28,7 +28,7 @@ export async function loadJob(wizard: Wizard, subject: Subject, app: App): Promi
     await wizard.work('listing tables', () => listTables(database)),
     old?.from.table,
   );
-  const columns = await wizard.work('reading its columns', () => database.describe(sqlName(table, dialect)));
+  const columns = await wizard.work('reading its columns', () => columnsOf(database, table));
 
   const choice = (each: Column) => {
     const value = configName([each.name], dialect);
