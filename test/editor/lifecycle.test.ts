@@ -58,10 +58,8 @@ test('when the editor closes, the window in flight finishes and no other starts'
   const { site, editor, release } = await heldCatchUp('CLOSED');
   const extensionHost = parentOfWorker(site.folder);
   await editor.close();
-  const t = Date.now(); // DEBUG
   // The extension host outlives its editor by a moment.
   await expect.poll(() => parentOfWorker(site.folder)).not.toBe(extensionHost);
-  console.log('HOST ENDED AFTER', Date.now() - t); // DEBUG
   await release();
   await expect.poll(() => site.rows('CLOSED')).toEqual(['-4 -3 E', '-3 -2 E']);
   expect(await site.loaded('CLOSED')).toEqual(['-3 -2']);
