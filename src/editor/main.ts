@@ -57,7 +57,7 @@ export function start(context: vscode.ExtensionContext, reportChanged: vscode.Ev
       if (change.affectsConfiguration('tidemark.refreshInterval')) model.reschedule();
       if (!change.affectsConfiguration('tidemark.oracle')) return;
       const reload = { title: 'Reload Window', command: 'workbench.action.reloadWindow' };
-      notify('info', "Oracle's client mode is chosen once, so the change applies after a reload.", reload);
+      notify('info', "Oracle's client mode is chosen once, so the tree takes the change after a reload.", reload);
     }),
   );
   for (const register of FEATURES) register(app);
