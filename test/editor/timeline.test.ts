@@ -18,9 +18,23 @@ async function openTimeline(site: Site, session: string) {
   await frame.getByRole('button', { name: 'Day', exact: true }).click();
   await frame.getByRole('button', { name: 'Day', exact: true, pressed: true }).waitFor();
 
+  /** Each refresh replaces the lanes' elements, so a track is found and measured in one go, from their list. */
+  async function trackOf(name: string) {
+    await lane(name).waitFor();
+    const list = frame.locator('#coverage .rows');
+    const origin = (await list.boundingBox())!;
+    const track = await list.evaluate((element, text) => {
+      const row = [...element.querySelectorAll('.row')].find(({ textContent }) => textContent?.includes(text));
+      const { x, y, width, height } = row!.querySelector('.track')!.getBoundingClientRect();
+      const corner = element.getBoundingClientRect();
+      return { x: x - corner.x, y: y - corner.y, width, height };
+    }, name);
+    return { ...track, x: origin.x + track.x, y: origin.y + track.y };
+  }
+
   /** The middle of an hour, counted from the current one. A day's view ends 4 % past now. */
   async function moveTo(name: string, hour: number) {
-    const box = (await lane(name).locator('.track').boundingBox())!;
+    const box = await trackOf(name);
     const now = toSeconds((await site.log.clock.read()).now);
     const share = (toSeconds(site.hour(hour + 0.5)) - (now - 86_400)) / (86_400 * 1.04);
     await mouse.move(box.x + share * box.width, box.y + box.height / 2, { steps: 3 });
