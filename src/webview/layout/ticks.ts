@@ -1,4 +1,5 @@
 import { DAY, HOUR, MINUTE, WEEK } from '../../core/duration';
+import { FIRST_MONDAY } from '../../core/grid';
 import { fromSeconds, toSeconds } from '../../core/time';
 import { lengthOf, xOf, type Scale } from './view';
 import { dayAndMonth, monthOf, spellClock, spellDay, yearOf } from './words';
@@ -15,7 +16,6 @@ export interface Tick {
 export const TICK_ROOM = 76;
 
 const MONTH = 28 * DAY;
-const FIRST_MONDAY = 4 * DAY;
 const STEPS = [
   ...[1, 5, 15, 30].map((count) => count * MINUTE),
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
