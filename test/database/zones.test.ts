@@ -13,9 +13,7 @@ async function seed(site: Site, first: string) {
     select generate_series(timestamptz '${first}', timestamptz '${first}' + interval '6 h', interval '10 min') at`);
 }
 const copied = (site: Site) =>
-  site.query(
-    `select count(*)::int a, count(distinct at)::int b, to_char(min(at) at time zone 'UTC', 'HH24:MI') c from copied`,
-  );
+  site.query(`select count(*) a, count(distinct at) b, to_char(min(at) at time zone 'UTC', 'HH24:MI') c from copied`);
 const catchUp = async (site: Site, until: string) =>
   (await site.perform(await proposeCatchUp(site.log, await site.health('A'), { until })))[0]!;
 
@@ -27,7 +25,7 @@ test.each([true, false])("a SQL job reads its bounds in the log's zone (transact
   });
   await seed(site, '2026-03-01 00:00Z');
   await catchUp(site, '2026-03-01 12:00:00');
-  expect(await copied(site)).toEqual([[12, 12, '01:00']]);
+  expect(await copied(site)).toEqual([['12', '12', '01:00']]);
 });
 
 const ZONED_LOG = `create table etl_job_log (sess_no bigint, sess_name text, etl_start_time timestamptz,
@@ -46,7 +44,7 @@ test.each([
   await seed(site, '2024-03-10 05:00Z');
   // The second run takes its guard at the very end of the skipped hour.
   for (const until of ['02:30', '04:00']) expect((await catchUp(site, `2024-03-10 ${until}:00`)).error).toBeUndefined();
-  expect(await copied(site)).toEqual([[12, 12, '06:00']]);
+  expect(await copied(site)).toEqual([['12', '12', '06:00']]);
 
   const health = await site.health('A');
   expect(health).toMatchObject({ problems: [], counts: { missing: 0, stuck: 0 } });

@@ -231,10 +231,12 @@ test('a refusal that no stuck run causes does not offer to review stuck runs', a
   await editor.clickInline('MOVED_ON', 'Delete Stuck Row');
   await editor.dialogButton('Delete Stuck Row');
   await editor.notification('the stuck row is deleted');
-  await site.done('MOVED_ON', -4, -3);
   await editor.runCommand('Tidemark: Undo a Repair');
   await editor.quickPick('MOVED_ON');
-  const refusal = await editor.notification(/since/);
+  await editor.dialog.waitFor();
+  await site.done('MOVED_ON', -4, -3);
+  await editor.dialogButton('Undo');
+  const refusal = await editor.notification('stands in its place');
   expect(await refusal.innerText()).not.toContain('Review Stuck Runs');
 });
 

@@ -126,7 +126,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
 
   test.each([
     ['its error', 9, 0, /code 9[^]*still says that it is running/],
-    ["its row's age", 0, -2, /still says that it is running/],
+    ["its row's age", 0, -30, /still says that it is running/],
   ])('a package that dies and leaves its row has failed, as %s shows', async (_, exitCode, started, message) => {
     const site = await open({ A: SELF }, { 'package.cjs': PACKAGE });
     await site.done('A', -5, -4);
@@ -140,11 +140,11 @@ describe.each(DIALECTS)('%s', (dialect) => {
 
   test('--gaps needs no rerunJob for a failed window that the package will try again', async () => {
     const site = await open({ A: SELF }, { 'package.cjs': PACKAGE });
-    await site.done('A', -3, -2);
+    await site.done('A', -5, -4);
     await odiRun(site, 5, 'A', 0, 1, 'D', 'ORA-00942: table or view does not exist');
     expect((await site.health('A')).state).toBe('failed');
     const running = site.perform(await proposeCatchUp(site.log, await site.health('A'), { gaps: true }));
-    await playPackage(site, 0, () => site.row('A', -2, 0, 'E'));
+    await playPackage(site, 0, () => site.row('A', -4, 0, 'E'));
     expect((await running)[0]!.error).toBeUndefined();
   });
 

@@ -60,7 +60,7 @@ describe.each(DIALECTS.flatMap((dialect) => ['folder', 'table'].map((store) => [
       await site.done('A', -7, -6);
       await site.row('A', -6, -4, 'S');
       await site.query(`alter table etl_job_log add id integer generated always as identity;
-        alter table etl_job_log add twice integer ${twice}`);
+        alter table etl_job_log add twice numeric(19) ${twice}`);
       const before = await everything(site);
       const { repair } = await one(site, proposeStuck(site, 'delete-stuck'));
       expect((await undo(site, repair!.id)).error).toBeUndefined();
