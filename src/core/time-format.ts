@@ -48,15 +48,18 @@ export function parseTimeFormat(pattern: string): TimeFormat | undefined {
   if (fields.length < 3 || fields.some(({ field }, index) => field !== ORDER[index])) return undefined;
 
   const put = (text: string, at: number, part: string) => text.slice(0, at) + part + text.slice(at + part.length);
-  const midnight = fields.length === ORDER.length ? '0000-00-00 00:00:00.' : '0000-00-00 00:00:00';
+  const shape = new RegExp(`^${blank.replace(/[^0Tt]/g, '\\$&').replaceAll('0', '\\d')}$`);
   return {
     pattern,
     fields,
     sortable: fields.every((each, index) => each === found[index]),
     hasSeconds: fields.length >= 6,
     read(text) {
-      if (text.replace(/\d/g, '0') !== blank) return undefined;
-      const stamp = fields.reduce((to, f) => put(to, CANONICAL[f.field], text.slice(f.at, f.at + f.length)), midnight);
+      if (!shape.test(text)) return undefined;
+      const [year, month, day, hour = '00', minute = '00', second = '00', fraction] = fields.map(({ at, length }) =>
+        text.slice(at, at + length),
+      );
+      const stamp = `${year}-${month}-${day} ${hour}:${minute}:${second}${fraction ? `.${fraction}` : ''}`;
       return isRealTime(stamp) ? stamp : undefined;
     },
     write(stamp) {

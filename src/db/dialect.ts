@@ -47,6 +47,8 @@ export interface Dialect {
   clock: Sql;
   /** The distinct values, without NULL, of a column that leads an index. */
   distinctIndexed(table: Sql, column: Sql): Sql;
+  /** The rows of a query for each of some texts, where that is cheaper to plan than a UNION of as many queries. */
+  forEachText?(texts: string[], query: (text: Sql) => Sql): Sql;
   /**
    * Rows of `('name', 'schema.table')` for the table that the name stands for; `('view', NULL)` if that is a view;
    * `('generated', column)` for each column that takes no value; and `('index', column)` for the first column of each

@@ -54,27 +54,32 @@ export function withLatest(latest: Run[], past: Run[]): Run[] {
 async function newestOf(table: LogTable, names: string[] | undefined): Promise<Map<string, Run[]>> {
   const indexed = table.shape.indexedBySession || !table.fields.session;
   const batches = names || indexed ? inBatches(names ?? (await sessionNames(table)), SESSIONS_PER_QUERY) : [undefined];
-  const rows: Row[] = [];
-  for (const batch of batches) {
-    const query = batch && indexed ? onePageEach(table, batch) : onePass(table, batch);
-    for (const row of await table.database.query(query)) rows.push(row);
-  }
   const sessions = new Map<string, Run[]>();
   const rank = (row: Row) => Number(row[table.mapped.length]);
-  for (const row of rows.toSorted((a, b) => rank(a) - rank(b))) {
-    const run = table.toRun(row);
-    sessions.set(run.session, [...(sessions.get(run.session) ?? []), run]);
-  }
+  const read = async (batch: string[] | undefined) => {
+    const rows = await table.database.query(batch && indexed ? onePageEach(table, batch) : onePass(table, batch));
+    for (const run of rows.toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row))) {
+      sessions.set(run.session, [...(sessions.get(run.session) ?? []), run]);
+    }
+  };
+  // The pool sends two at a time, so one batch is decoded while the server reads the next.
+  await Promise.all(batches.map(read));
   return sessions;
 }
 
 /** With an index, each session costs one short read however long the log is. */
 function onePageEach(table: LogTable, names: string[]): Sql {
-  const pages = names.map((name) => {
-    const page = sql`select * from ${table.shape.from} t where ${table.ofSessions(name)} order by ${table.newestFirst}`;
-    return sql`select * from (${page} ${fetchFirst(NEWEST)}) p`;
-  });
-  return sql`select ${table.selectList}, ${rankOf(table)} from (${join(pages, ' union all ')}) t`;
+  const { session } = table.fields;
+  const page = (where: Sql) =>
+    sql`select * from ${table.shape.from} t where ${where} order by ${table.newestFirst} ${fetchFirst(NEWEST)}`;
+  const pages =
+    (session?.type === 'text' &&
+      table.database.dialect.forEachText?.(names, (name) => page(sql`${session.ref} = ${name}`))) ||
+    join(
+      names.map((name) => sql`select * from (${page(table.ofSessions(name))}) p`),
+      ' union all ',
+    );
+  return sql`select ${table.selectList}, ${rankOf(table)} from (${pages}) t`;
 }
 
 /** Without one, a read for each session would go through the whole table each time. */

@@ -1,6 +1,6 @@
 import type { ColumnType, Dialect } from '../dialect';
 import { quote } from '../names';
-import { raw, sql, type Sql } from '../sql';
+import { join, raw, sql, type Sql } from '../sql';
 
 const stamp = (expression: Sql) => sql`to_char(${expression}, 'YYYY-MM-DD HH24:MI:SS.US')`;
 const regclass = (name: string[]) => sql`to_regclass(${quote(...name).parts.join('')})`;
@@ -49,6 +49,9 @@ export const postgres: Dialect = {
       union all
       select (select min(t.${column}) from ${table} t where t.${column} > found.value) from found where value is not null
     ) select value from found where value is not null`,
+
+  forEachText: (texts, query) =>
+    sql`select p.* from unnest(array[${join(texts)}]::text[]) tm_each (tm_text), lateral (${query(raw('tm_text'))}) p`,
 
   tableFacts: (name) => sql`
     select 'name', n.nspname || '.' || c.relname
