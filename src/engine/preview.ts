@@ -18,15 +18,25 @@ export function spellChange({ before, after }: RowChange): string {
   return `update ${spellCells(before)} → ${spellCells(Object.fromEntries(changed))}`;
 }
 
-function shorten<T>(items: readonly T[], most: number, spell: (item: T) => string): string[] {
+export function shorten<T>(items: readonly T[], most: number, spell: (item: T) => string): string[] {
   const shown = items.length > most + 1 ? items.slice(0, most) : items;
   const rest = items.length - shown.length;
   return [...shown.map(spell), ...(rest > 0 ? [`… and ${rest.toLocaleString('en-US')} more`] : [])];
 }
 
+/** The texts that some proposals hold, each once. */
+export const distinct = (proposals: readonly Proposal[], pick: (proposal: Proposal) => string[]): string[] => [
+  ...new Set(proposals.flatMap(pick)),
+];
+
+export const databaseLines = (proposals: readonly Proposal[]): string[] =>
+  distinct(proposals, ({ database, production }) => [`Database: ${database}${production ? ' (production)' : ''}`]);
+
+export const warningLines = (proposals: readonly Proposal[]): string[] =>
+  distinct(proposals, ({ warnings }) => warnings.map((warning) => `Warning: ${warning}`));
+
 /** What the editor and the CLI both show before a write. It is plain text. */
 export function previewText(proposals: readonly Proposal[], size: PreviewSize): string {
-  const distinct = (pick: (proposal: Proposal) => string[]) => [...new Set(proposals.flatMap(pick))];
   const indent = (lines: string[]) => lines.map((line) => `  ${line}`);
   const one = ({ title, windows, changes, evidence, job, next }: Proposal) =>
     [
@@ -38,13 +48,9 @@ export function previewText(proposals: readonly Proposal[], size: PreviewSize): 
       `Next: ${next}`,
     ].join('\n');
   return [
-    distinct(({ database, production }) => [`Database: ${database}${production ? ' (production)' : ''}`]).join('\n'),
+    databaseLines(proposals).join('\n'),
     ...shorten(proposals, size.proposals, one),
-    shorten(
-      distinct(({ warnings }) => warnings),
-      size.proposals + 3,
-      (warning) => `Warning: ${warning}`,
-    ).join('\n'),
+    shorten(warningLines(proposals), size.proposals + 3, String).join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -53,10 +59,15 @@ export function previewText(proposals: readonly Proposal[], size: PreviewSize): 
 export function previewTitle(proposals: readonly Proposal[]): string {
   const [first] = proposals;
   if (proposals.length === 1 && first) return first.title;
-  const sessions = plural(new Set(proposals.map(({ task }) => `${task.log}\0${task.session}`)).size, 'session');
-  const windows = proposals.reduce((sum, each) => sum + each.windows.length, 0);
-  if (windows > 0) return `Load ${plural(windows, 'window')} in ${sessions}`;
-  return first?.job ? `Run ${sessions}` : `Make ${plural(proposals.length, 'repair')} in ${sessions}`;
+  const sessionsOf = (some: readonly Proposal[]) =>
+    plural(new Set(some.map(({ task }) => `${task.log}\0${task.session}`)).size, 'session');
+  const loading = proposals.filter(({ windows }) => windows.length > 0);
+  const others = proposals.filter(({ windows }) => windows.length === 0);
+  const windows = loading.reduce((sum, each) => sum + each.windows.length, 0);
+  if (windows > 0) {
+    return `Load ${plural(windows, 'window')} in ${sessionsOf(loading)}${others.length > 0 ? `, and run ${others.length} more` : ''}`;
+  }
+  return `${first?.job ? 'Run' : `Make ${plural(others.length, 'repair')} in`} ${sessionsOf(others)}`;
 }
 
 /** One line on how a batch went. */

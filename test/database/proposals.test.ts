@@ -4,6 +4,7 @@ import { parseConfig } from '../../src/config/parse';
 import { listFailures } from '../../src/engine/failures';
 import { inspectSession } from '../../src/engine/inspect';
 import { proposeCatchUp, proposeRerun } from '../../src/engine/load/propose';
+import { previewTitle } from '../../src/engine/preview';
 import { proposeWatermark } from '../../src/engine/repair/propose';
 import { Workspace } from '../../src/engine/workspace';
 import { historyTableDdl } from '../../src/log/history/table';
@@ -95,4 +96,16 @@ test("a job's error about a connection of its own is the job's failure", async (
   const site = await freshSite({ sessions: { A: { every: '1h', job } } });
   await site.done('A', -3, -1);
   expect((await site.perform(await catchUp(site)))[0]!.error).toMatchObject({ code: 'job-failed' });
+});
+
+test("a batch's title counts the sessions that load windows apart from those that only run", async () => {
+  const sessions = {
+    A: { every: '1h', job: APPEND },
+    B: { every: '1h', job: { type: 'command', run: ['true'], logsItself: true } },
+  };
+  const site = await freshSite({ sessions });
+  await site.done('A', -3, -2);
+  expect(previewTitle([await catchUp(site), await catchUp(site, 'B')])).toBe(
+    'Load 2 windows in 1 session, and run 1 more',
+  );
 });

@@ -26,8 +26,8 @@ nav { display: flex; flex-wrap: wrap; gap: 4px 16px; margin-bottom: 16px; }
 a { text-decoration: none; }
 a:hover { text-decoration: underline; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 5px 9px; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--vscode-panel-border); }
-th:first-child { padding-left: 0; text-align: left; }
+th, td { padding: 5px 7px; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--vscode-panel-border); }
+th:first-child { padding-left: 0; text-align: left; white-space: normal; word-break: keep-all; }
 tbody th { font-weight: normal; }
 tbody tr:hover { background: var(--vscode-list-hoverBackground); }
 .slower td:nth-last-child(-n + 2) { color: var(--vscode-list-warningForeground); font-weight: 600; }

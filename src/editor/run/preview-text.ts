@@ -1,6 +1,6 @@
 import { spellInterval } from '../../core/interval';
 import { firstLine, plural } from '../../core/text';
-import { previewText, spellChange, WHOLE } from '../../engine/preview';
+import { databaseLines, distinct, previewText, shorten, spellChange, warningLines, WHOLE } from '../../engine/preview';
 import type { Outcome, Proposal } from '../../engine/task';
 
 export interface Previewed {
@@ -29,14 +29,11 @@ export function dialogText({ proposals, refused }: Previewed): { text: string; c
   const [only, second] = proposals;
   let cut = second !== undefined;
   const few = (lines: string[], most: number) => {
-    const shown = lines.length > most + 1 ? lines.slice(0, most) : lines;
-    const rest = lines.length - shown.length;
-    cut ||= rest > 0 || shown.some((line) => line.length > LONGEST_LINE);
-    const short = shown.map((line) => (line.length > LONGEST_LINE ? firstLine(line, LONGEST_LINE) : line));
-    return rest > 0 ? [...short, `… and ${rest.toLocaleString('en-US')} more`] : short;
+    const shown = shorten(lines, most, (line) => (line.length > LONGEST_LINE ? firstLine(line, LONGEST_LINE) : line));
+    cut ||= shown.some((line, index) => line !== lines[index]);
+    return shown;
   };
-  const distinct = (pick: (proposal: Proposal) => string[]) => [...new Set(proposals.flatMap(pick))];
-  const [job, otherJob] = distinct((each) => (each.job ? [each.job.trim()] : []));
+  const [job, otherJob] = distinct(proposals, (each) => (each.job ? [each.job.trim()] : []));
   const jobLines = job ? ['Job:', ...few(job.split(/\r?\n/), second ? 2 : 6)] : [];
 
   const body =
@@ -61,12 +58,9 @@ export function dialogText({ proposals, refused }: Previewed): { text: string; c
           otherJob ? ['Each session runs its own job.'] : jobLines,
         ];
   const sections = [
-    distinct(({ database, production }) => [`Database: ${database}${production ? ' (production)' : ''}`]),
+    databaseLines(proposals),
     ...body,
-    few(
-      distinct(({ warnings }) => warnings.map((warning) => `Warning: ${warning}`)),
-      4,
-    ),
+    few(warningLines(proposals), 4),
     [
       ...leftOut(refused),
       ...few(
