@@ -41,6 +41,9 @@ export interface InspectOptions {
   early?: (report: LogReport) => void;
 }
 
+/** Enough for a running row, its guard and the last done row. */
+const EARLY_ROWS = 3;
+
 type Try = <T>(work: Promise<T>) => Promise<T | undefined>;
 
 /** Reads a log's health. It remembers each session, and reads one whole again only when it shows a sign of change. */
@@ -61,11 +64,26 @@ export class Inspector {
 
     let tables = await log.tables(full);
     if (tables.main.layout.status.done.length === 0 && this.known.size > 0) tables = await log.tables(true);
-    const [newest, clock] = await Promise.all([newestRuns(tables, only), log.clock.read()]);
-    for (const name of only ?? configuredSessions(log.config)) if (!newest.has(name)) newest.set(name, []);
-    const notes = await attempt(log.history.notes([...newest.keys()]));
-    const base = { log: log.name, clock, restrictions: await log.restrictions(), inferredDone: tables.inferredDone };
+    const look = async (count?: number) => {
+      const [newest, clock] = await Promise.all([newestRuns(tables, only, count), log.clock.read()]);
+      for (const name of only ?? configuredSessions(log.config)) if (!newest.has(name)) newest.set(name, []);
+      return { newest, clock, notes: await attempt(log.history.notes([...newest.keys()])) };
+    };
+    const report = async (
+      { newest, clock, notes }: Awaited<ReturnType<typeof look>>,
+      asking?: Try,
+    ): Promise<LogReport> => {
+      const ledgers = new Map(
+        [...newest].map(([name, runs]) => [name, this.known.get(name)?.ledger ?? ledgerOfNewest(runs)]),
+      );
+      const sessions = (await this.judge(ledgers, notes, clock, asking)).toSorted(byUrgency);
+      const base = { log: log.name, clock, restrictions: await log.restrictions(), inferredDone: tables.inferredDone };
+      return { ...base, sessions, problems: [...problems, ...(this.nameless ?? [])] };
+    };
+    if (early && this.known.size === 0) early(await report(await look(EARLY_ROWS)));
 
+    const seen = await look();
+    const { newest, notes } = seen;
     const signOf = (name: string, runs: Run[]) =>
       [tables.inferredDone, notes?.get(name)?.version, ...runs.flatMap(({ cells }) => Object.values(cells))].join('\0');
     const changed = new Map(
@@ -75,15 +93,6 @@ export class Inspector {
         return full || only || known?.sign !== signOf(name, runs) || known.ledger.others.some(hidden);
       }),
     );
-    const report = async (partial: boolean): Promise<LogReport> => {
-      const ledgers = new Map(
-        [...newest].map(([name, runs]) => [name, this.known.get(name)?.ledger ?? ledgerOfNewest(runs)]),
-      );
-      const sessions = await this.judge(ledgers, notes, clock, partial ? undefined : attempt);
-      return { ...base, sessions: sessions.toSorted(byUrgency), problems: [...problems, ...(this.nameless ?? [])] };
-    };
-    if (early && this.known.size === 0) early(await report(true));
-
     for (const [name, ledger] of await readLedgers(tables, changed)) {
       this.known.set(name, { sign: signOf(name, ledger.newest), ledger });
     }
@@ -91,7 +100,7 @@ export class Inspector {
       for (const name of this.known.keys()) if (!newest.has(name)) this.known.delete(name);
       if (full || !this.nameless) this.nameless = await namelessRows(tables.main);
     }
-    return report(false);
+    return report(seen, attempt);
   }
 
   /** Without `attempt`, nothing beyond the log is asked. */

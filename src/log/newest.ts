@@ -33,10 +33,14 @@ export async function sessionNames(table: LogTable): Promise<string[]> {
 }
 
 /** The last few runs of the named sessions, or of every session in the log, newest first. */
-export async function newestRuns({ main, runs }: LogTables, names?: string[]): Promise<Map<string, Run[]>> {
-  const latest = await newestOf(main, names);
+export async function newestRuns(
+  { main, runs }: LogTables,
+  names?: string[],
+  count = NEWEST,
+): Promise<Map<string, Run[]>> {
+  const latest = await newestOf(main, names, count);
   if (!runs) return latest;
-  const past = await newestOf(runs, names);
+  const past = await newestOf(runs, names, count);
   const sessions = new Set([...latest.keys(), ...past.keys()]);
   return new Map([...sessions].map((name) => [name, withLatest(latest.get(name) ?? [], past.get(name) ?? [])]));
 }
@@ -51,13 +55,15 @@ export function withLatest(latest: Run[], past: Run[]): Run[] {
   ];
 }
 
-async function newestOf(table: LogTable, names: string[] | undefined): Promise<Map<string, Run[]>> {
+async function newestOf(table: LogTable, names: string[] | undefined, count: number): Promise<Map<string, Run[]>> {
   const indexed = table.shape.indexedBySession || !table.fields.session;
   const batches = names || indexed ? inBatches(names ?? (await sessionNames(table)), SESSIONS_PER_QUERY) : [undefined];
   const sessions = new Map<string, Run[]>();
   const rank = (row: Row) => Number(row[table.mapped.length]);
   const read = async (batch: string[] | undefined) => {
-    const rows = await table.database.query(batch && indexed ? onePageEach(table, batch) : onePass(table, batch));
+    const rows = await table.database.query(
+      batch && indexed ? onePageEach(table, batch, count) : onePass(table, batch, count),
+    );
     for (const run of rows.toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row))) {
       sessions.set(run.session, [...(sessions.get(run.session) ?? []), run]);
     }
@@ -68,10 +74,10 @@ async function newestOf(table: LogTable, names: string[] | undefined): Promise<M
 }
 
 /** With an index, each session costs one short read however long the log is. */
-function onePageEach(table: LogTable, names: string[]): Sql {
+function onePageEach(table: LogTable, names: string[], count: number): Sql {
   const { session } = table.fields;
   const page = (where: Sql) =>
-    sql`select * from ${table.shape.from} t where ${where} order by ${table.newestFirst} ${fetchFirst(NEWEST)}`;
+    sql`select * from ${table.shape.from} t where ${where} order by ${table.newestFirst} ${fetchFirst(count)}`;
   const pages =
     (session?.type === 'text' &&
       table.database.dialect.forEachText?.(names, (name) => page(sql`${session.ref} = ${name}`))) ||
@@ -83,11 +89,11 @@ function onePageEach(table: LogTable, names: string[]): Sql {
 }
 
 /** Without one, a read for each session would go through the whole table each time. */
-function onePass(table: LogTable, names: string[] | undefined): Sql {
+function onePass(table: LogTable, names: string[] | undefined, count: number): Sql {
   const { inner, outer } = aliasedColumns(table);
   const where = names ? table.ofSessions(...names) : sql`${table.column('session').ref} is not null`;
   const ranked = sql`select ${inner}, ${rankOf(table)} place from ${table.shape.from} t where ${where}`;
-  return sql`select ${outer}, place from (${ranked}) r where place <= ${raw(String(NEWEST))}`;
+  return sql`select ${outer}, place from (${ranked}) r where place <= ${raw(String(count))}`;
 }
 
 function rankOf(table: LogTable): Sql {
