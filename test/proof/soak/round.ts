@@ -30,34 +30,39 @@ export async function playRound(stage: Stage, seed: number, names: string[], fau
   const proxy = await startProxy(server.port);
   const scheduler = new Scheduler(arena, random.nextSeed(), { fails: 0.2, dies: 0.06 });
   const busy = new Set<string>();
-  const undoable: string[] = [];
 
   function call(args: string[], setup?: Setup): Call {
     const { child, ended } = arena.start(args, setup);
     const heard = ended.then((ending) => {
       for (const name of tally.hear(args, ending)) busy.add(name);
-      if (args[0] === 'delete-stuck' && ending.json?.batch) undoable.push(ending.json.batch);
       return ending;
     });
     return { child, ended: heard };
+  }
+
+  /** The undo goes through only where no scheduler or runner has taken the freed window yet. */
+  function callAndUndo(args: string[], setup?: Setup): Call {
+    const { child, ended } = call(args, setup);
+    const undone = ended.then(async (ending) => {
+      if (ending.json?.batch) await call(['undo', ending.json.batch], setup).ended;
+      return ending;
+    });
+    return { child, ended: undone };
   }
 
   try {
     await arena.failJobs(6, random.nextSeed());
     for (const [index, fault] of faults.entries()) {
       const fresh = names.filter((_, place) => place % faults.length === index);
-      const waking = await plant(arena, fresh, random, scheduler);
-      const commands = [
-        ...(await mending(arena, scheduler)),
-        ...undoable.splice(0, 1).map((batch) => ['undo', batch]),
-        ['set-watermark', fresh[1]!, arena.hour(0), '--yes'],
-      ];
+      const { waking, dozing } = await plant(arena, fresh, random, scheduler);
+      const commands = [...(await mending(arena, scheduler)), ['set-watermark', fresh[1]!, arena.hour(0), '--yes']];
       // Sleeping schedulers wake around the time at which the runners take their guards, and while they hold them.
       const begin = (setup?: Setup) => {
         for (const name of waking) scheduler.start(name, random.between(0, 3000 + 3 * graceMs));
+        for (const name of dozing) scheduler.start(name, random.between(3000 + graceMs, 3000 + 5 * graceMs));
         return [
           ...[1, 2].map((periodsPerRun) => call(['catch-up', ...BULK], { ...setup, session: { periodsPerRun } })),
-          ...commands.map((args) => call(args, setup)),
+          ...commands.map((args) => (args[0] === 'delete-stuck' ? callAndUndo : call)(args, setup)),
         ];
       };
       await FAULTS[fault]({ ...stage, arena, proxy, random: seeded(random.nextSeed()), begin, call });
@@ -89,15 +94,16 @@ export async function playRound(stage: Stage, seed: number, names: string[], fau
 
 /**
  * Gives each session its trouble: the first is to be rewound, the second skipped ahead. Returns those whose scheduler is
- * still to wake; the others poll from now on.
+ * still to wake, soon or only once a stuck row's delete is being undone; the others poll from now on.
  */
-async function plant(arena: Arena, names: string[], random: Random, scheduler: Scheduler): Promise<string[]> {
+async function plant(arena: Arena, names: string[], random: Random, scheduler: Scheduler) {
   const [rewound = '', skipped = '', ...others] = names;
   await arena.addSession(rewound, REWIND_TO);
   await arena.addRows(rewound, REWIND_TO, 0, 'E', HOLLOW);
   scheduler.start(rewound);
   await arena.addSession(skipped, -20);
-  const asleep = [skipped];
+  const waking = [skipped];
+  const dozing: string[] = [];
 
   for (const name of others) {
     const watermark = -random.between(5, 14);
@@ -108,15 +114,16 @@ async function plant(arena: Arena, names: string[], random: Random, scheduler: S
       await arena.load(name, HOLES_BEFORE, watermark);
     } else await arena.addSession(name, watermark);
     if (trouble === 'late' || trouble === 'hole') {
-      asleep.push(name);
+      waking.push(name);
       continue;
     }
     if (trouble === 'first') await arena.query('delete from etl_job_log where sess_name = $1', [name]);
     if (trouble === 'loaded') await arena.load(name, watermark, watermark + 2);
     await arena.addRows(name, watermark, watermark + 2, 'S');
-    scheduler.start(name);
+    if (trouble === 'stuck' && random.chance(0.5)) dozing.push(name);
+    else scheduler.start(name);
   }
-  return asleep;
+  return { waking, dozing };
 }
 
 /** The commands for what is still wrong: stuck rows, the seeded holes, and done rows that loaded nothing. */
