@@ -21,6 +21,7 @@ test('Set Up Job takes a session from no job to a run', async () => {
   const editor = await freshEditor({ folder: site.folder, env: site.env });
   const wizard = wizardOf(editor);
   await editor.openSessions();
+  for (const row of [/LOAD_ORDERS.*1 missing/, /S003/]) await editor.row(row).waitFor();
 
   // A SQL file. While it is the bare template, Rerun marks nothing done.
   await editor.contextMenu('LOAD_ORDERS', 'Set Up Job');

@@ -16,6 +16,26 @@ export function workbench(page: Page) {
   const toRow = (target: Text | Locator) =>
     typeof target === 'string' || target instanceof RegExp ? row(target) : target;
 
+  /**
+   * A row, once the tree has held still for a moment. A first reading is drawn in stages, and a click between two of them
+   * is lost or meets another row. A tree that follows a run never holds still, so the wait has an end.
+   */
+  async function steadyRow(target: Text | Locator) {
+    await toRow(target).waitFor();
+    await sideBar.evaluate(async (element) => {
+      let changed = true;
+      const observer = new MutationObserver(() => (changed = true));
+      observer.observe(element, { subtree: true, childList: true, characterData: true });
+      for (let round = 0; round < 8; round++) {
+        if (!changed) break;
+        changed = false;
+        await new Promise((resolve) => setTimeout(resolve, 400));
+      }
+      observer.disconnect();
+    });
+    return toRow(target);
+  }
+
   async function quickPick(label: Text) {
     const name = page.locator('.label-name', { hasText: label });
     await quickInput.locator('.monaco-list-row', { has: name }).first().click();
@@ -54,12 +74,12 @@ export function workbench(page: Page) {
     },
 
     async clickInline(target: Text | Locator, label: Text) {
-      await toRow(target).hover();
+      await (await steadyRow(target)).hover();
       await toRow(target).getByRole('button', { name: label }).click();
     },
 
     async contextMenu(target: Text | Locator, label: Text) {
-      await toRow(target).click({ button: 'right' });
+      await (await steadyRow(target)).click({ button: 'right' });
       await chooseInMenu(label);
     },
 
