@@ -47,6 +47,7 @@ test.each([
   "select case when a = 1 and b in (1, 2) then ';' end, (select max(c) from u where c < a) from t",
   'select max(a) over (partition by b order by c rows between unbounded preceding and 1 preceding) from t',
   'select extract(day from a) from t where not exists (select 1 from u) group by a having count(*) > :b1',
+  'select a + :b1 from t group by a + :b1',
   'insert into s.t (a, b) values (:b1, to_clob(:b2))',
   'select listagg(a, :b1) within group (order by a), :b2 from t',
   'create index i on t (a)',

@@ -69,8 +69,9 @@ function* misplaced(tokens: string[]): Generator<string> {
 
     if (CONDITIONS.has(token) && inSelectList) yield 'a condition in a select list needs CASE';
     if (ends && level.clause === 'select') yield 'a SELECT needs FROM';
-    // The same value in the select list is another bind, and so another expression (ORA-00979).
-    if (isBind(token) && clause === 'group') yield 'a bind in GROUP BY needs a subquery';
+    // The same value under another name in the select list makes another expression (ORA-00979).
+    if (isBind(token) && clause === 'group' && tokens.indexOf(token) === at)
+      yield 'a new bind in GROUP BY needs a subquery';
     if (token === ',' && level.clause === 'values' && tokens[at + 1] === '(') yield 'VALUES takes one row';
     if (token === ',' && ++level.commas === 1000 && level.opener === 'in') yield 'an IN list takes 1000 values';
 
