@@ -8,7 +8,7 @@ import { raw } from '../sql';
 import { LOOPBACK, throughBastion } from '../tunnel';
 import { parsePostgresAddress, type PostgresAddress, type Server } from './address';
 import { PostgresConnection, type Reach } from './connection';
-import { connectError } from './errors';
+import { connectError, mayBeDueToTls } from './errors';
 import { refuseUnhonouredVariables, startupOptions } from './parameters';
 import { tlsAttempts } from './tls';
 
@@ -81,9 +81,7 @@ async function openServer(login: Login, address: PostgresAddress, server: Server
     } catch (error) {
       if (error instanceof TidemarkError) throw error;
       errors.push(error);
-      // Unlike libpq, this does not send a wrong password twice, since accounts lock.
-      const { code } = error as { code?: string };
-      if (code !== '28000' && !/SSL|TLS|certificate/i.test(messageOf(error))) break;
+      if (!mayBeDueToTls(error)) break;
     }
   }
   throw connectError(errors.at(-1), { ...address, place }, login);

@@ -6,6 +6,7 @@ import { DatabaseError, type Fault } from '../driver';
 interface ServerError extends Error {
   code?: string;
   severity?: string;
+  syscall?: string;
   detail?: string;
   hint?: string;
   where?: string;
@@ -41,48 +42,77 @@ export function statementError(cause: unknown, address: Address): DatabaseError 
   return new DatabaseError(FAULTS[code] ?? 'statement', lines.filter(Boolean).join('\n'), { cause });
 }
 
+type Refusal = 'access-rule' | 'full' | 'login' | 'database-name' | 'tls' | 'server' | 'network';
+
+/** PgBouncer gives all its refusals one code, so they are known by their first words. */
+const POOLER_REFUSALS: [RegExp, Refusal][] = [
+  [/^no more connections allowed/, 'full'],
+  [/^(no such database|database ".*" does not exist)/, 'database-name'],
+  [/^((\w+ )?authentication failed|no such user|empty password)/, 'login'],
+  [/^SSL required/, 'tls'],
+];
+
+/**
+ * Why a connection failed. The code decides wherever there is one, since the text holds the user's own names of hosts,
+ * databases and roles.
+ */
+function refusalOf(cause: unknown): Refusal {
+  const { code = '', severity, syscall, message } = asServerError(cause);
+  if (severity) {
+    if (code === '28000' && message.includes('pg_hba.conf')) return 'access-rule';
+    if (code.startsWith('28')) return 'login';
+    if (code === '53300') return 'full';
+    if (code === '3D000') return 'database-name';
+    return (code === '08P01' && POOLER_REFUSALS.find(([words]) => words.test(message))?.[1]) || 'server';
+  }
+  if (syscall && code !== 'EPROTO') return 'network';
+  // What is left comes from Node's TLS, or has no code and is in the driver's own fixed words.
+  if (!code && /password/i.test(message)) return 'login';
+  return /cert|SSL|TLS|CRL/i.test(`${code} ${message}`) ? 'tls' : 'network';
+}
+
+/** Whether the same login may work with TLS switched on or off. A wrong password is not sent twice, since accounts lock. */
+export const mayBeDueToTls = (cause: unknown): boolean => ['tls', 'access-rule'].includes(refusalOf(cause));
+
 export function connectError(cause: unknown, address: Address, { config, password }: Login): DatabaseError {
-  const { code = '', severity } = asServerError(cause);
+  const { code = '' } = asServerError(cause);
+  const { place, user } = address;
   const reason = messageOf(cause) || code;
   const fail = (fault: Fault, message: string, suspect?: Suspect) =>
     new DatabaseError(fault, message, { cause, suspect });
 
-  if (/no pg_hba\.conf entry/.test(reason)) {
-    return fail(
-      'login',
-      `${address.place} does not let ${address.user} in: ${reason}. Check "tls", or ask its DBA.`,
-      'tls',
-    );
-  }
-  if (code === '53300' || /no more connections allowed/.test(reason)) {
-    const advice = 'Close some, run fewer sessions at once, or ask its DBA to raise the limit.';
-    return fail('unreachable', `${address.place} has no connection to spare: ${reason}. ${advice}`);
-  }
-  if (code.startsWith('28') || /password|authentication failed/i.test(reason)) {
-    if (password === undefined && !code) {
-      const advice = config.passwordEnv
-        ? `Enter it in the editor, or set the variable ${config.passwordEnv}.`
-        : 'Enter it in the editor, or set "passwordEnv", PGPASSWORD or ~/.pgpass.';
-      return fail('login', `${spellAddress(address)} needs a password. ${advice}`);
+  switch (refusalOf(cause)) {
+    case 'access-rule':
+      return fail('login', `${place} does not let ${user} in: ${reason}. Check "tls", or ask its DBA.`, 'tls');
+    case 'full': {
+      const advice = 'Close some, run fewer sessions at once, or ask its DBA to raise the limit.';
+      return fail('unreachable', `${place} has no connection to spare: ${reason}. ${advice}`);
     }
-    const advice = config.passwordEnv
-      ? `Enter the password again, or check the variable ${config.passwordEnv}.`
-      : 'Enter the password again, or check "passwordEnv", PGPASSWORD or ~/.pgpass.';
-    return fail('login', `${address.place} refused the login: ${reason}. ${advice}`);
+    case 'login': {
+      if (password === undefined && !code) {
+        const advice = config.passwordEnv
+          ? `Enter it in the editor, or set the variable ${config.passwordEnv}.`
+          : 'Enter it in the editor, or set "passwordEnv", PGPASSWORD or ~/.pgpass.';
+        return fail('login', `${spellAddress(address)} needs a password. ${advice}`);
+      }
+      const advice = config.passwordEnv
+        ? `Enter the password again, or check the variable ${config.passwordEnv}.`
+        : 'Enter the password again, or check "passwordEnv", PGPASSWORD or ~/.pgpass.';
+      return fail('login', `${place} refused the login: ${reason}. ${advice}`);
+    }
+    case 'database-name':
+      return fail('unreachable', `${place}: ${reason}. Check the database's name in the URL.`, 'database-name');
+    case 'tls':
+      return fail(
+        'unreachable',
+        `TLS to ${place} failed: ${reason}. Check "tls": its "mode" and its "ca" file.`,
+        'tls',
+      );
+    case 'server': {
+      const advice = code === '57P03' ? 'Try again shortly.' : 'Ask its DBA.';
+      return fail('unreachable', `${place} refused the connection: ${reason}. ${advice}`);
+    }
+    case 'network':
+      return fail('unreachable', `Cannot reach ${place}: ${reason}. Check the host, the port and any VPN.`);
   }
-  if (code === '3D000')
-    return fail('unreachable', `${address.place}: ${reason}. Check the database's name in the URL.`, 'database-name');
-  if (/certificate|SSL|TLS/i.test(reason)) {
-    return fail(
-      'unreachable',
-      `TLS to ${address.place} failed: ${reason}. Check "tls": its "mode" and its "ca" file.`,
-      'tls',
-    );
-  }
-  // The server's own answer proves that the network is sound.
-  if (severity) {
-    const advice = code === '57P03' ? 'Try again shortly.' : 'Ask its DBA.';
-    return fail('unreachable', `${address.place} refused the connection: ${reason}. ${advice}`);
-  }
-  return fail('unreachable', `Cannot reach ${address.place}: ${reason}. Check the host, the port and any VPN.`);
 }
