@@ -79,10 +79,47 @@ const comparisons = (files, isRefused, message) => ({
   },
 });
 
+const hasWords = (text) => /[A-Za-z]{2,} [a-z]|[a-z] [A-Za-z]{2,}/.test(text);
+const textOf = ({ type, value, quasis }) =>
+  type === 'TemplateLiteral' ? quasis.map((each) => each.value.raw).join('x') : typeof value === 'string' ? value : '';
+
+/** The values that an expression can give. */
+function outcomesOf(node) {
+  if (node.type === 'ConditionalExpression') return [node.consequent, node.alternate].flatMap(outcomesOf);
+  return node.type === 'LogicalExpression' ? [node.left, node.right].flatMap(outcomesOf) : [node];
+}
+
+/** A message can be translated only if all its words stand in one literal. Tagged templates are SQL. */
+const wholeSentences = {
+  create(context) {
+    if (!/^src\/(?!demo\/|logs\/mapping\/presets\/)/.test(fileOf(context))) return {};
+    const refuse = (node, message) => context.report({ node, message });
+    const isFragment = (node) =>
+      node.callee?.name === 'plural' ||
+      (/^\W*[a-z]+\W*$|[a-z] /.test(textOf(node)) && !/^ ?[A-Z].*\.$/.test(textOf(node)));
+    return {
+      TemplateLiteral(node) {
+        if (node.parent.type === 'TaggedTemplateExpression' || !hasWords(textOf(node))) return;
+        for (const each of node.expressions.flatMap(outcomesOf).filter(isFragment))
+          refuse(each, 'Choose between whole sentences, not between words of one.');
+      },
+      BinaryExpression(node) {
+        if (node.operator === '+' && [node.left, node.right].some((side) => hasWords(textOf(side))))
+          refuse(node, 'Write a sentence as one literal, and join sentences with sentences().');
+      },
+      CallExpression({ callee, arguments: [separator] }) {
+        if (callee.property?.name === 'join' && separator && / [a-z]+ /.test(textOf(separator)))
+          refuse(separator, 'List names with allOf() or oneOf().');
+      },
+    };
+  },
+};
+
 export default {
   meta: { name: 'tidemark' },
   rules: {
     imports,
+    'whole-sentences': wholeSentences,
     'no-database-name': comparisons(
       OUTSIDE_DB,
       (_, text) => /^(postgres(ql)?|oracle)$/i.test(text),

@@ -2,14 +2,15 @@ import { describeDuration } from '../core/duration';
 import type { ErrorInfo } from '../core/errors';
 import { REPAIR_KINDS } from '../core/history';
 import { tried, Unread } from '../core/read';
-import { firstLine } from '../core/text';
+import { aboutSession } from '../core/session';
+import { firstLine, paragraphs } from '../core/text';
 import { staleAfter, spellLeftStale } from '../engine/actions/downstream';
 import { perform } from '../engine/run/batch';
 import { refusedOutcome, type Batch, type Outcome, type Plan } from '../engine/run/plan';
 import { previewText, previewTitle, summaryOf, warningLines } from '../engine/run/preview';
 import type { Cli, Reply } from './command';
 import { gravest } from './exit-codes';
-import { inert, paragraphs, stateCell, table } from './print';
+import { inert, stateCell, table } from './print';
 import { ProgressDisplay } from './progress';
 
 const PREVIEW = { plans: 1000, lines: 50 };
@@ -122,8 +123,6 @@ function errorOf(outcomes: Outcome[]): ErrorInfo | undefined {
   const worst = gravest(failed);
   if (!worst || failed.length === 1 || worst.code === 'cancelled')
     return worst && { code: worst.code, message: worst.message };
-  const lines = failed.map(
-    ({ session, message }) => `${message.includes(session) ? '' : `${session}: `}${firstLine(message, 400)}`,
-  );
+  const lines = failed.map(({ session, message }) => aboutSession(session, firstLine(message, 400)));
   return { code: worst.code, message: lines.join('\n') };
 }

@@ -1,26 +1,17 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
+import { isState, STATES, type Tone } from '../core/states';
+import { numeral } from '../core/text';
 
 type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim';
 
 /** A `figure` is text that is aligned as numbers are. */
 export type Cell = string | number | null | undefined | { text: string; colour?: Colour; figure?: boolean };
 
-const COLOURS: Record<string, Colour> = {
-  stuck: 'red',
-  failed: 'red',
-  missing: 'red',
-  differs: 'yellow',
-  overlaps: 'yellow',
-  late: 'yellow',
-  due: 'yellow',
-  unknown: 'yellow',
-  running: 'cyan',
-  healthy: 'green',
-  done: 'green',
-};
+const COLOURS: Record<Tone, Colour> = { bad: 'red', doubtful: 'yellow', good: 'green', active: 'cyan', quiet: 'dim' };
 
-export const stateCell = (state: string, text = state): Cell => ({ text, colour: COLOURS[state] });
+export const stateCell = (state: string, text = state): Cell =>
+  isState(state) ? { text, colour: COLOURS[STATES[state].tone] } : text;
 
 /** Text from a database must not drive the terminal, so control characters are shown as escapes. */
 export function inert(text: string): string {
@@ -43,9 +34,7 @@ const isFigure = (cell: Cell) => typeof cell === 'number' || (typeof cell === 'o
 /** Aligned columns, with numbers to the right. A column that is empty in every row is left out. */
 export function table(headings: string[], rows: Cell[][]): string {
   const textOf = (cell: Cell) =>
-    typeof cell === 'number'
-      ? cell.toLocaleString('en-US')
-      : oneLine((typeof cell === 'object' ? cell?.text : cell) ?? '');
+    typeof cell === 'number' ? numeral(cell) : oneLine((typeof cell === 'object' ? cell?.text : cell) ?? '');
   const columns = headings
     .map((heading, index) => {
       const cells = rows.map((row) => row[index]);
@@ -64,5 +53,3 @@ export function table(headings: string[], rows: Cell[][]): string {
     });
   return Array.from({ length: rows.length + 1 }, (_, index) => line(index).join('  ').trimEnd()).join('\n');
 }
-
-export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');

@@ -1,9 +1,7 @@
-import { describeDuration } from '../core/duration';
-import { windowOf } from '../core/history';
 import { spellInterval } from '../core/interval';
-import { plural } from '../core/text';
 import { Outlet } from '../engine/run/outlet';
-import type { News, Plan, WindowResult } from '../engine/run/plan';
+import type { News, Plan } from '../engine/run/plan';
+import { spellResult } from '../engine/run/preview';
 import { inert, oneLine } from './print';
 
 const BAR_WIDTH = 24;
@@ -39,7 +37,7 @@ export class ProgressDisplay {
         break;
       case 'finished':
         this.finished++;
-        if (!process.stderr.isTTY) this.say(`${session} ${resultLine(news.result)}`);
+        if (!process.stderr.isTTY) this.say(`${session} ${spellResult(news.result)}`);
         break;
       case 'note':
       case 'outcome':
@@ -76,11 +74,4 @@ export class ProgressDisplay {
     process.stderr.write(`\r\x1b[2K\x1b[?7l${bar}${oneLine(this.doing)}\x1b[?7h`);
     this.drawn = true;
   }
-}
-
-function resultLine(result: WindowResult): string {
-  const { state, rows, seconds } = result;
-  const window = windowOf(result);
-  const ended = seconds === undefined ? state : `${state} in ${describeDuration(seconds)}`;
-  return `${window ? `${spellInterval(window)} ` : ''}${ended}${rows === null ? '' : `, ${plural(rows, 'row')}`}`;
 }

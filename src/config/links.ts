@@ -69,7 +69,7 @@ export function linkFaults(logs: Logs): { path: string[]; say: Saying }[] {
   for (const start of links.flatMap(({ upstream }) => upstream)) {
     const cycle = cycleFrom(start, []);
     if (!cycle) continue;
-    const chain = cycle.map(({ session }) => session).join(' after ');
+    const chain = cycle.map(({ session }) => session).join(' → ');
     const say: Saying = (key) => `${key} makes a cycle: ${chain}. Take one of these links out.`;
     return [{ path: pathOfAfter(logs, cycle[0] ?? start), say }];
   }

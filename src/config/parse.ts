@@ -49,6 +49,17 @@ const FAULTS_SHOWN = 10;
 /** Far more than any config needs. The parser, and all that walks its tree, would run out of stack. */
 const DEEPEST = 100;
 
+const SYNTAX: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  CommaExpected: 'a comma is missing before this. Add it.',
+  ColonExpected: 'a colon is missing after the key. Add it.',
+  ValueExpected: 'a value is missing here. Add it.',
+  PropertyNameExpected: 'a key in double quotes is missing here. Add it.',
+  CloseBraceExpected: 'a closing } is missing. Add it.',
+  CloseBracketExpected: 'a closing ] is missing. Add it.',
+  UnexpectedEndOfString: 'a closing quote is missing on this line. Add it.',
+  InvalidEscapeCharacter: 'a backslash on this line escapes nothing. In a path, write it twice.',
+};
+
 export function parseConfig(text: string, file: string): Config {
   const refuse = (faults: Fault[]) => new ConfigError(file, text, faults);
   const deep = tooDeepAt(text);
@@ -58,8 +69,8 @@ export function parseConfig(text: string, file: string): Config {
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const [syntax] = errors;
   if (syntax || !root) {
-    const what = printParseErrorCode(syntax?.error ?? 4).replace(/\B[A-Z]/g, ' $&');
-    throw refuse([{ offset: syntax?.offset ?? 0, text: `${what.toLowerCase()}. Mend the JSON on this line.` }]);
+    const text = SYNTAX[printParseErrorCode(syntax?.error ?? 4)] ?? 'this is not valid JSON. Mend this line.';
+    throw refuse([{ offset: syntax?.offset ?? 0, text }]);
   }
   const twice = repeatedKeys(root);
   if (twice.length > 0) throw refuse(twice);
@@ -112,15 +123,14 @@ function complain(issue: z.core.$ZodIssue, parent: Complaint['path'] = []): Comp
   }
   if (issue.code === 'invalid_type' && issue.input === undefined)
     return [{ path, say: (key) => `${key} is missing. Add it.` }];
-  if (issue.code === 'custom')
-    return [{ path, say: (issue.params?.say as Saying | undefined) ?? ((key) => `${key} ${issue.message}`) }];
+  if (issue.code === 'custom' && issue.params?.say) return [{ path, say: issue.params.say as Saying }];
   // The library's own messages have no full stop.
   const message = issue.message.endsWith('.') ? issue.message : `${issue.message}.`;
   return [{ path, say: (key) => `${key} is wrong: ${message}` }];
 }
 
 function locate(root: Node | undefined, { path, say }: Complaint): Fault {
-  const text = say(path.join('.') || 'the config');
+  const text = say(path.join('.') || 'tidemark.json');
   if (!root) return { offset: 0, text };
   const nodes = path.map((_, index) => findNodeAtLocation(root, path.slice(0, index + 1)));
   const node = nodes.findLast(Boolean) ?? root;

@@ -26,7 +26,7 @@ export function concernsOf(rows: readonly Run[], { overlaps, spans }: Progress, 
     .filter(({ problem }) => problem)
     .map((run): Concern => ({
       key: `row ${identityOf(run)}`,
-      text: `Tidemark cannot read ${spellRun(run)}. ${run.problem}`,
+      text: `Tidemark cannot read a row (${spellRun(run)}). ${run.problem}`,
       state: 'unknown',
     }));
   const shown = new Set(spans.flatMap(({ again }) => (again ? spellInterval(again) : [])));
@@ -37,7 +37,12 @@ export function concernsOf(rows: readonly Run[], { overlaps, spans }: Progress, 
       return { key: keyOfFailure(failure), text, state: 'failed', window: boundsOf(failure) };
     });
   const lost = notes.unreadable ?? 0;
-  const text = `${plural(lost, 'record')} of its history cannot be read: half-written, or from a newer Tidemark. A failure may be among them.`;
+  const text = plural(
+    lost,
+    '1 record of its history cannot be read: half-written, or from a newer Tidemark. It may be a failure.',
+    (n) =>
+      `${n} records of its history cannot be read: half-written, or from a newer Tidemark. A failure may be among them.`,
+  );
   const history: Concern[] = lost > 0 ? [{ key: `history ${lost}`, text, state: 'unknown' }] : [];
   const accepted = new Set(notes.accepted);
   return [...twice, ...unreadable, ...reruns, ...history].filter(({ key }) => !accepted.has(key));

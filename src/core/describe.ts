@@ -1,6 +1,7 @@
 import type { Concern } from './concerns';
 import { describeDuration } from './duration';
 import type { Health } from './health';
+import { tally } from './states';
 import { plural } from './text';
 
 /** What is the matter with a session, worst first; or how it is, if nothing is. The tree and the CLI both say it so. */
@@ -10,11 +11,10 @@ export function describeHealth(health: Health): string[] {
   const concerned = (how: Concern['state']) => concerns.some((each) => each.state === how);
   const troubles = [
     counts.stuck > 0 && (stuckFor > 0 ? `stuck ${describeDuration(stuckFor)}` : 'stuck'),
-    counts.failed > 0 && (spans.length > 0 ? `${counts.failed.toLocaleString('en-US')} failed` : 'failed'),
-    counts.missing > 0 && `${counts.missing.toLocaleString('en-US')} missing`,
-    mismatches.length === 1 && '1 window differs',
-    mismatches.length > 1 && `${plural(mismatches.length, 'window')} differ`,
-    counts.stale > 0 && `${counts.stale.toLocaleString('en-US')} stale`,
+    counts.failed > 0 && (spans.length > 0 ? tally(counts.failed, 'failed') : 'failed'),
+    counts.missing > 0 && tally(counts.missing, 'missing'),
+    mismatches.length > 0 && plural(mismatches.length, '1 window differs', (n) => `${n} windows differ`),
+    counts.stale > 0 && tally(counts.stale, 'stale'),
     concerned('overlaps') && 'overlaps',
     (doubts.length > 0 || concerned('unknown')) && 'unknown',
     late && counts.stuck === 0 && (behindSeconds ? `late ${describeDuration(behindSeconds)}` : 'late'),

@@ -37,5 +37,6 @@ export function describeDuration(seconds: number): string {
   if (!next || seconds >= 10 * size) return `${Math.round(seconds / size)} ${unit}`;
   const rounded = Math.round(seconds / next[1]) * next[1];
   const rest = (rounded % size) / next[1];
-  return `${Math.floor(rounded / size)} ${unit}${rest > 0 ? ` ${rest} ${next[0]}` : ''}`;
+  const whole = `${Math.floor(rounded / size)} ${unit}`;
+  return rest > 0 ? `${whole} ${rest} ${next[0]}` : whole;
 }

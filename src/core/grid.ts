@@ -63,8 +63,7 @@ export function parseEvery(text: string): Period | 'run' {
   if (/^@|\*|^\d\S*\s+\d\S*\s+\S/.test(typed)) return { cron: parseCron(typed) };
   const why = mayMeanMonths(typed)
     ? `"${text}" could mean minutes or months. Write minutes with "m", and months with "mo".`
-    : `"${text}" is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo", "3mo", ` +
-      '"6mo", "1y", a cron expression (such as "0 6 * * 1-5") or "run".';
+    : `"${text}" is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo", "3mo", "6mo", "1y", a cron expression (such as "0 6 * * 1-5") or "run".`;
   throw new TidemarkError('usage', why);
 }
 

@@ -22,7 +22,7 @@ import { Unread, type Read } from './read';
 import { durationOf, type Ledger, type Run } from './run';
 import { type Schedule, type SessionId, stuckAfterOf } from './session';
 import { activeRuns, isDead, type ActiveRun, type Witness } from './stuck';
-import { compareText, plural } from './text';
+import { compareText, shorten } from './text';
 import { later, secondsBetween, type Stamp, type Time } from './time';
 
 /** From the worst to the best. Those up to `late` need a person. `reading` is a first view, with older rows still to come. */
@@ -158,7 +158,6 @@ export function healthOf(evidence: Evidence): Health {
       ...concerns.map(({ text }) => text),
     ]),
   ];
-  const more = problems.length - PROBLEMS_SHOWN;
 
   const stuck = active.filter((run) => run.stuck).length;
   // With the wrong codes or without its days off, a hole may be none.
@@ -200,7 +199,7 @@ export function healthOf(evidence: Evidence): Health {
     overlay,
     doubts,
     concerns,
-    problems: more > 0 ? [...problems.slice(0, PROBLEMS_SHOWN), `And ${plural(more, 'more problem')}.`] : problems,
+    problems: shorten(problems, PROBLEMS_SHOWN),
     unsound: misfit ? { code: 'config', message: misfit } : ahead ? { code: 'attention', message: ahead } : undefined,
     cut: ledger.cut ?? false,
     complete: ledger.complete,

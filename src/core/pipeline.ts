@@ -103,6 +103,7 @@ export function unaccepted(stale: readonly Stale[], accepted: readonly string[])
   return stale.filter((each) => keyOfStale(each) > (latest.get(keyOfStale(each).slice(0, length)) ?? ''));
 }
 
+/** Why a done window is stale, as a sentence. */
 export function spellStale({ on, inherited }: Stale): string {
-  return inherited ? `${on.session} is stale there too` : `${on.session} loaded part of it after it began`;
+  return inherited ? `${on.session} is stale there too.` : `${on.session} loaded part of it after it began.`;
 }

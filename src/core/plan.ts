@@ -5,7 +5,7 @@ import { boundsOf, byStart, intersection, merge, overlaps, sameBounds, type Inte
 import { LIMITS } from './limits';
 import type { Run } from './run';
 import { gridOf, type Schedule } from './session';
-import { plural } from './text';
+import { numeral } from './text';
 import { addSeconds, earlier, unskipped, type Time } from './time';
 
 /** A window to load, with the state that it is in now. */
@@ -127,7 +127,6 @@ export function checkPlanLength(windows: number): void {
   if (windows <= LIMITS.planWindowsAtMost) return;
   throw new TidemarkError(
     'usage',
-    `This plan has more than the limit of ${plural(LIMITS.planWindowsAtMost, 'window')}. ` +
-      'Choose a shorter range or an earlier end, or raise "periodsPerRun".',
+    `This plan has more than the limit of ${numeral(LIMITS.planWindowsAtMost)} windows. Choose a shorter range or an earlier end, or raise "periodsPerRun".`,
   );
 }

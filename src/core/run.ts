@@ -65,11 +65,10 @@ export function spellCells(cells: Cells): string {
     .join(', ');
 }
 
-/** Names a row in a message. */
+/** Tells a person which row is meant. It stands in parentheses, outside the grammar of a sentence. */
 export function spellRun(run: Run): string {
-  if (run.window && !run.isGuard) return `the row ${spellInterval(run.window)}`;
-  if (run.startedAt && !run.problem) return `the run that started at ${wholeSecond(run.startedAt)}`;
-  return `the row (${spellCells(run.cells)})`;
+  if (run.window && !run.isGuard) return spellInterval(run.window);
+  return run.startedAt && !run.problem ? `started at ${wholeSecond(run.startedAt)}` : spellCells(run.cells);
 }
 
 /** Tells a row from every other, and from itself after a change. History stores it, so its spelling is fixed. */

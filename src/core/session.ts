@@ -50,3 +50,7 @@ export const keyOf = ({ log, session }: SessionId): string => JSON.stringify([lo
 
 /** The identity alone, without whatever else its holder carries. */
 export const sessionIdOf = ({ log, session }: SessionId): SessionId => ({ log, session });
+
+/** A message among those of other sessions, headed by its own session's name unless it holds that. */
+export const aboutSession = (session: string, message: string): string =>
+  ` ${message}`.includes(` ${session} `) ? message : `${session}: ${message}`;

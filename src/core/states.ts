@@ -1,4 +1,5 @@
 // The word, colour and shape of each state of a session or a window. The tree and the panel both draw from this.
+import { numeral } from './text';
 
 /** Ids of the editor theme's colours. */
 export const TONES = {
@@ -51,3 +52,5 @@ export const STATE_NAMES = Object.keys(STATES) as State[];
 export const lookOf = (state: State): Look => STATES[state];
 export const isState = (name: string): name is State => Object.hasOwn(STATES, name);
 export const isTrouble = (state: State): boolean => ['bad', 'doubtful'].includes(STATES[state].tone);
+
+export const tally = (count: number, state: State): string => `${numeral(count)} ${STATES[state].word}`;

@@ -1,5 +1,6 @@
 import type { ConnectionConfig } from '../config/schema';
 import { TidemarkError } from '../core/errors';
+import { oneOf } from '../core/text';
 import type { Address } from './address';
 import type { DatabaseKind } from './kind';
 import { oracleKind } from './oracle/kind';
@@ -14,8 +15,8 @@ export const KINDS: DatabaseKind[] = [postgresKind, oracleKind];
 export function kindOf(url: string): DatabaseKind {
   const kind = KINDS.find(({ prefix }) => prefix.test(url.trim()));
   if (kind) return kind;
-  const schemes = KINDS.map(({ scheme }) => `${scheme}://`).join(', ');
-  throw new TidemarkError('config', `A connection URL begins with ${schemes} or jdbc:.`);
+  const schemes = oneOf([...KINDS.map(({ scheme }) => `${scheme}://`), 'jdbc:']);
+  throw new TidemarkError('config', `A connection URL begins with ${schemes}.`);
 }
 
 export function parseAddress({ url, user, ssh }: Pick<ConnectionConfig, 'url' | 'user' | 'ssh'>): Address {

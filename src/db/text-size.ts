@@ -24,8 +24,22 @@ export function cutToFit(text: string, { length = Infinity, bytes, variety }: Co
   return text.slice(0, end);
 }
 
-export const spellSize = ({ length = 0, bytes }: Column): string =>
-  bytes && bytes.most <= length ? plural(bytes.most, 'byte') : plural(length, 'character');
+/** What to say of a name or a code that a column cannot hold. */
+export function tooLong(text: string, { name, length = 0, bytes }: Column): string {
+  const said =
+    bytes && bytes.most <= length
+      ? plural(
+          bytes.most,
+          `"${text}" is too long for ${name}, which holds 1 byte.`,
+          (n) => `"${text}" is too long for ${name}, which holds ${n} bytes.`,
+        )
+      : plural(
+          length,
+          `"${text}" is too long for ${name}, which holds 1 character.`,
+          (n) => `"${text}" is too long for ${name}, which holds ${n} characters.`,
+        );
+  return `${said} Shorten it.`;
+}
 
 /** A description takes a length for bytes where it may be. The catalog knows which are declared in characters. */
 export async function withByteSizes(

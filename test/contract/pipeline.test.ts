@@ -190,8 +190,8 @@ test('a session without a grid loads as far as the one before it has', async () 
 });
 
 test.each([
-  [{ A: { after: ['B'] }, B: { after: ['A'] } }, 'makes a cycle: B after A after B'],
-  [{ '*': { after: ['A'] } }, 'makes a cycle: A after A'],
+  [{ A: { after: ['B'] }, B: { after: ['A'] } }, 'makes a cycle: B → A → B'],
+  [{ '*': { after: ['A'] } }, 'makes a cycle: A → A'],
   [{ A: { after: [{ log: 'erp', session: 'B' }] } }, 'names the log "erp"'],
   [{ A: { after: ['NOPE'] } }, 'names NOPE, which is no session of nightly'],
 ])('%j is refused with its line', async (sessions, cause) => {

@@ -30,7 +30,7 @@ test('NULL watermarks, new rows, a cast after a reset, and later rows', async ()
   const { server, prepare, read } = await setUp(`${EMP} insert into emp select 0 from generate_series(1, 3)`);
   const add = (count: number, at: string) =>
     server.query(`insert into emp select n + 0.0, '${at}' from generate_series(1, ${count}) n`);
-  const note = '3 rows with NULL in at will not be loaded by any window.';
+  const note = 'No window loads the rows with NULL in at (3 rows).';
   const { job, run } = await prepare();
   expect(job.repeatable).toBe(true);
 
@@ -118,13 +118,13 @@ test.each(['timestamp', 'timestamptz', 'date'])('rows of a %s that no window rea
   const values = ['0001-01-01', '1900-01-01', '-infinity', '1970-01-01', 'infinity', '9999-12-31'];
   const { prepare } = await setUp(`create table emp as select unnest('{${values.join()},null}'::${type}[]) as at`);
   const note = (early: string) =>
-    ['1 row with NULL in at', early, '2 rows with at from 2200-01-01 on']
-      .map((which) => `${which} will not be loaded by any window.`)
+    ['NULL in at (1 row)', early, 'at from 2200-01-01 on (2 rows)']
+      .map((which) => `No window loads the rows with ${which}.`)
       .join(' ');
   const window = { start: EPOCH, end: hour(0).start };
-  expect(await (await prepare()).run(window)).toEqual({ rows: 1, note: note('3 rows with at before 1970-01-01') });
+  expect(await (await prepare()).run(window)).toEqual({ rows: 1, note: note('at before 1970-01-01 (3 rows)') });
   const older = await prepare({}, { firstStart: '1900-01-01 00:00:00' });
-  expect((await older.run(window)).note).toBe(note('2 rows with at before 1900-01-01'));
+  expect((await older.run(window)).note).toBe(note('at before 1900-01-01 (2 rows)'));
 });
 
 test.each([

@@ -108,6 +108,6 @@ test("a batch's title counts the sessions that load windows apart from those tha
   const site = await freshSite({ sessions });
   await site.done('A', -3, -2);
   expect(previewTitle([await catchUp(site), await catchUp(site, 'B')])).toBe(
-    'Load 2 windows in 1 session, and run 1 more',
+    'Load windows and run jobs in 2 sessions',
   );
 });

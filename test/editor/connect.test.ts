@@ -115,7 +115,7 @@ test('Connect to a Database leads from an empty folder to a working tree', async
   await wizard.pick('Mapping', 'Use this mapping');
   await wizard.pick('Status 0', 'Done');
   await wizard.type('Running code', '9');
-  await wizard.shows('9 already means failed');
+  await wizard.shows('9 already means "failed"');
   await wizard.type('Running code', '');
   await wizard.at('Time zone');
   await editor.screenshot('connect-zone');

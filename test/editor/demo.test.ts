@@ -81,7 +81,7 @@ step('Verify flags a window with both numbers, and it is rerun from there', asyn
   const [, source, target] = /source (\d+), target (\d+)/.exec(await editor.row('differs: source').innerText())!;
   expect(Number(source) - Number(target)).toBe(4);
   await editor.screenshot('demo-verify');
-  const said = await editor.notification(`has ${source} rows in the source, and ${target} rows in the target`);
+  const said = await editor.notification(`${source} in the source, and ${target} in the target`);
   await said.getByRole('button', { name: 'Rerun…' }).click();
   await editor.dialogButton('Cancel');
 

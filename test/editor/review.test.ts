@@ -33,7 +33,7 @@ test('lines and windows are unticked, one line is cancelled alone, and another o
   await line('PART')
     .getByRole('checkbox', { name: new RegExp(`^${site.hour(-2)}`) })
     .uncheck();
-  await frame.getByText('Ticked: 3 of 4 lines, with 7 windows.').waitFor();
+  await frame.getByText('Ticked: 3 of 4 lines. That is 7 windows.').waitFor();
   await editor.reviewButton('Catch Up');
   await line('PART').getByText('1 window loaded').waitFor();
   await line('SLOW')

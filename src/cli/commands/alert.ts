@@ -80,8 +80,9 @@ function replyOf({ deliveries, errors }: Pass, dryRun = false): Reply {
   const worst = gravest(all);
   const spell = ({ channel, changes, delivered }: Delivery) =>
     dryRun
-      ? `To ${channel}:\n${subjectOf({ changes }, plainLine)}\n\n${bodyOf({ changes }, plainLine)}\n`
-      : delivered && `Told ${channel} of ${plural(changes.length, 'change')}.`;
+      ? `To: ${channel}\n${subjectOf({ changes }, plainLine)}\n\n${bodyOf({ changes }, plainLine)}\n`
+      : delivered &&
+        plural(changes.length, `Told of 1 change (${channel}).`, (n) => `Told of ${n} changes (${channel}).`);
   return {
     json: { dryRun, deliveries },
     text: inert(

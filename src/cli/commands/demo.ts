@@ -1,12 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { CONFIG_NAME } from '../../config/load';
+import { paragraphs } from '../../core/text';
 import { spellTour, TOUR } from '../../demo/files';
 import { createDemo } from '../../demo/folder';
 import { holdDemo } from '../../demo/hold';
 import type { CommandSpec } from '../command';
 import { EXIT_CODES } from '../exit-codes';
-import { inert, paragraphs } from '../print';
+import { inert } from '../print';
 
 export const demo: CommandSpec<{ serve: boolean }> = {
   usage: 'demo [dir]',

@@ -1,9 +1,9 @@
-import { plural } from '../../core/text';
+import { paragraphs, plural } from '../../core/text';
 import { diagnose } from '../../engine/setup/doctor/diagnose';
 import type { Finding } from '../../engine/setup/doctor/finding';
 import type { CommandSpec } from '../command';
 import { gravest } from '../exit-codes';
-import { inert, oneLine, paragraphs } from '../print';
+import { inert, oneLine } from '../print';
 
 export const doctor: CommandSpec<object> = {
   usage: 'doctor',
@@ -16,7 +16,11 @@ export const doctor: CommandSpec<object> = {
     );
     const errors = findings.flatMap(({ code, message }) => (code ? { code, message } : []));
     const warnings = findings.filter(({ level }) => level === 'warning');
-    const summary = `${plural(errors.length, 'error')}, ${plural(warnings.length, 'warning')}.`;
+    const counts = [
+      plural(errors.length, '1 error', (n) => `${n} errors`),
+      plural(warnings.length, '1 warning', (n) => `${n} warnings`),
+    ];
+    const summary = `${counts.join(', ')}.`;
     const worst = gravest(errors);
     return {
       json: { findings },

@@ -1,9 +1,10 @@
 import { windowOf } from '../../core/history';
 import { spellInterval } from '../../core/interval';
+import { paragraphs } from '../../core/text';
 import { listFailures, type FailureReport } from '../../engine/reports/failures';
 import type { CommandSpec } from '../command';
 import { addLimit } from '../options';
-import { inert, paragraphs } from '../print';
+import { inert } from '../print';
 
 export const errors: CommandSpec<{ limit: number }> = {
   usage: 'errors <session>',

@@ -1,13 +1,13 @@
 import { DAY } from '../../core/duration';
 import { TidemarkError } from '../../core/errors';
 import { isRepair } from '../../core/history';
-import { compareText, firstLine } from '../../core/text';
+import { compareText, firstLine, numeral, paragraphs } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { pruneHistory } from '../../engine/setup/history';
 import { findSession, namesIn } from '../../engine/workspace/find-session';
 import type { CommandSpec } from '../command';
 import { addLimit, durationOfAtLeast } from '../options';
-import { stateCell, table, paragraphs, inert } from '../print';
+import { stateCell, table, inert } from '../print';
 
 export const history: CommandSpec<{ limit: number; prune?: boolean; olderThan?: number }> = {
   usage: 'history [session]',
@@ -31,7 +31,7 @@ export const history: CommandSpec<{ limit: number; prune?: boolean; olderThan?: 
           olderThan ?? 90 * DAY,
           dryRun,
         );
-      const count = removed.toLocaleString('en-US');
+      const count = numeral(removed);
       return {
         json: { removed, dryRun },
         text: dryRun ? `Routine entries that would be removed: ${count}.` : `Routine entries removed: ${count}.`,

@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { Option } from 'commander';
 import { CONFIG_NAME } from '../../config/load';
 import { messageOf, TidemarkError } from '../../core/errors';
-import { firstLine, plural } from '../../core/text';
+import { firstLine, paragraphs, rowCount } from '../../core/text';
 import {
   proposeConfig,
   type Candidate,
@@ -14,7 +14,7 @@ import {
 import { runsToShow, spellPlace } from '../../logs/mapping/discover/trial';
 import { PRESETS } from '../../logs/mapping/presets/index';
 import type { CommandSpec } from '../command';
-import { inert, oneLine, paragraphs, stateCell, table } from '../print';
+import { inert, oneLine, stateCell, table } from '../print';
 
 const RUNS_SHOWN = 5;
 
@@ -114,7 +114,7 @@ function spellLog({ name, trial }: ProposedLog): string {
 }
 
 function warningsOf({ name, draft, doubts, trial }: ProposedLog): string[] {
-  const codes = doubts.map(({ code, rows }) => `${code} (${plural(rows, 'row')})`).join(', ');
+  const codes = doubts.map(({ code, rows }) => `${code} (${rowCount(rows)})`).join(', ');
   return [
     codes &&
       `What these codes of ${draft.table} mean is not certain: ${codes}. List each under "status" in logs.${name}.`,

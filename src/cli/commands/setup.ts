@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { errorInfo } from '../../core/errors';
+import { paragraphs } from '../../core/text';
 import { setUp, type SetupOptions, type SetupStep } from '../../engine/setup/create';
 import { type Shared, shareHistory, spellShared } from '../../engine/setup/history';
 import { setupScript } from '../../engine/setup/script';
 import type { CommandSpec } from '../command';
 import { gravest } from '../exit-codes';
-import { inert, paragraphs, stateCell, table } from '../print';
+import { inert, stateCell, table } from '../print';
 
 export const setup: CommandSpec<SetupOptions & { print?: boolean; historyFrom?: string }> = {
   usage: 'setup',

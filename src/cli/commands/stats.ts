@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, TidemarkError } from '../../core/errors';
+import { paragraphs } from '../../core/text';
 import { parseDaySpan, type DaySpan } from '../../core/time-of-day';
 import { readStatistics, type StatisticsReport } from '../../engine/reports/stats';
 import {
@@ -12,7 +13,7 @@ import {
 import { findSession } from '../../engine/workspace/find-session';
 import type { CommandSpec } from '../command';
 import { gravest } from '../exit-codes';
-import { inert, paragraphs, table } from '../print';
+import { inert, table } from '../print';
 
 export const stats: CommandSpec<{ between?: DaySpan; csv?: string }> = {
   usage: 'stats [session]',

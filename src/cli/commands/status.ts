@@ -2,12 +2,12 @@ import { describeHealth } from '../../core/describe';
 import type { ErrorInfo } from '../../core/errors';
 import { spellPeriod } from '../../core/grid';
 import { needsAttention } from '../../core/health';
-import { plural } from '../../core/text';
+import { paragraphs, plural, sentences } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import type { LogReport, SessionReport } from '../../engine/health/inspect';
 import type { CommandSpec } from '../command';
 import { gravest } from '../exit-codes';
-import { oneLine, paragraphs, stateCell, table } from '../print';
+import { oneLine, stateCell, table } from '../print';
 import { surveyLogs, hasJob } from '../sessions';
 
 const STALE_LISTED = 100;
@@ -22,7 +22,7 @@ export const status: CommandSpec<{ check?: boolean }> = {
     const troubled = sessions.filter(needsAttention).length;
     const muted = sessions.filter((each) => each.muted).length;
     const shown = sessions.filter((each) => !each.muted);
-    const attention = troubled === 1 ? '1 session needs attention.' : `${plural(troubled, 'session')} need attention.`;
+    const attention = plural(troubled, '1 session needs attention.', (n) => `${n} sessions need attention.`);
 
     const worst = gravest(unread.map(({ error }) => error));
     const failure = worst && {
@@ -47,12 +47,13 @@ export const status: CommandSpec<{ check?: boolean }> = {
             stateCell(each.state, describeHealth(each).join(', ')),
             each.watermark,
             each.watermark ? '' : lastStart(each),
-            each.grid && `${spellPeriod(each.grid.period)}${each.gridInferred ? ' (inferred)' : ''}`,
+            each.grid &&
+              (each.gridInferred ? `${spellPeriod(each.grid.period)} (inferred)` : spellPeriod(each.grid.period)),
             each.counts.due || null,
           ]),
         ),
       [...reports.flatMap(remarks), ...local].map(oneLine).join('\n'),
-      reports.length > 0 && !alarm && `${troubled > 0 ? attention : verdict}${muted > 0 ? ` ${muted} muted.` : ''}`,
+      reports.length > 0 && !alarm && sentences(troubled > 0 ? attention : verdict, muted > 0 && `${muted} muted.`),
     );
     const logs = reports.map(({ log, clock, problems, inferredDone = null }) => ({
       name: log,

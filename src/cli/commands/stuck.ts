@@ -28,7 +28,7 @@ async function repair(
   const refuse = async ({ run, reason }: ActiveRun): Promise<boolean> => {
     throw new TidemarkError(
       'busy',
-      `In ${run.session}, ${spellRun(run)} looks alive. ${reason} If you know that it is dead, use --force.`,
+      `A run of ${run.session} (${spellRun(run)}) looks alive. ${reason} If you know that it is dead, use --force.`,
     );
   };
   // With --all, a run that looks alive is left out without an error.

@@ -1,8 +1,9 @@
+import { paragraphs } from '../../core/text';
 import { verifySession } from '../../engine/reports/verify';
 import { findSession } from '../../engine/workspace/find-session';
 import type { CommandSpec } from '../command';
 import { addRange, rangeOf, type RangeOptions } from '../options';
-import { inert, paragraphs, table } from '../print';
+import { inert, table } from '../print';
 
 const WINDOWS_SHOWN = 100;
 

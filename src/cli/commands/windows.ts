@@ -1,9 +1,10 @@
 import { describeDuration } from '../../core/duration';
+import { paragraphs } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { listWindows } from '../../engine/reports/windows';
 import type { CommandSpec } from '../command';
 import { addLimit, addRange, rangeOf, type RangeOptions } from '../options';
-import { inert, paragraphs, stateCell, table } from '../print';
+import { inert, stateCell, table } from '../print';
 
 export const windows: CommandSpec<RangeOptions & { limit: number }> = {
   usage: 'windows <session>',

@@ -3,8 +3,9 @@ import { actionName } from '../../core/front-end';
 import { spellAddress, type Address, type Login } from '../address';
 import { DatabaseError, type Fault } from '../driver';
 
-const THICK_MODE = 'the setting "tidemark.oracle.thickMode" (for the CLI, TIDEMARK_ORACLE_THICK=1)';
-const NEEDS_THICK_MODE = `That needs thick mode: turn on ${THICK_MODE}.`;
+const THICK_MODE =
+  'Turn on thick mode with the setting "tidemark.oracle.thickMode" (for the CLI, TIDEMARK_ORACLE_THICK=1).';
+const NEEDS_THICK_MODE = `That needs thick mode. ${THICK_MODE}`;
 
 /** The driver turns most of the server's ways of hanging up into NJS-500. */
 const LOST = /^(NJS-(003|123|5\d\d)|DPI-(1010|1067|1080)|ORA-(00028|01012|01089|0311[34]|03135|2540\d))$/;
@@ -49,7 +50,7 @@ const CONNECT_FAULTS: [
     /NJS-116/,
     'login',
     (who, reason) => `${who} has a password that is stored in an old form: ${reason}.`,
-    `Ask the DBA to reset it, or turn on ${THICK_MODE}.`,
+    `Until the DBA resets it, it needs thick mode. ${THICK_MODE}`,
   ],
   [
     /NJS-533|ORA-12660/,
@@ -69,12 +70,12 @@ const CONNECT_FAULTS: [
     (who, reason) => `${who} takes no logins at present: ${reason}.`,
     'Try again shortly, or ask its DBA.',
   ],
-  [/NJS-(089|100)/, 'unreachable', (who, reason) => `${who} needs thick mode: ${reason}.`, `Turn on ${THICK_MODE}.`],
+  [/NJS-(089|100)/, 'unreachable', (who, reason) => `${who} needs thick mode: ${reason}.`, THICK_MODE],
   [
     /NJS-138/,
     'unreachable',
     (who, reason) => `${who} is older than Oracle 12.1: ${reason}.`,
-    `Only thick mode connects to it, through ${THICK_MODE}, and Tidemark's own SQL needs 12.1 or later.`,
+    `Only thick mode connects to it, and Tidemark's own SQL needs 12.1 or later. ${THICK_MODE}`,
   ],
   [
     /NJS-518|ORA-12514/,
@@ -143,7 +144,7 @@ export function incompleteLogin(address: Address, { config }: Login): DatabaseEr
   if (!address.user)
     return new DatabaseError(
       'login',
-      `${who} needs a user. Name one in the URL or in "user". For Kerberos, turn on ${THICK_MODE}.`,
+      `${who} needs a user. Name one in the URL or in "user". Kerberos needs thick mode. ${THICK_MODE}`,
     );
   const advice = config.passwordEnv
     ? `Enter it in the editor, or set the variable ${config.passwordEnv}.`

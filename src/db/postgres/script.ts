@@ -55,8 +55,7 @@ const IN_TRANSACTION: Rule[] = [
 ];
 
 const NO_BINDS =
-  "A DO block, a function's body and PREPARE take no binds. Pass it to a function as an argument, or run " +
-  "select set_config('job.start', :start::text, true) first and read current_setting('job.start').";
+  "A DO block, a function's body and PREPARE take no binds. Pass it to a function as an argument, or run select set_config('job.start', :start::text, true) first and read current_setting('job.start').";
 
 export const syntax: Syntax = {
   lexicon,

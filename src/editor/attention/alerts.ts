@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { keyOf, sessionIdOf } from '../../core/session';
-import { firstLine, plural } from '../../core/text';
+import { firstLine, shorten } from '../../core/text';
 import type { SessionReport } from '../../engine/health/inspect';
 import type { App } from '../app';
 import { settings } from '../model/settings';
@@ -50,16 +50,11 @@ function announce(found: Newly[]): void {
   const subject = sessionIdOf(session);
   const show = { title: 'Show', command: 'tidemark.reveal', args: [subject] };
   if (second) {
-    const names = found
-      .slice(0, NAMES_SHOWN)
-      .map((each) => each.session.session)
-      .join(', ');
-    const list = found.length > NAMES_SHOWN ? `${names} and others` : names;
-    const count = plural(found.length, 'session');
+    const list = shorten(found, NAMES_SHOWN, (each) => each.session.session).join(', ');
     const messages = {
-      stuck: `${count} are newly stuck: ${list}.`,
-      failed: `${count} are newly failed: ${list}.`,
-      both: `${count} are newly stuck or failed: ${list}.`,
+      stuck: `${found.length} sessions are newly stuck: ${list}.`,
+      failed: `${found.length} sessions are newly failed: ${list}.`,
+      both: `${found.length} sessions are newly stuck or failed: ${list}.`,
     };
     return notify(
       'warning',

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { describeHealth } from '../../core/describe';
 import { needsAttention } from '../../core/health';
-import { plural } from '../../core/text';
+import { plural, shorten } from '../../core/text';
 import type { App } from '../app';
 import { inertMarkdown } from '../ui/inert';
 import { attentionOf } from './summary';
@@ -20,14 +20,14 @@ export function registerStatusBar({ context, model }: App): void {
     const parts = [
       ...(model.configError ? ['tidemark.json has a fault'] : []),
       ...attentionOf(sessions).parts,
-      ...(unread > 0 ? [`cannot read ${plural(unread, 'log')}`] : []),
+      ...(unread > 0 ? [plural(unread, 'cannot read 1 log', (n) => `cannot read ${n} logs`)] : []),
     ];
     if (parts.length === 0) return item.hide();
-    const troubled = sessions.filter(needsAttention);
-    const lines = troubled
-      .slice(0, SESSIONS_LISTED)
-      .map((each) => `${each.session}: ${describeHealth(each).join(', ')}`);
-    if (troubled.length > lines.length) lines.push(`… and ${troubled.length - lines.length} more`);
+    const lines = shorten(
+      sessions.filter(needsAttention),
+      SESSIONS_LISTED,
+      (each) => `${each.session}: ${describeHealth(each).join(', ')}`,
+    );
     item.text = `$(${unread > 0 ? 'debug-disconnect' : 'warning'}) Tidemark: ${parts.join(', ')}`;
     item.tooltip = new vscode.MarkdownString(
       [...lines, 'As of the last refresh. Click to open Sessions.'].map(inertMarkdown).join('\n\n'),

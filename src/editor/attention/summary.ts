@@ -1,5 +1,5 @@
 import { byUrgency, needsAttention, type Health } from '../../core/health';
-import { STATES } from '../../core/states';
+import { tally } from '../../core/states';
 
 /** How many sessions need a person, each counted under the worst that is true of it. */
 export function attentionOf(sessions: readonly Health[]): { total: number; parts: string[] } {
@@ -7,8 +7,6 @@ export function attentionOf(sessions: readonly Health[]): { total: number; parts
     .filter(needsAttention)
     .toSorted(byUrgency)
     .map(({ state }) => state);
-  const parts = [...new Set(states)].map(
-    (state) => `${states.filter((each) => each === state).length} ${STATES[state].word}`,
-  );
+  const parts = [...new Set(states)].map((state) => tally(states.filter((each) => each === state).length, state));
   return { total: states.length, parts };
 }

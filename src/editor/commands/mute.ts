@@ -2,7 +2,7 @@ import type { LogConfig } from '../../config/schema';
 import { sessionConfig } from '../../config/sessions';
 import { TidemarkError } from '../../core/errors';
 import type { SessionId } from '../../core/session';
-import { plural } from '../../core/text';
+import { numeral } from '../../core/text';
 import type { App } from '../app';
 import type { Setting } from '../model/config-file';
 import { distinctSessions } from '../model/targets';
@@ -14,7 +14,7 @@ export async function mute(app: App, args: unknown[]): Promise<void> {
   const message =
     subjects.length === 1
       ? `${subjects[0]?.session} is muted: hidden, and left out of checks and of actions on all.`
-      : `${plural(subjects.length, 'session')} are muted: hidden, and left out of checks and of actions on all.`;
+      : `${numeral(subjects.length)} sessions are muted: hidden, and left out of checks and of actions on all.`;
   const unmuteThem = { title: 'Unmute', command: 'tidemark.unmute', args: [undefined, subjects] };
   notify('info', message, unmuteThem);
 }

@@ -52,7 +52,7 @@ export async function reviewStuck(app: App): Promise<void> {
     value: { action: markDone, button: 'Mark Done', targets: chosen },
   };
   const { action, button, targets } = await pickOne(
-    `${TITLE}: ${plural(chosen.length, 'run')}`,
+    plural(chosen.length, `${TITLE}: 1 run`, (n) => `${TITLE}: ${n} runs`),
     [...waysToFree(model, chosen), done],
     'What happened to them? A preview comes next',
   );

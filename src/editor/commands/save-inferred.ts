@@ -1,4 +1,3 @@
-import { plural } from '../../core/text';
 import type { App } from '../app';
 import { doneGuess, periodGuess } from '../model/inferred';
 import { logOf, targetsOf } from '../model/targets';
@@ -25,7 +24,7 @@ export async function saveInferred({ model, configFile }: App, args: unknown[]):
   await model.refresh();
   const saved =
     guesses.length > GUESSES_SHOWN
-      ? `Saved to tidemark.json: ${plural(guesses.length, 'setting')}.`
+      ? `Saved to tidemark.json: ${guesses.length} settings.`
       : `Saved to tidemark.json: ${guesses.map(({ text }) => text).join(' ')}`;
   notify('info', saved, {
     title: 'Open Config',

@@ -2,7 +2,7 @@ import { TidemarkError } from '../../core/errors';
 import { boundsOf, spellInterval } from '../../core/interval';
 import { isHole } from '../../core/plan';
 import { sessionIdOf } from '../../core/session';
-import { plural } from '../../core/text';
+import { numeral } from '../../core/text';
 import { skip } from '../../engine/actions/skip';
 import type { App } from '../app';
 import { targetsOf, windowsOf, type Target } from '../model/targets';
@@ -19,7 +19,7 @@ export async function skipWindow(app: App, args: unknown[]): Promise<void> {
   const reason = await ask({
     title: only?.window
       ? `Skip ${spellInterval(only.window)} of ${only.session}`
-      : `Skip ${plural(targets.length, 'hole')}`,
+      : `Skip ${numeral(targets.length)} holes`,
     prompt: 'Why will this never be loaded? The reason is shown in the tree and kept in history.',
     read(text) {
       if (text.trim() === '') throw new TidemarkError('usage', 'Give a reason, such as "the source was closed".');

@@ -1,7 +1,7 @@
 import { TidemarkError } from '../../core/errors';
 import { undoable, windowOf, type Entry, DEEDS } from '../../core/history';
 import { spellInterval } from '../../core/interval';
-import { compareText, plural } from '../../core/text';
+import { compareText, numeral } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { planUndo } from '../../engine/actions/undo';
 import type { Log } from '../../engine/workspace/log';
@@ -50,7 +50,7 @@ async function pickRepair(logs: Log[]): Promise<string | undefined> {
     };
     const together = all.filter((other) => other.batch === batch);
     if (!batch || together.length < 2 || repairs.find((other) => other.batch === batch) !== repair) return [one];
-    const label = `A batch of ${plural(together.length, 'repair')}`;
+    const label = `A batch of ${numeral(together.length)} repairs`;
     return [
       {
         label,

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { DAY } from '../../core/duration';
 import { ALL_TIME, boundsOf, spellInterval, type Interval } from '../../core/interval';
 import type { SessionId } from '../../core/session';
-import { plural } from '../../core/text';
+import { numeral } from '../../core/text';
 import { addSeconds, startOfDay, wholeSecond, type Time } from '../../core/time';
 import { rerun } from '../../engine/actions/rerun';
 import { verifySession, type Verification } from '../../engine/reports/verify';
@@ -48,8 +48,7 @@ async function report(
   const flagged = mismatches.map((mismatch) => ({ ...subject, window: boundsOf(mismatch) }));
   const newest = mismatches.at(-1);
   if (!newest) return notify(notes.length > 0 ? 'warning' : 'info', [summary, ...notes].join(' '));
-  const [source, target] = [plural(newest.source, 'row'), plural(newest.target, 'row')];
-  const counts = `${spellInterval(newest)} has ${source} in the source, and ${target} in the target.`;
+  const counts = `Rows of ${spellInterval(newest)}: ${numeral(newest.source)} in the source, and ${numeral(newest.target)} in the target.`;
   const rerun = { title: 'Rerun…', command: 'tidemark.rerun', args: [flagged[0], flagged] };
   notify('warning', [summary, counts, ...notes].join(' '), ...(mayRerun ? [rerun] : []));
   await vscode.commands.executeCommand('tidemark.reveal', flagged.at(-1));

@@ -1,5 +1,6 @@
 import { cancelled } from '../../core/errors';
 import type { SessionId } from '../../core/session';
+import { shorten } from '../../core/text';
 import { Inspector } from '../../engine/health/inspect';
 import type { ActionKind } from '../../engine/run/plan';
 import type { Log } from '../../engine/workspace/log';
@@ -29,11 +30,9 @@ export async function offerWhatIsLacking(
   }
   if (guesses.length === 0) return;
 
-  const more = guesses.length > GUESSES_SHOWN ? [`… and ${guesses.length - GUESSES_SHOWN} more`] : [];
   const detail = [
     'Tidemark inferred this from the table, and never writes on a guess:\n',
-    ...guesses.slice(0, GUESSES_SHOWN).map(({ text }) => `• ${text}`),
-    ...more,
+    ...shorten(guesses, GUESSES_SHOWN, ({ text }) => `• ${text}`),
   ].join('\n');
   await askInDialog({ title: 'Save the inferred settings to tidemark.json?', detail }, 'Save and Continue');
   await configFile.edit(guesses.flatMap(({ settings }) => settings));

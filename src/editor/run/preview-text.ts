@@ -1,15 +1,14 @@
 import { spellInterval } from '../../core/interval';
-import { firstLine } from '../../core/text';
+import { aboutSession } from '../../core/session';
+import { firstLine, shorten } from '../../core/text';
 import type { Outcome, Plan } from '../../engine/run/plan';
-import { databaseLines, shorten, spellChange, warningLines } from '../../engine/run/preview';
+import { databaseLines, spellChange, warningLines } from '../../engine/run/preview';
 
 const LONGEST_LINE = 400;
 
 /** The first line of an outcome's error, which names its session. */
-export function reasonOf({ session, error }: Outcome): string {
-  const message = firstLine(error?.message ?? '', LONGEST_LINE);
-  return message.includes(session) ? message : `${session}: ${message}`;
-}
+export const reasonOf = ({ session, error }: Outcome): string =>
+  aboutSession(session, firstLine(error?.message ?? '', LONGEST_LINE));
 
 /** A job's text without its comments, which would fill a dialog before the first statement. */
 const statementsOf = (job: string) => job.replace(/^\s*(--.*|\/\*[^]*?\*\/)/gm, '').match(/\S.*/g) ?? [];

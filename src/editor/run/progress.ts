@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import { describeDuration } from '../../core/duration';
-import { windowOf } from '../../core/history';
 import { spellInterval } from '../../core/interval';
-import { plural } from '../../core/text';
-import type { News, Outcome, Plan, WindowResult } from '../../engine/run/plan';
-import { previewTitle } from '../../engine/run/preview';
+import { numeral } from '../../core/text';
+import type { News, Outcome, Plan } from '../../engine/run/plan';
+import { previewTitle, spellResult } from '../../engine/run/preview';
 import type { Worker } from '../../engine/run/worker';
 import { inert } from '../ui/inert';
 
@@ -41,7 +40,7 @@ export async function withRunProgress(
 
       const [done, total] = [sum((each) => (each.ended ? each.total : each.done)), sum((each) => each.total)];
       const percent = Math.max(shown, (100 * done) / total);
-      const count = total > 1 ? `${done.toLocaleString('en-US')} of ${total.toLocaleString('en-US')}` : '';
+      const count = total > 1 ? `${numeral(done)} of ${numeral(total)}` : '';
       const message = [count, second ? news.session : activity(news)].filter(Boolean).join(' · ');
       bar.report({ message: inert(message), increment: total > 1 && percent > shown ? percent - shown : undefined });
       shown = percent;
@@ -67,17 +66,4 @@ function write(output: vscode.OutputChannel, news: News): void {
   else if (news.type === 'finished') say(spellResult(news.result));
   else if (news.type === 'outcome' && news.outcome.error) say(news.outcome.error.message);
   else if (activity(news)) say(activity(news));
-}
-
-function spellResult(result: WindowResult): string {
-  const { state, rows, seconds } = result;
-  const window = windowOf(result);
-  return [
-    window && spellInterval(window),
-    state,
-    rows !== null && plural(rows, 'row'),
-    seconds !== undefined && describeDuration(seconds),
-  ]
-    .filter(Boolean)
-    .join(' · ');
 }

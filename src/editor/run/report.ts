@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { windowOf } from '../../core/history';
 import { spellInterval } from '../../core/interval';
+import { sentences } from '../../core/text';
 import type { Batch, Outcome, RepairResult } from '../../engine/run/plan';
 import { summaryOf } from '../../engine/run/preview';
 import type { Model } from '../model/model';
@@ -70,8 +71,8 @@ function reportOne(model: Model, outcome: Outcome): void {
       : `${session}: ${summaryOf([outcome])}`;
     return notify('info', [said, ...notes].join(' '), ...undoOf([outcome]));
   }
-  const loaded = windows.some(({ state }) => state === 'done') ? `${summaryOf([outcome])} ` : '';
-  notify(levelOf(error.code), loaded + reasonOf(outcome), ...stepsAfter(model, outcome));
+  const loaded = windows.some(({ state }) => state === 'done') && summaryOf([outcome]);
+  notify(levelOf(error.code), sentences(loaded, reasonOf(outcome)), ...stepsAfter(model, outcome));
 }
 
 function stepsAfter(model: Model, outcome: Outcome): Button[] {

@@ -1,7 +1,7 @@
 // The history tab's entries: who did what.
 import { messageOf } from '../../core/errors';
 import { isRepair, windowOf, undoable, DEEDS } from '../../core/history';
-import { compareText, firstLine, plural } from '../../core/text';
+import { compareText, dotted, firstLine, rowCount, shorten } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { spellChange } from '../../engine/run/preview';
 import type { Log } from '../../engine/workspace/log';
@@ -46,7 +46,7 @@ async function deedsOf(model: Model, log: Log, only: string | undefined): Promis
   const open = new Set(log.whyReadOnly ? [] : undoable(entries));
   return entries.map((entry): Deed => {
     const { id, at, utc, kind, outcome, session, user, host, rows, message, startedAt, changes = [] } = entry;
-    const more = changes.length - CHANGES_SHOWN;
+
     return {
       log: log.name,
       session,
@@ -58,12 +58,8 @@ async function deedsOf(model: Model, log: Log, only: string | undefined): Promis
       outcome: undone.has(id) ? 'undone' : outcome,
       window: windowOf(entry),
       by: `${user}@${host}`,
-      summary: [rows !== undefined && plural(rows, 'row'), message && firstLine(message)].filter(Boolean).join(' · '),
-      changes: [
-        ...changes.slice(0, CHANGES_SHOWN).map(spellChange),
-        ...(more > 0 ? [`… and ${plural(more, 'more row')}`] : []),
-        ...(isRepair(entry) ? [`id ${id}`] : []),
-      ],
+      summary: dotted(rows !== undefined && rowCount(rows), message && firstLine(message)),
+      changes: [...shorten(changes, CHANGES_SHOWN, spellChange), ...(isRepair(entry) ? [`id ${id}`] : [])],
       action: open.has(entry) ? 'undo' : kind === 'attempt' && outcome !== 'done' ? 'error' : undefined,
     };
   });

@@ -100,6 +100,10 @@ export async function exportStatistics(app: App, argument: unknown): Promise<voi
   } catch (error) {
     throw new TidemarkError('usage', `Cannot write ${file.fsPath}: ${messageOf(error)}. Is it open in Excel?`);
   }
-  const wrote = `Wrote ${plural(report.sessions.length, 'session')} to ${file.fsPath}.`;
+  const wrote = plural(
+    report.sessions.length,
+    `Wrote 1 session to ${file.fsPath}.`,
+    (n) => `Wrote ${n} sessions to ${file.fsPath}.`,
+  );
   notify(unread ? 'warning' : 'info', [wrote, ...spellUnread(report)].join(' '));
 }

@@ -3,6 +3,7 @@ import type { Health } from '../../core/health';
 import { windowOf } from '../../core/history';
 import { firstEndingAfter, overlaps, type Interval } from '../../core/interval';
 import { STATE_NAMES } from '../../core/states';
+import { numeral } from '../../core/text';
 import { addSeconds, secondsBetween, toSeconds, type Time } from '../../core/time';
 import { keepsNoRuns } from '../../engine/reports/timings';
 import { listWindows, type WindowItem } from '../../engine/reports/windows';
@@ -46,7 +47,8 @@ export function detailsOf(item: WindowItem, { active }: Health): Details | undef
   const unfinished = active.find(({ run }) => item.startedAt && run.startedAt === item.startedAt);
   const seconds = item.seconds ?? unfinished?.ageSeconds;
   const { mismatch } = item;
-  const differs = mismatch && `The source has ${mismatch.source} rows, and the target ${mismatch.target}.`;
+  const differs =
+    mismatch && `Rows: ${numeral(mismatch.source)} in the source, and ${numeral(mismatch.target)} in the target.`;
   return {
     start: toSeconds(start),
     end: item.end ? toSeconds(item.end) : toSeconds(start) + (seconds ?? 0),

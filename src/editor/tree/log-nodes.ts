@@ -1,13 +1,13 @@
 import { ConfigError } from '../../config/parse';
 import type { ErrorInfo } from '../../core/errors';
 import { needsAttention } from '../../core/health';
-import { firstLine, plural } from '../../core/text';
+import { dotted, firstLine, plural, present, sessionCount } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { allowedFor } from '../../engine/actions';
 import type { SessionReport } from '../../engine/health/inspect';
 import type { LogState } from '../model/log-monitor';
 import type { SessionView } from './capabilities';
-import { dotted, idOf, noteNode, present, type Node } from './node';
+import { idOf, noteNode, type Node } from './node';
 import { sessionNode } from './session-nodes';
 
 export function viewOf({ log, report }: LogState, health: SessionReport): SessionView {
@@ -42,7 +42,7 @@ export function logNode(state: LogState): Node {
     tooltip: present([
       log.name,
       dotted(log.layout.table, log.database.label),
-      report && dotted(plural(report.sessions.length, 'session'), troubled && `${troubled} to look at`),
+      report && dotted(sessionCount(report.sessions.length), troubled && `${troubled} to look at`),
       report?.clock.zone && `Times are in ${report.clock.zone}.`,
       log.whyLocal,
       staleness(state),
@@ -68,7 +68,11 @@ export function logChildren(state: LogState, shows: (session: SessionReport) => 
     ...sessions,
     report.sessions.length === 0 && emptyNode(state),
     muted > 0 && {
-      ...noteNode(id, 'muted', plural(muted, 'muted session')),
+      ...noteNode(
+        id,
+        'muted',
+        plural(muted, '1 muted session', (n) => `${n} muted sessions`),
+      ),
       tooltip: ['', 'Click to show.'],
       click: 'tidemark.showMuted',
     },

@@ -31,13 +31,6 @@ export interface Node {
 
 export const idOf = (...parts: (string | null | undefined)[]): string => JSON.stringify(parts);
 
-/** The items that are there. It lets a list be written with a condition before each item. */
-export function present<T>(items: (T | false | 0 | '' | null | undefined)[]): T[] {
-  return items.flatMap((item) => (item ? [item] : []));
-}
-
-export const dotted = (...parts: (string | false | 0 | null | undefined)[]): string => present(parts).join(' · ');
-
 export function moreNode(list: string, label: string, description?: string): Node {
   return {
     id: idOf(list, 'more'),

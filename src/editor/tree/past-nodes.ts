@@ -1,11 +1,11 @@
 import { describeDuration } from '../../core/duration';
 import { windowOf } from '../../core/history';
 import { hull, isEmpty, spellInterval, type Interval } from '../../core/interval';
-import { plural } from '../../core/text';
+import { dotted, present, rowCount } from '../../core/text';
 import { dateOf, weekdayOf, wholeSecond } from '../../core/time';
 import type { WindowItem } from '../../engine/reports/windows';
 import { ofPastRun, ofWindow, type SessionView } from './capabilities';
-import { dotted, idOf, present, type Node } from './node';
+import { idOf, type Node } from './node';
 import { spellMismatch, windowBase } from './session-nodes';
 import { shortTime, shortWindow } from './spell-time';
 
@@ -61,13 +61,7 @@ export function dayNode(view: SessionView, { date, windows, whole }: Day): Node 
     // A sum of some of the windows would pass for the day's.
     description: dotted(
       counts.join(', '),
-      whole &&
-        rows.length === windows.length - skipped &&
-        rows.length > 0 &&
-        plural(
-          rows.reduce((a, b) => a + b),
-          'row',
-        ),
+      whole && rows.length === windows.length - skipped && rows.length > 0 && rowCount(rows.reduce((a, b) => a + b)),
     ),
     look: 'day',
     can: view.may.rerun ? ['rerun'] : [],
@@ -75,7 +69,7 @@ export function dayNode(view: SessionView, { date, windows, whole }: Day): Node 
 }
 
 function factsOf({ rows, seconds }: WindowItem): string {
-  return dotted(rows !== null && plural(rows, 'row'), seconds !== undefined && describeDuration(seconds));
+  return dotted(rows !== null && rowCount(rows), seconds !== undefined && describeDuration(seconds));
 }
 
 function runLines({ runId, startedAt, summary }: WindowItem): (string | undefined)[] {
@@ -87,7 +81,7 @@ export function doneNode(view: SessionView, item: DoneWindow, underDay: boolean)
   const base = windowBase(view, 'done', item);
   const description =
     state === 'skipped'
-      ? `skipped${summary ? `: ${summary}` : ''}`
+      ? present([state, summary]).join(': ')
       : dotted('done', mismatch ? spellMismatch(mismatch) : factsOf(item), summary);
   return {
     ...base,
@@ -110,7 +104,7 @@ export function runNodes(view: SessionView, items: WindowItem[]): Node[] {
       : state === 'idle'
         ? 'Not run yet'
         : 'A run with no start time';
-    const failure = `failed${summary ? `: ${summary}` : ''}`;
+    const failure = present([state, summary]).join(': ');
     return {
       id: idOf(log, session, 'run', startedAt, runId),
       kind: 'leaf',

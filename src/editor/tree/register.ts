@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { plural } from '../../core/text';
+import { plural, present } from '../../core/text';
 import type { App } from '../app';
 import { attentionOf } from '../attention/summary';
 import type { Model } from '../model/model';
 import { fieldOf, targetOf } from '../model/targets';
 import { inert } from '../ui/inert';
 import { describeLog, faultsOf, staleness } from './log-nodes';
-import { present, type Node } from './node';
+import type { Node } from './node';
 import { SessionsProvider } from './provider';
 import { reveal } from './reveal';
 
@@ -47,7 +47,9 @@ function decorate(view: vscode.TreeView<Node>, model: Model): void {
   const message = headline(model);
   view.message = message ? breakable(inert(message)) : undefined;
   const { total, parts } = attentionOf(model.sessions);
-  view.badge = { value: total, tooltip: `${plural(total, 'session')} to look at: ${parts.join(', ')}` };
+  const list = parts.join(', ');
+  const tooltip = plural(total, `1 session to look at: ${list}`, (n) => `${n} sessions to look at: ${list}`);
+  view.badge = { value: total, tooltip };
 }
 
 /** A long address or path would push the whole text past the edge of the side bar. */
@@ -64,7 +66,13 @@ function headline(model: Model): string {
 
   const shown = sessions.filter((session) => model.shows(session)).length;
   // Any text here would keep the welcome view from offering Clear Filter.
-  if (filter.text) return shown > 0 ? `Filter "${filter.text}": ${shown} of ${plural(sessions.length, 'session')}` : '';
+  if (filter.text && shown === 0) return '';
+  if (filter.text)
+    return plural(
+      sessions.length,
+      `Filter "${filter.text}": 1 of 1 session`,
+      (n) => `Filter "${filter.text}": ${shown} of ${n} sessions`,
+    );
   return only && !second && only.log.connection.production ? describeLog(only) : '';
 }
 

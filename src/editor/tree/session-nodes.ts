@@ -8,12 +8,12 @@ import { boundsOf, spellInterval, type Interval, subtract } from '../../core/int
 import { NOT_IN_THE_LOG } from '../../core/overlay';
 import { waitOf, type Wait, type Stale, spellStale } from '../../core/pipeline';
 import { evidenceOf, type ActiveRun } from '../../core/stuck';
-import { compareText, plural } from '../../core/text';
+import { compareText, dotted, numeral, plural, present, windowCount } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { spellWait } from '../../engine/run/upstream';
 import { periodGuess } from '../model/inferred';
 import { ofActiveRun, ofSession, ofWindow, type SessionView } from './capabilities';
-import { dotted, idOf, moreNode, noteNode, present, type Node } from './node';
+import { idOf, moreNode, noteNode, type Node } from './node';
 import { shortTime, shortWindow } from './spell-time';
 
 export const sessionId = ({ health }: SessionView): string => idOf(health.log, health.session);
@@ -46,7 +46,7 @@ export function sessionNode(view: SessionView): Node {
       title,
       health.muted && 'muted',
       ...shown,
-      problems.length > 0 && plural(problems.length, 'problem'),
+      problems.length > 0 && plural(problems.length, '1 problem', (n) => `${n} problems`),
       reach,
     ),
     look: health.muted ? 'muted' : health.state,
@@ -90,7 +90,7 @@ export function troubleNodes(view: SessionView, limit: number): Node[] {
   return [
     ...active.map((run) => activeNode(view, run)),
     ...shown.map(({ node }) => node()),
-    ...(rest > 0 ? [moreNode(troubleList(view), 'Show older trouble', `${rest.toLocaleString('en-US')} more`)] : []),
+    ...(rest > 0 ? [moreNode(troubleList(view), 'Show older trouble', `${numeral(rest)} more`)] : []),
     ...[...new Set([...doubts, ...problems])].map((text): Node => {
       const note = noteNode(id, doubts.includes(text) ? 'unknown' : 'problem', text);
       return view.may.accept && concerns.some((each) => each.text === text)
@@ -131,7 +131,7 @@ function activeNode(view: SessionView, active: ActiveRun): Node {
   const { run, window, stuck, ageSeconds, reason } = active;
   const state = stuck ? 'stuck' : 'running';
   const age = ageSeconds === undefined ? state : `${state} ${describeDuration(ageSeconds)}`;
-  const usually = usualSeconds === undefined || run.isGuard ? '' : `, usually ${describeDuration(usualSeconds)}`;
+  const usually = usualSeconds !== undefined && !run.isGuard && `usually ${describeDuration(usualSeconds)}`;
   const started =
     run.startedAt && view.log.layout.shape.noWindows
       ? shortTime(run.startedAt, view.now)
@@ -145,7 +145,7 @@ function activeNode(view: SessionView, active: ActiveRun): Node {
     window,
     startedAt: run.startedAt,
     label,
-    description: dotted(age + usually, run.unlogged && NOT_IN_THE_LOG),
+    description: dotted(present([age, usually]).join(', '), run.unlogged && NOT_IN_THE_LOG),
     look: state,
     tooltip: [
       window ? spellInterval(window) : label,
@@ -166,7 +166,7 @@ function spanNode(view: SessionView, span: Span): Node {
   const { state, summary } = span;
   const periods = periodsIn(span, view.health.grid);
   const wait = waitOf(view.health.waits, span);
-  const description = summary ? `${state}: ${summary}` : periods > 1 ? `${state}, ${plural(periods, 'window')}` : state;
+  const description = summary ? `${state}: ${summary}` : periods > 1 ? `${state}, ${windowCount(periods)}` : state;
   return {
     ...windowBase(view, state, span),
     description,
@@ -183,7 +183,7 @@ function spanNode(view: SessionView, span: Span): Node {
 }
 
 export function spellMismatch({ source, target }: Mismatch): string {
-  return `source ${source.toLocaleString('en-US')}, target ${target.toLocaleString('en-US')}`;
+  return `source ${numeral(source)}, target ${numeral(target)}`;
 }
 
 function mismatchNode(view: SessionView, mismatch: Mismatch): Node {
@@ -212,14 +212,11 @@ function waitingNode(view: SessionView, wait: Wait): Node {
 }
 
 function staleNode(view: SessionView, stale: Stale): Node {
-  const cause = stale.inherited
-    ? `It is done, but ${stale.on.session} is stale there too.`
-    : `It is done, but ${stale.on.session} loaded part of it after it began.`;
   return {
     ...windowBase(view, 'stale', stale),
     description: `stale: ${spellStale(stale)}`,
     look: 'stale',
-    tooltip: [spellInterval(stale), `${cause} Rerun it, or accept it as it is.`],
+    tooltip: [spellInterval(stale), `It is done, but stale. ${spellStale(stale)} Rerun it, or accept it as it is.`],
     can: [...ofWindow(view, 'stale', stale), ...(view.may.accept ? ['accept' as const] : [])],
   };
 }

@@ -1,7 +1,6 @@
 import { type Interval, spellInterval, overlaps } from '../../core/interval';
-import { keyOfStale } from '../../core/pipeline';
-import { plural } from '../../core/text';
-import { shorten } from '../run/preview';
+import { keyOfStale, spellStale } from '../../core/pipeline';
+import { plural, shorten } from '../../core/text';
 import { newPlan, nothingToDo, type Action } from './action';
 
 /** Notes in history that someone has looked at what cannot be repaired, so that it stops counting as trouble. */
@@ -12,12 +11,8 @@ export const accept: Action<{ reason?: string; ranges?: Interval[] }, { keys: st
 
   async plan(log, health, { reason, ranges }) {
     const { session } = health;
-    const stale = health.stale.map((each) => {
-      const [window, upstream] = [spellInterval(each), each.on.session];
-      const text = each.inherited
-        ? `${window} is stale: ${upstream} is stale there too.`
-        : `${window} is stale: ${upstream} loaded part of it after it began.`;
-      return { key: keyOfStale(each), window: each, text };
+    const stale = health.stale.map((window) => {
+      return { key: keyOfStale(window), window, text: `${spellInterval(window)} is stale. ${spellStale(window)}` };
     });
     const concerns = [...health.concerns, ...stale].filter(
       ({ window }) => !ranges || (window && ranges.some((range) => overlaps(range, window))),
@@ -29,7 +24,7 @@ export const accept: Action<{ reason?: string; ranges?: Interval[] }, { keys: st
       'accept',
       { keys: concerns.map(({ key }) => key), reason },
       {
-        title: `Accept ${plural(concerns.length, 'concern')} in ${session}`,
+        title: plural(concerns.length, `Accept 1 concern in ${session}`, (n) => `Accept ${n} concerns in ${session}`),
         evidence: shorten(concerns, CONCERNS_SHOWN, ({ text }) => text),
         writes: "No row of the log or the target changes. This is kept in Tidemark's history.",
         next: 'These no longer count as trouble. Anything new does.',

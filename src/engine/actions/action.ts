@@ -1,6 +1,7 @@
 import { TidemarkError } from '../../core/errors';
 import type { Entry } from '../../core/history';
 import type { PlannedWindow } from '../../core/plan';
+import { allOf } from '../../core/text';
 import { skippedAround, wholeSecond, type Time } from '../../core/time';
 import type { SessionReport } from '../health/inspect';
 import type { ActionKind, Context, Plan } from '../run/plan';
@@ -57,7 +58,7 @@ export function newPlan<Order>(log: Log, session: string, kind: ActionKind, orde
     session,
     kind,
     order,
-    database: names.map((name) => log.databaseOf(name).label).join(' and '),
+    database: allOf(names.map((name) => log.databaseOf(name).label)),
     production: names.some((name) => log.connectionOf(name).production),
   };
 }

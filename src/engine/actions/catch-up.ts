@@ -6,7 +6,7 @@ import type { Health } from '../../core/health';
 import { hull, spellInterval } from '../../core/interval';
 import { isHole, planCatchUp, planGaps, type PlannedWindow } from '../../core/plan';
 import { gridOf, type Schedule } from '../../core/session';
-import { plural } from '../../core/text';
+import { plural, sentences } from '../../core/text';
 import { addSeconds, type Time, later } from '../../core/time';
 import { needsFirstStart } from '../../logs/write/writer';
 import { inspectSession } from '../health/inspect';
@@ -70,7 +70,9 @@ export const catchUp: Action<CatchUpWish, CatchUpWish> = {
 
     const warnings = await firstLoadWarnings(log, health);
     const holes = wish.gaps ? 0 : countHoles(health);
-    const leaves = holes > 0 ? ` It leaves ${plural(holes, 'hole')} behind the watermark.` : '';
+    const leaves =
+      holes > 0 &&
+      plural(holes, 'It leaves 1 hole behind the watermark.', (n) => `It leaves ${n} holes behind the watermark.`);
     if (!job.picksWindow) {
       const about = await aboutLoading(log, health, job, windows);
       const moves = `The watermark moves to ${windows.at(-1)?.end}. It stops at the first failure.`;
@@ -79,7 +81,7 @@ export const catchUp: Action<CatchUpWish, CatchUpWish> = {
         title: titleOf(session, windows),
         choice: 'last',
         warnings: [...warnings, ...about.warnings, clock.note],
-        next: (due.length > 0 ? moves : 'The holes are filled.') + leaves,
+        next: sentences(due.length > 0 ? moves : 'The holes are filled.', leaves),
       });
     }
 
@@ -100,7 +102,10 @@ export const catchUp: Action<CatchUpWish, CatchUpWish> = {
           : ['The session has no rows, so the package begins at the current hour and skips the past.']),
         ...(filling?.warnings ?? []),
       ],
-      next: `The package picks its windows and writes the log. It is started again until nothing is due or the watermark stops moving.${leaves}`,
+      next: sentences(
+        'The package picks its windows and writes the log. It is started again until nothing is due or the watermark stops moving.',
+        leaves,
+      ),
     });
   },
 
@@ -165,8 +170,14 @@ export const catchUp: Action<CatchUpWish, CatchUpWish> = {
   },
 };
 
-const titleOf = (session: string, windows: PlannedWindow[]) =>
-  `Catch up ${session}: ${plural(windows.length, 'window')}, ${spellInterval(hull(windows))}`;
+function titleOf(session: string, windows: PlannedWindow[]): string {
+  const span = spellInterval(hull(windows));
+  return plural(
+    windows.length,
+    `Catch up ${session}: 1 window, ${span}`,
+    (n) => `Catch up ${session}: ${n} windows, ${span}`,
+  );
+}
 
 /** How many stretches behind the watermark are missing or failed. The scheduler tries one past the watermark itself. */
 export const countHoles = (health: Health): number => holeSpans(health).length;

@@ -3,11 +3,10 @@ import { translate } from '../../core/clock';
 import { type Interval, merge, spellInterval } from '../../core/interval';
 import { RERUN_STATES } from '../../core/plan';
 import { type SessionId, keyOf } from '../../core/session';
-import { plural } from '../../core/text';
+import { plural, shorten } from '../../core/text';
 import { type SessionReport, Inspector } from '../health/inspect';
 import { planBatch } from '../run/batch';
 import type { Batch, Outcome } from '../run/plan';
-import { shorten } from '../run/preview';
 import { namesIn } from '../workspace/find-session';
 import { Workspace } from '../workspace/workspace';
 import { narrowed } from './index';
@@ -80,5 +79,10 @@ export async function staleAfter(workspace: Workspace, outcomes: readonly Outcom
 
 export function spellLeftStale(sessions: readonly SessionReport[]): string {
   const count = sessions.reduce((sum, { stale }) => sum + stale.length, 0);
-  return `This leaves ${plural(count, 'window')} stale, in ${shorten(sessions, 3, ({ session }) => session).join(', ')}.`;
+  const names = shorten(sessions, 3, ({ session }) => session).join(', ');
+  return plural(
+    count,
+    `This leaves 1 window stale, in ${names}.`,
+    (n) => `This leaves ${n} windows stale, in ${names}.`,
+  );
 }

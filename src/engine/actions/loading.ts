@@ -4,7 +4,7 @@ import type { Health } from '../../core/health';
 import { firstEndingAfter, hull, merge, overlaps, spellInterval, subtract, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import { type PlannedWindow } from '../../core/plan';
-import { plural } from '../../core/text';
+import { numeral, plural, sentences } from '../../core/text';
 import { doneRows } from '../health/done-rows';
 import type { SessionReport } from '../health/inspect';
 import type { SessionJob } from '../run/attempt';
@@ -64,36 +64,38 @@ export async function shownJob(log: Log, { session, jobs }: Plan, purpose: 'main
 export async function aboutLoading(log: Log, health: SessionReport, job: SessionJob, windows: PlannedWindow[]) {
   const writer = await log.writer();
   const warnings = [...(job.logsItself ? [] : await writer.check('load')), ...((await job.preflight?.(windows)) ?? [])];
-  const count = (some: PlannedWindow[]) => plural(some.length, 'window');
 
   const again = windows.filter(({ state }) => state === 'done');
   const before = await loadedBefore(log, health, windows);
+  const twice = 'The job is not marked "repeatable", so it may load the same rows twice.';
   if (again.length > 0 && !job.repeatable) {
-    warnings.push(
-      again.length === 1
-        ? '1 window of these is done already, and the job is not marked "repeatable": it may load the same rows twice.'
-        : `${count(again)} of these are done already, and the job is not marked "repeatable": it may load the same rows twice.`,
+    const done = plural(
+      again.length,
+      '1 window of these is done already.',
+      (n) => `${n} windows of these are done already.`,
     );
+    warnings.push(sentences(done, twice));
   }
   if (before.length > 0 && !job.repeatable) {
     const span = spellInterval(hull(before));
-    warnings.push(
-      before.length === 1
-        ? `1 window of these is on record as loaded before, within ${span}, and the job is not marked "repeatable": it may load the same rows twice.`
-        : `${count(before)} of these are on record as loaded before, within ${span}, and the job is not marked "repeatable": it may load the same rows twice.`,
+    const loaded = plural(
+      before.length,
+      `1 window of these is on record as loaded before, within ${span}.`,
+      (n) => `${n} windows of these are on record as loaded before, within ${span}.`,
     );
+    warnings.push(sentences(loaded, twice));
   }
-
   // No scheduler comes back for a window behind its own watermark, or for a period that is over.
   const { resumes } = log.layout.shape;
   const comesBack = ({ state, end }: PlannedWindow) =>
     resumes ? end > (health.loggedTo ?? '') : state === 'due' || end > (health.frontier ?? end);
   const raced = writer.stopsScheduler || job.logsItself ? [] : windows.filter(comesBack);
   if (raced.length > 0) {
-    const cause =
-      raced.length === 1
-        ? "1 window of these is still to be loaded by the site's scheduler, which nothing stops."
-        : `${count(raced)} of these are still to be loaded by the site's scheduler, which nothing stops.`;
+    const cause = plural(
+      raced.length,
+      "1 window of these is still to be loaded by the site's scheduler, which nothing stops.",
+      (n) => `${n} windows of these are still to be loaded by the site's scheduler, which nothing stops.`,
+    );
     warnings.push(
       `${cause} If it loads them too, their rows may be doubled. Pause it first, or ask it to load them, through a job with "logsItself".`,
     );
@@ -102,7 +104,7 @@ export async function aboutLoading(log: Log, health: SessionReport, job: Session
   const needsYes = [
     again.some(({ stale }) => !stale || !job.repeatable) && 'It reruns done windows.',
     raced.length > 0 && !job.repeatable && "The site's scheduler may load the same windows.",
-    windows.length > LIMITS.planWindows && `It has more than ${plural(LIMITS.planWindows, 'window')}.`,
+    windows.length > LIMITS.planWindows && `It has more than ${numeral(LIMITS.planWindows)} windows.`,
   ].find((reason) => typeof reason === 'string');
   const writes = job.logsItself
     ? 'Tidemark writes no row. It waits until the log shows a new done run of each window.'

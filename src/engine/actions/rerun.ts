@@ -14,7 +14,7 @@ import {
 import { finder } from '../../core/pipeline';
 import { hasRow, planRerun, skippedLeftOut, type PlannedWindow, type RerunState } from '../../core/plan';
 import type { ActiveRun } from '../../core/stuck';
-import { plural } from '../../core/text';
+import { plural, sentences } from '../../core/text';
 import { doneRows } from '../health/done-rows';
 import { inspectSession, type SessionReport } from '../health/inspect';
 import { refuseIfActive, refuseIfInDoubt } from '../health/refusals';
@@ -90,12 +90,11 @@ export const rerun: Action<RerunWish, unknown> = {
         window && window.start < (health.watermark ?? '') && overlaps(window, hull(ranges));
       if (health.active.some(covers)) refuseIfActive(health);
       refuseIfInDoubt(health);
-      return nothingToDo(
-        log,
-        session,
-        'rerun',
-        [`${session} has no ${states.join(' or ')} window to rerun.`, ...leftOut].join(' '),
-      );
+      const nothing =
+        states.join() === 'failed'
+          ? `${session} has no failed window to rerun.`
+          : `${session} has no window to rerun in these states: ${states.join(', ')}.`;
+      return nothingToDo(log, session, 'rerun', sentences(nothing, ...leftOut));
     }
 
     const job = await jobFor(log, session, 'rerun');
@@ -122,12 +121,12 @@ export const rerun: Action<RerunWish, unknown> = {
       await loading(log, job, context, hull(mendable).start, async (load) => {
         const wanted = await stillWanted(log, session, mendable);
         const dropped = mendable.length - wanted.length;
-        if (dropped > 0) {
-          context.report({
-            type: 'note',
-            text: `Left out: ${plural(dropped, 'window')} that another run has loaded or changed meanwhile.`,
-          });
-        }
+        const text = plural(
+          dropped,
+          'Left out: 1 window that another run has loaded or changed meanwhile.',
+          (n) => `Left out: ${n} windows that another run has loaded or changed meanwhile.`,
+        );
+        if (dropped > 0) context.report({ type: 'note', text });
         await load(wanted);
       });
     endHeld(ready, context, true);
@@ -135,8 +134,14 @@ export const rerun: Action<RerunWish, unknown> = {
   },
 };
 
-export const rerunTitle = (session: string, windows: PlannedWindow[]): string =>
-  `Rerun ${session}: ${plural(windows.length, 'window')}, ${spellInterval(hull(windows))}`;
+function rerunTitle(session: string, windows: PlannedWindow[]): string {
+  const span = spellInterval(hull(windows));
+  return plural(
+    windows.length,
+    `Rerun ${session}: 1 window, ${span}`,
+    (n) => `Rerun ${session}: ${n} windows, ${span}`,
+  );
+}
 
 /** Leaves out the stale windows that a rerun would not mend, and those whose input was to change and has not. */
 async function mendableOf(log: Log, session: string, windows: PlannedWindow[], { upstreamFailed }: Context) {

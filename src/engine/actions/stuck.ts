@@ -21,10 +21,10 @@ export interface StuckWish {
 type Kind = StuckRepair['kind'];
 
 const TITLES: Record<Kind | 'dismiss', (run: string, session: string) => string> = {
-  'delete-stuck': (run, session) => `Delete ${run} of ${session}`,
-  'mark-done': (run, session) => `Mark as done ${run} of ${session}`,
-  'mark-failed': (run, session) => `Mark as failed ${run} of ${session}`,
-  dismiss: (run, session) => `Dismiss ${run} of ${session}`,
+  'delete-stuck': (run, session) => `Delete the row of ${session} (${run})`,
+  'mark-done': (run, session) => `Mark as done the run of ${session} (${run})`,
+  'mark-failed': (run, session) => `Mark as failed the run of ${session} (${run})`,
+  dismiss: (run, session) => `Dismiss the run of ${session} (${run})`,
 };
 
 /** Deletes or marks the runs that are stuck, each only while it is as the user saw it. */
@@ -56,7 +56,7 @@ function stuckAction(kind: Kind): Action<StuckWish, ActiveRun> {
       if (stuck.length === 0 && !(typeof force === 'function' ? await force(live) : force)) {
         throw new TidemarkError(
           'busy',
-          `In ${session}, ${spellRun(live.run)} looks alive. ${live.reason} It can be repaired only by force, if you know that it is dead.`,
+          `A run of ${session} (${spellRun(live.run)}) looks alive. ${live.reason} It can be repaired only by force, if you know that it is dead.`,
         );
       }
       return Promise.all((stuck.length > 0 ? stuck : meant).map((target) => planOne(log, health, target, kind)));

@@ -2,7 +2,7 @@ import { hasCode, TidemarkError } from '../../core/errors';
 import { isRepair, undoable, type Entry, DEEDS } from '../../core/history';
 import { hull, merge, overlaps, spellInterval, subtract } from '../../core/interval';
 import { spellRun, type Run } from '../../core/run';
-import { plural } from '../../core/text';
+import { numeral } from '../../core/text';
 import { sql } from '../../db/sql';
 import { decodeRun } from '../../logs/mapping/decode';
 import { undoChanges } from '../../logs/write/changes';
@@ -33,7 +33,7 @@ export const undo: Action<{ ids: string[]; inBatch?: boolean }, string[]> = {
       title:
         repairs[0] && !repairs[1]
           ? `Undo "${DEEDS[repairs[0].kind]}" in ${session}`
-          : `Undo ${plural(repairs.length, 'repair')} in ${session}`,
+          : `Undo ${numeral(repairs.length)} repairs in ${session}`,
       changes,
       warnings: [obstacle || undefined, ...checked],
       next: changes.length > 0 ? 'The rows are as they were before.' : 'The session shows as it did before.',
@@ -123,5 +123,8 @@ async function refuseIfMovedOn(
     const claims = window && !isGuard && state !== 'failed' && state !== 'idle' && !gone.has(keyOf(run));
     return claims && restored.some((each) => overlaps(each, window));
   });
-  if (over) throw refuse(`That repair cannot be undone: ${spellRun(over)} of ${session} now stands in its place.`);
+  if (over)
+    throw refuse(
+      `That repair cannot be undone: another row of ${session} (${spellRun(over)}) now stands in its place.`,
+    );
 }

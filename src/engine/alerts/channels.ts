@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { unescape } from 'node:querystring';
 import type { AlertConfig } from '../../config/alert-schema';
 import { TidemarkError, abortReason, messageOf } from '../../core/errors';
-import { plural } from '../../core/text';
+import { oneOf, plural } from '../../core/text';
 import { runCommand } from '../../jobs/program/run';
 import { type Message, plainLine, jsonOf, subjectOf, bodyOf } from './message';
 
@@ -36,7 +36,7 @@ function urlIn(variable: string, schemes: string[]): URL {
   if (URL.canParse(text) && schemes.includes(new URL(text).protocol)) return new URL(text);
   throw new TidemarkError(
     'config',
-    `The variable ${variable} must hold a URL that begins with ${schemes.map((each) => `${each}//`).join(' or ')}.`,
+    `The variable ${variable} must hold a URL that begins with ${oneOf(schemes.map((each) => `${each}//`))}.`,
   );
 }
 
@@ -61,7 +61,7 @@ function webhook({ urlEnv }: Of<'webhook'>): Omit<Channel, 'key'> {
       const response = await fetch(url, request).catch((error: { cause?: { code?: string } }) => {
         throw signal.aborted
           ? abortReason(signal)
-          : undelivered(`It cannot be reached (${error.cause?.code ?? 'no answer'}).`);
+          : undelivered(error.cause?.code ? `It cannot be reached (${error.cause.code}).` : 'It gave no answer.');
       });
       await response.body?.cancel();
       if (!response.ok) throw undelivered(`It answered with HTTP ${response.status}.`);
@@ -90,9 +90,12 @@ function mail({ urlEnv, from, to }: Of<'mail'>): Omit<Channel, 'key'> {
         });
       const expired = once(signal, 'abort').then(() => Promise.reject(abortReason(signal)));
       const { rejected } = await Promise.race([sending, expired]).finally(() => transport.close());
-      return rejected.length > 0
-        ? `The server refused ${plural(rejected.length, 'recipient')}, and the others have it.`
-        : undefined;
+      if (rejected.length === 0) return undefined;
+      return plural(
+        rejected.length,
+        'The server refused 1 recipient, and the others have it.',
+        (n) => `The server refused ${n} recipients, and the others have it.`,
+      );
     },
   };
 }

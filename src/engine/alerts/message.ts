@@ -2,7 +2,7 @@ import { STEADY_SECONDS } from '../../core/alerts';
 import { describeDuration } from '../../core/duration';
 import { type SessionState, isTrouble } from '../../core/health';
 import { type Interval, spellInterval } from '../../core/interval';
-import { shorten } from '../run/preview';
+import { present, shorten } from '../../core/text';
 
 // What an alert says. Each channel spells it in its own way, so that text from a log stays text.
 
@@ -39,10 +39,8 @@ export function subjectOf({ changes, test }: Message, text: (from: string) => st
     troubled > 0 && `${troubled} in trouble`,
     troubled < changes.length && `${changes.length - troubled} recovered`,
   ];
-  const what =
-    only && !second
-      ? `${text(nameOf(only))}: ${troubled > 0 ? only.state : 'recovered'}`
-      : counts.filter(Boolean).join(', ');
+  const state = troubled > 0 ? only?.state : 'recovered';
+  const what = only && !second ? `${text(nameOf(only))}: ${state}` : present(counts).join(', ');
   return test ? `Tidemark (test): ${what}` : `Tidemark: ${what}`;
 }
 
@@ -53,8 +51,8 @@ export function bodyOf({ changes }: Message, text: (from: string) => string = St
     const name = session === null ? `The log ${text(log)}` : `${text(session)} in ${text(log)}`;
     const recovered =
       session === null
-        ? `The log ${text(log)} has recovered. It was ${was}.`
-        : `${text(session)} in ${text(log)} has recovered. It was ${was}.`;
+        ? `The log ${text(log)} has recovered. Its state was "${was}".`
+        : `${text(session)} in ${text(log)} has recovered. Its state was "${was}".`;
     return [
       isTrouble(state) ? `${name}: ${text(summary)}` : recovered,
       window && `  Window: ${spellInterval(window)}`,

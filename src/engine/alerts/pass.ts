@@ -5,6 +5,7 @@ import { describeHealth } from '../../core/describe';
 import { type ErrorInfo, messageOf, TidemarkError, errorInfo } from '../../core/errors';
 import { SESSION_STATES, isTrouble, type SessionState } from '../../core/health';
 import { type Interval, boundsOf } from '../../core/interval';
+import { spellStale } from '../../core/pipeline';
 import { tried, Unread } from '../../core/read';
 import { compareText, firstLine } from '../../core/text';
 import { toSeconds } from '../../core/time';
@@ -193,11 +194,11 @@ export async function deliver(channel: Channel, message: Message): Promise<Deliv
     return {
       ...base,
       delivered: true,
-      error: lack ? { code: 'unreachable', message: `Not all of ${label} was delivered. ${lack}` } : undefined,
+      error: lack ? { code: 'unreachable', message: `The alert reached only some (${label}). ${lack}` } : undefined,
     };
   } catch (error) {
     const { code, message: reason } = errorInfo(error);
-    return { ...base, delivered: false, error: { code, message: `The alert did not reach ${label}. ${reason}` } };
+    return { ...base, delivered: false, error: { code, message: `The alert was not delivered (${label}). ${reason}` } };
   }
 }
 
@@ -221,12 +222,7 @@ async function causeOf(
   const { state, spans, newest, active, stale, doubts, concerns } = health;
   const [stuck, newestStale] = [active.findLast((each) => each.stuck), stale.at(-1)];
   if (state === 'stuck') return stuck && `It is stuck. ${stuck.reason}`;
-  if (state === 'stale') {
-    if (!newestStale) return undefined;
-    return newestStale.inherited
-      ? `It is stale: ${newestStale.on.session} is stale there too.`
-      : `It is stale: ${newestStale.on.session} loaded part of it after it began.`;
-  }
+  if (state === 'stale') return newestStale && `It is stale. ${spellStale(newestStale)}`;
   if (state !== 'failed') return doubts[0] ?? concerns.findLast((each) => each.state === state)?.text;
   const brief = spans.findLast((span) => span.state === 'failed')?.summary ?? newest[0]?.message;
   const read = whole ? await listFailures(log, health, 1, window).catch(() => undefined) : undefined;

@@ -14,7 +14,10 @@ export function refuseIfActive({ session, active, restrictions }: SessionReport)
   if (!blocker) return;
   const row = spellRun(blocker.run);
   if (!blocker.stuck)
-    throw new TidemarkError('busy', `${session} is busy: ${row} is running. Try again when it has ended.`);
+    throw new TidemarkError(
+      'busy',
+      `${session} is busy: another run (${row}) is running. Try again when it has ended.`,
+    );
   const { 'delete-stuck': noDelete, 'mark-failed': noFail, 'mark-done': noDone } = restrictions;
   const ways = [
     !noDelete && 'Delete it if it loaded nothing.',
@@ -22,5 +25,5 @@ export function refuseIfActive({ session, active, restrictions }: SessionReport)
     !noDone && 'Mark it done if its rows have arrived.',
   ].filter(Boolean);
   const repair = ways.length > 0 ? ['It must be repaired first.', ...ways].join(' ') : noDone;
-  throw new TidemarkError('attention', `${session} is blocked: ${row} is stuck. ${blocker.reason} ${repair}`);
+  throw new TidemarkError('attention', `${session} is blocked: a run (${row}) is stuck. ${blocker.reason} ${repair}`);
 }

@@ -74,8 +74,7 @@ export async function listFailures(log: Log, health: Health, limit: number, wind
     .slice(0, limit);
   if (!log.odi && !tables.main.fields.message) {
     blindSpots.push(
-      `${tables.main.facts.label} holds no messages, so only the failures of Tidemark's own runs are known here. ` +
-        `For the scheduler's, set "odi" or "columns.message" on the log, or read the scheduler's own log.`,
+      `${tables.main.facts.label} holds no messages, so only the failures of Tidemark's own runs are known here. For the scheduler's, set "odi" or "columns.message" on the log, or read the scheduler's own log.`,
     );
   }
   return blindSpots.length > 0 ? { errors, blindSpot: blindSpots.join('\n') } : { errors };

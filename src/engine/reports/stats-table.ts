@@ -1,5 +1,6 @@
 import { describeDuration, HOUR, MINUTE } from '../../core/duration';
 import { EARLIER_DAYS, RECENT_DAYS } from '../../core/stats';
+import { numeral } from '../../core/text';
 import { spellDaySpan } from '../../core/time-of-day';
 import type { SessionStatistics, StatisticsReport } from './stats';
 
@@ -17,7 +18,7 @@ function duration(seconds: number): string {
   return seconds < 2 * HOUR ? `${(seconds / MINUTE).toFixed(1)} min` : `${(seconds / HOUR).toFixed(1)} h`;
 }
 
-const count = (value: number) => value.toLocaleString('en-US');
+const count = (value: number) => numeral(value);
 const signed = (value: number) => Math.round(value).toLocaleString('en-US', { signDisplay: 'exceptZero' });
 const percent = (share: number | null) => (share === null ? null : share * 100);
 

@@ -4,7 +4,7 @@ import { LIMITS } from '../../core/limits';
 import type { Run } from '../../core/run';
 import { gridOrGuess } from '../../core/session';
 import { byMinutesAdded, statisticsOf, type Statistics } from '../../core/stats';
-import { plural } from '../../core/text';
+import { numeral, plural } from '../../core/text';
 import type { DaySpan } from '../../core/time-of-day';
 import { namesIn } from '../workspace/find-session';
 import type { Log } from '../workspace/log';
@@ -58,7 +58,14 @@ export async function readStatistics(logs: Log[], query: StatisticsQuery = {}): 
     }
   }
   const untimed = sessions.reduce((sum, each) => sum + each.untimed, 0);
-  if (untimed > 0) notes.add(`Left out of the durations: ${plural(untimed, 'done run')} with no duration on record.`);
+  if (untimed > 0)
+    notes.add(
+      plural(
+        untimed,
+        'Left out of the durations: 1 done run with no duration on record.',
+        (n) => `Left out of the durations: ${n} done runs with no duration on record.`,
+      ),
+    );
   return { sessions: sessions.toSorted(byMinutesAdded), span: query.span, notes: [...notes], unread };
 }
 
@@ -78,7 +85,7 @@ async function statisticsOfLog(log: Log, query: StatisticsQuery, notes: Set<stri
     });
     const runs = await readTimings(log, name, { limit: LIMITS.timedRuns, entries });
     if (runs.length >= LIMITS.timedRuns) {
-      notes.add(`Of ${name}, only the newest ${plural(LIMITS.timedRuns, 'run')} are counted.`);
+      notes.add(`Of ${name}, only the newest ${numeral(LIMITS.timedRuns)} runs are counted.`);
       const oldest = runs.findLast(({ startedAt }) => startedAt)?.startedAt ?? '';
       entries = entries.filter(({ at }) => at >= oldest);
     }

@@ -5,7 +5,7 @@ import type { Mismatch } from '../../core/history';
 import { ALL_TIME, boundsOf, byStart, hull, overlaps, spellInterval, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import type { Run } from '../../core/run';
-import { plural } from '../../core/text';
+import { numeral, plural } from '../../core/text';
 import { END_OF_TIME } from '../../core/time';
 import { withDeadline } from '../../db/deadline';
 import { withReplay } from '../../db/standby';
@@ -68,13 +68,12 @@ export async function verifySession(log: Log, session: string, options: VerifyOp
   const summary = summarise(session, windows.length - unknown, mismatches.length, unchecked);
   const notes = await flag(log, session, range, windows, { mismatches, summary });
   notes.push(...new Set(opened.flatMap(({ warnings }) => warnings)));
-  if (waiting) {
-    const left = plural(all.length - done.length, 'window');
-    notes.push(`${left} from ${waiting.start} on could not be compared: a standby has not replayed that far.`);
-  }
+  if (waiting)
+    notes.push(`The windows from ${waiting.start} on could not be compared: a standby has not replayed that far.`);
   if (unknown > 0) {
+    const lack = plural(unknown, '1 window could not be compared.', (n) => `${n} windows could not be compared.`);
     notes.push(
-      `${plural(unknown, 'window')} could not be compared: the history in ${log.history.place} does not say how many rows were loaded. A rerun records the count.`,
+      `${lack} The history in ${log.history.place} does not say how many rows were loaded. A rerun records the count.`,
     );
   }
   return { windows, mismatches, unchecked, summary, notes };
@@ -99,7 +98,7 @@ async function doneWindows(log: Log, session: string, range: Interval): Promise<
   if (runs.length > limit) {
     throw new TidemarkError(
       'usage',
-      `${session} has more than ${plural(limit, 'window')} there. Verify a shorter range.`,
+      `${session} has more than ${numeral(limit)} windows there. Verify a shorter range.`,
     );
   }
   const done = runs.flatMap((run) =>
@@ -149,16 +148,27 @@ async function loadedCounts(log: Log, session: string, done: DoneRun[]): Promise
 
 function summarise(session: string, compared: number, differing: number, unchecked: number): string {
   if (differing === 0 && unchecked > 0) {
-    return `${session}: ${plural(unchecked, 'window')} of ${(compared + unchecked).toLocaleString('en-US')} could not be compared.`;
+    const all = numeral(compared + unchecked);
+    return plural(
+      unchecked,
+      `${session}: 1 window of ${all} could not be compared.`,
+      (n) => `${session}: ${n} windows of ${all} could not be compared.`,
+    );
   }
   if (compared === 0) return `${session} has no done window to compare there.`;
-  const all = plural(compared, 'window');
+  const all = numeral(compared);
   if (differing === 0)
-    return compared === 1
-      ? `${session}: the counts agree in its 1 window.`
-      : `${session}: the counts agree in all ${all}.`;
-  if (differing === 1) return `${session}: 1 of ${all} differs.`;
-  return `${session}: ${differing.toLocaleString('en-US')} of ${all} differ.`;
+    return plural(
+      compared,
+      `${session}: the counts agree in its 1 window.`,
+      (n) => `${session}: the counts agree in all ${n} windows.`,
+    );
+  if (compared === 1) return `${session}: its 1 window differs.`;
+  return plural(
+    differing,
+    `${session}: 1 of ${all} windows differs.`,
+    (n) => `${session}: ${n} of ${all} windows differ.`,
+  );
 }
 
 /** Writes to history only if the flags change, so that a nightly check leaves no trail. Returns what went wrong. */

@@ -3,6 +3,13 @@ import { plural } from '../../core/text';
 const BACKLOG_CHARS = 1_000_000;
 const PATIENCE_MS = 5000;
 
+const leftOut = (count: number) =>
+  plural(
+    count,
+    '1 character of output left out, since nothing read it.',
+    (n) => `${n} characters of output left out, since nothing read them.`,
+  );
+
 /** Passes a job's output on. A slow reader holds the job back. One that has stalled loses output, and is told how much. */
 export class Outlet {
   private backlog = 0;
@@ -15,8 +22,7 @@ export class Outlet {
     this.backlog += text.length;
     send(text, () => {
       if ((this.backlog -= text.length) > 0) return;
-      if (this.dropped)
-        send(`\n[${plural(this.dropped, 'character')} of output left out, since nothing read them.]\n`, () => {});
+      if (this.dropped) send(`\n[${leftOut(this.dropped)}]\n`, () => {});
       this.dropped = undefined;
       this.waiting?.open();
     });

@@ -1,9 +1,10 @@
-import type { RowChange } from '../../core/history';
+import { describeDuration } from '../../core/duration';
+import { windowOf, type RowChange } from '../../core/history';
 import { spellInterval } from '../../core/interval';
 import { spellCells } from '../../core/run';
 import { keyOf } from '../../core/session';
-import { plural } from '../../core/text';
-import type { Outcome, Plan } from './plan';
+import { dotted, numeral, plural, rowCount, shorten } from '../../core/text';
+import type { Outcome, Plan, WindowResult } from './plan';
 
 /** How much of each list a preview shows. */
 export interface PreviewSize {
@@ -15,12 +16,6 @@ export function spellChange({ before, after }: RowChange): string {
   if (!before || !after) return `${before ? 'delete' : 'insert'} ${spellCells(before ?? after ?? {})}`;
   const changed = Object.entries(after).filter(([column, value]) => before[column] !== value);
   return `update ${spellCells(before)} → ${spellCells(Object.fromEntries(changed))}`;
-}
-
-export function shorten<T>(items: readonly T[], most: number, spell: (item: T) => string): string[] {
-  const shown = items.length > most + 1 ? items.slice(0, most) : items;
-  const rest = items.length - shown.length;
-  return [...shown.map(spell), ...(rest > 0 ? [`… and ${rest.toLocaleString('en-US')} more`] : [])];
 }
 
 /** The texts that some plans hold, each once. */
@@ -66,19 +61,17 @@ export function previewText(plans: readonly Plan[], size: PreviewSize): string {
 export function previewTitle(plans: readonly Plan[]): string {
   const [first] = plans;
   if (plans.length === 1 && first) return first.title;
-  const sessionsOf = (some: readonly Plan[]) => plural(new Set(some.map(keyOf)).size, 'session');
-  const loading = plans.filter(({ windows }) => windows.length > 0);
-  const others = plans.filter(({ windows }) => windows.length === 0);
-  const windows = loading.reduce((sum, each) => sum + each.windows.length, 0);
-  if (windows > 0) {
-    const [count, sessions] = [plural(windows, 'window'), sessionsOf(loading)];
-    return others.length > 0
-      ? `Load ${count} in ${sessions}, and run ${others.length} more`
-      : `Load ${count} in ${sessions}`;
-  }
+  const sessions = new Set(plans.map(keyOf)).size;
+  const windows = plans.reduce((sum, each) => sum + each.windows.length, 0);
+  if (windows > 0 && plans.some((plan) => plan.windows.length === 0))
+    return `Load windows and run jobs in ${numeral(sessions)} sessions`;
+  // There are several plans, and so several windows or repairs.
+  const count = numeral(windows || plans.length);
+  if (windows > 0)
+    return plural(sessions, `Load ${count} windows in 1 session`, (n) => `Load ${count} windows in ${n} sessions`);
   return first?.jobs.length
-    ? `Run ${sessionsOf(others)}`
-    : `Make ${plural(others.length, 'repair')} in ${sessionsOf(others)}`;
+    ? plural(sessions, 'Run 1 session', (n) => `Run ${n} sessions`)
+    : plural(sessions, `Make ${count} repairs in 1 session`, (n) => `Make ${count} repairs in ${n} sessions`);
 }
 
 /** One line on how a batch went. */
@@ -94,15 +87,11 @@ export function summaryOf(outcomes: readonly Outcome[]): string {
   const [failed, stopped, held] = [ended('job-failed'), ended('cancelled'), ended('busy', 'attention')];
   const refused = outcomes.filter(({ error }) => error).length - failed - stopped - held;
   const parts = [
-    windows.length > 0 && `${plural(windows.length, 'window')} loaded`,
-    runs.length > 0 && `${plural(runs.length, 'run')} done`,
-    rows.length > 0 &&
-      plural(
-        rows.reduce((sum, count) => sum + count),
-        'row',
-      ),
-    repairs > 0 && `${plural(repairs, 'repair')} made`,
-    undone > 0 && `${plural(undone, 'repair')} undone`,
+    windows.length > 0 && plural(windows.length, '1 window loaded', (n) => `${n} windows loaded`),
+    runs.length > 0 && plural(runs.length, '1 run done', (n) => `${n} runs done`),
+    rows.length > 0 && rowCount(rows.reduce((sum, count) => sum + count)),
+    repairs > 0 && plural(repairs, '1 repair made', (n) => `${n} repairs made`),
+    undone > 0 && plural(undone, '1 repair undone', (n) => `${n} repairs undone`),
     failed > 0 && `${failed} failed`,
     held > 0 && `${held} busy or blocked`,
     refused > 0 && `${refused} could not be done`,
@@ -113,4 +102,15 @@ export function summaryOf(outcomes: readonly Outcome[]): string {
     : outcomes.some(({ notes }) => notes.length > 0)
       ? 'Nothing was loaded.'
       : 'Nothing needed doing.';
+}
+
+export function spellResult(result: WindowResult): string {
+  const { state, rows, seconds } = result;
+  const window = windowOf(result);
+  return dotted(
+    window && spellInterval(window),
+    state,
+    rows !== null && rowCount(rows),
+    seconds !== undefined && describeDuration(seconds),
+  );
 }

@@ -4,7 +4,7 @@ import type { Health } from '../../core/health';
 import { type Interval, spellInterval, overlaps, hull } from '../../core/interval';
 import { type Wait, waitOf } from '../../core/pipeline';
 import type { PlannedWindow } from '../../core/plan';
-import { plural } from '../../core/text';
+import { allOf, plural } from '../../core/text';
 import type { Time } from '../../core/time';
 import { inspectSession } from '../health/inspect';
 import { Log } from '../workspace/log';
@@ -24,8 +24,13 @@ export function spellWait(session: string, window: Interval, { on, trouble }: Wa
 export function waitingLines({ waits }: Health, windows: readonly Interval[]): string[] {
   const held = windows.flatMap((window) => waitOf(waits, window)?.on.session ?? []);
   if (held.length === 0) return [];
+  const names = allOf(new Set(held));
   return [
-    `Waiting for ${[...new Set(held)].join(' and ')}: ${plural(held.length, 'window')}, loaded only once that is there`,
+    plural(
+      held.length,
+      `Waiting for ${names}: 1 window, loaded only once that is there`,
+      (n) => `Waiting for ${names}: ${n} windows, loaded only once that is there`,
+    ),
   ];
 }
 

@@ -3,6 +3,7 @@ import { CONFIG_NAME } from '../../config/load';
 import { parseConfig } from '../../config/parse';
 import type { ConfigFile } from '../../config/schema';
 import { hasCode, messageOf, TidemarkError } from '../../core/errors';
+import { oneOf } from '../../core/text';
 import type { Database } from '../../db/database';
 import { parseAddress } from '../../db/kinds';
 import { openDatabase } from '../../db/open';
@@ -86,7 +87,7 @@ async function propose(
   if (!trial.writers.includes(writes)) {
     throw new TidemarkError(
       'usage',
-      `${found.table} cannot be written as "${writes}". Choose ${trial.writers.join(' or ')}.`,
+      `${found.table} cannot be written as "${writes}". Choose ${oneOf(trial.writers)}.`,
     );
   }
   return { name, draft: { ...draft, writes }, doubts, trial };

@@ -6,7 +6,7 @@ import { matchesPattern } from '../../config/sessions';
 import { TidemarkError } from '../../core/errors';
 import { unseenFlight } from '../../core/health';
 import { isDead } from '../../core/stuck';
-import { plural } from '../../core/text';
+import { plural, sentences } from '../../core/text';
 import { addSeconds, wholeSecond } from '../../core/time';
 import { Database } from '../../db/database';
 import { FolderStore } from '../../history/folder';
@@ -64,11 +64,23 @@ export async function shareHistory(
 }
 
 export function spellShared({ log, from, moved, unreadable }: Shared, dryRun = false): string {
-  const count = `${moved.toLocaleString('en-US')} ${moved === 1 ? 'entry' : 'entries'}`;
   const done = dryRun
-    ? `The history table of ${log} would get ${count} from ${from}.`
-    : `The history table of ${log} got ${count} from ${from}, which is no longer used.`;
-  return unreadable > 0 ? `${done} Left there: ${plural(unreadable, 'line')} that cannot be read.` : done;
+    ? plural(
+        moved,
+        `The history table of ${log} would get 1 entry from ${from}.`,
+        (n) => `The history table of ${log} would get ${n} entries from ${from}.`,
+      )
+    : plural(
+        moved,
+        `The history table of ${log} got 1 entry from ${from}, which is no longer used.`,
+        (n) => `The history table of ${log} got ${n} entries from ${from}, which is no longer used.`,
+      );
+  const left = plural(
+    unreadable,
+    'Left there: 1 line that cannot be read.',
+    (n) => `Left there: ${n} lines that cannot be read.`,
+  );
+  return sentences(done, unreadable > 0 && left);
 }
 
 /** Whether the login can use a history table of the usual name, or make one. */

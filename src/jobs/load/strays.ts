@@ -1,5 +1,5 @@
 import { abortReason, messageOf, TidemarkError } from '../../core/errors';
-import { firstLine, plural } from '../../core/text';
+import { firstLine, rowCount } from '../../core/text';
 import { dateOf, type Time } from '../../core/time';
 import type { Database } from '../../db/database';
 import { withDeadline } from '../../db/deadline';
@@ -23,15 +23,15 @@ export async function straysNote(
   const { name } = source.column;
   const column = quote(name);
   const [from, never] = [dateOf(first), dateOf(NEVER)];
-  const kinds: [condition: Sql, say: (rows: string) => string][] = [
-    [sql`${column} is null`, (rows) => `${rows} with NULL in ${name} will not be loaded by any window.`],
+  const kinds: [condition: Sql, say: (count: string) => string][] = [
+    [sql`${column} is null`, (count) => `No window loads the rows with NULL in ${name} (${count}).`],
     [
       sql`${column} < ${source.bound(first)}`,
-      (rows) => `${rows} with ${name} before ${from} will not be loaded by any window.`,
+      (count) => `No window loads the rows with ${name} before ${from} (${count}).`,
     ],
     [
       sql`${column} >= ${source.bound(NEVER)}`,
-      (rows) => `${rows} with ${name} from ${never} on will not be loaded by any window.`,
+      (count) => `No window loads the rows with ${name} from ${never} on (${count}).`,
     ],
   ];
   const conditions = kinds.map(([condition]) => condition);
@@ -44,7 +44,7 @@ export async function straysNote(
     );
     const found = kinds.flatMap(([, say], at) => {
       const count = Number(rows[0]?.[at]);
-      return count > 0 ? say(plural(count, 'row')) : [];
+      return count > 0 ? say(rowCount(count)) : [];
     });
     return found.join(' ');
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { SqlJobConfig } from '../../config/job-schema';
 import { TidemarkError } from '../../core/errors';
 import type { Interval } from '../../core/interval';
-import { firstLine, plural } from '../../core/text';
+import { firstLine, rowCount } from '../../core/text';
 import { DatabaseClock } from '../../db/clock';
 import type { Transaction } from '../../db/database';
 import { DatabaseError } from '../../db/driver';
@@ -41,7 +41,7 @@ async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
   const database = setting.database(config.connection);
   const { dialect } = database;
   const text = config.file === undefined ? (config.sql ?? '') : await readSqlFile(config.file, setting.folder);
-  const origin = config.file ?? `the SQL of ${setting.session}`;
+  const origin = config.file ?? `logs.${setting.log}.sessions.${setting.session}`;
   const inTransaction = config.transaction !== false;
   const statements = parse(text, origin, dialect.syntax, inTransaction);
   const bounded = statements.find(({ binds }) => binds.some((bind) => bind !== 'session'));
@@ -59,7 +59,8 @@ async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
         .runJob(bindStatement(statement, dialect.syntax, setting.session, window), signal)
         .catch((error: unknown) => rethrow(error, place));
       if (count !== undefined) rows = (rows ?? 0) + count;
-      output(`${opening(statement)}: ${count === undefined ? 'done' : plural(count, 'row')}\n`);
+      const result = count === undefined ? 'done' : rowCount(count);
+      output(`${opening(statement)}: ${result}\n`);
     }
     return rows === undefined ? {} : { rows };
   }

@@ -5,7 +5,7 @@ import type { TimeFormat } from '../../core/time-format';
 import { isTimeType, type Column, type ColumnType, type Dialect } from '../../db/dialect';
 import { quote } from '../../db/names';
 import { asProse, join, raw, sql, type Sql, type Value } from '../../db/sql';
-import { cutToFit, spellSize } from '../../db/text-size';
+import { cutToFit, tooLong } from '../../db/text-size';
 
 /** One column of a log table: how its values are spelled in SQL, and in the cells that cross the driver. */
 export class LogColumn {
@@ -98,7 +98,6 @@ export class LogColumn {
   /** A name or a code is never cut: it would become another one. */
   whole(text: string): string {
     if (this.cut(text) === text) return text;
-    const limit = spellSize(this.column);
-    throw new TidemarkError('config', `"${text}" is too long for ${this.name}, which holds ${limit}. Shorten it.`);
+    throw new TidemarkError('config', tooLong(text, this.column));
   }
 }

@@ -35,7 +35,7 @@ export async function describeTables(source: LogSource): Promise<LogTables> {
 async function describe(source: LogSource, table: string | undefined, isRuns = false): Promise<TableFacts> {
   const { name, database, layout, zone } = source;
   const { dialect } = database;
-  const label = table ?? `the SELECT of ${name}`;
+  const label = table ?? `logs.${name}.select`;
   const base = table ? sqlName(table, dialect) : raw(`(${layout.select?.replace(/[;\s]+$/, '')}\n)`);
   const open = async () => {
     const from = layout.view ? sql`(${await layout.view(base, database)})` : base;

@@ -1,7 +1,7 @@
 import { ALL_TIME, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import { spellCells, type Ledger, type Run } from '../../core/run';
-import { plural } from '../../core/text';
+import { numeral } from '../../core/text';
 import type { Time } from '../../core/time';
 import { fetchFirst, inBatches, sql } from '../../db/sql';
 import type { LogTables } from '../mapping/describe';
@@ -35,8 +35,10 @@ export async function readLedgers(
       for (const half of inBatches(batch, Math.ceil(batch.length / 2))) await scan(half);
       return;
     }
-    const limit = plural(LIMITS.irregularRows, 'irregular row');
-    const problems = cut ? [`Only the newest ${limit} were read. Check the log's "status" and "inclusiveEnds".`] : [];
+    const limit = () => numeral(LIMITS.irregularRows);
+    const problems = cut
+      ? [`Only the newest ${limit()} irregular rows were read. Check the log's "status" and "inclusiveEnds".`]
+      : [];
     for (const [name, runs] of batch) {
       const { done, others } = storyOf(name);
       const around = range ? await doneAround(tables, name, range) : [];

@@ -21,8 +21,7 @@ export function rowChanged(): TidemarkError {
 export function notAsWritten({ facts }: LogTable): TidemarkError {
   return new TidemarkError(
     'config',
-    `A write to ${facts.label} did not come out as written: a trigger, a rule or a policy changes or ignores it. ` +
-      'It was rolled back. Set the log\'s "writes" to a way that the table allows: "rows", or "never".',
+    `A write to ${facts.label} did not come out as written: a trigger, a rule or a policy changes or ignores it. It was rolled back. Set the log's "writes" to a way that the table allows: "rows", or "never".`,
   );
 }
 

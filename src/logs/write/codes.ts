@@ -9,6 +9,6 @@ export function codeOf({ main, inferredDone }: LogTables, state: 'running' | 'do
   const hint = guess ? ` Its rows suggest "status": { "done": ["${guess}"] }.` : '';
   throw new TidemarkError(
     'config',
-    `Writing a ${state} row to ${main.facts.label} needs "status.${state}" in tidemark.json.${hint}`,
+    `Writing this row to ${main.facts.label} needs "status.${state}" in tidemark.json.${hint}`,
   );
 }

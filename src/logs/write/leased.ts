@@ -127,13 +127,13 @@ async function refuseIfTaken(
   const { ledger } = layOver(ledgerOfNewest([...running, ...seen.filter((run) => !superseded(run))]), laid);
   const busy = (cause: string) => new TidemarkError('busy', `${cause} Look at it again.`);
   const active = ledger.others.find(({ state }) => state === 'running');
-  if (active) throw busy(`${session} is busy: ${spellRun(active)} is running.`);
+  if (active) throw busy(`${session} is busy: another run (${spellRun(active)}) is running.`);
   if (!window || hasRow(window)) return;
   if (ledger.done.some((each) => overlaps(each, window)))
     throw busy(`${session} is busy: another run has just loaded ${spellInterval(window)}.`);
   const unknown = ledger.others.find(({ state }) => state === 'unknown');
   if (!unknown) return;
-  const cause = `${session} is blocked: ${spellRun(unknown)} has the status ${unknown.code ?? 'NULL'}, which is not mapped.`;
+  const cause = `${session} is blocked: a row (${spellRun(unknown)}) has the status ${unknown.code ?? 'NULL'}, which is not mapped.`;
   throw new TidemarkError('attention', `${cause} List it under "status" in tidemark.json.`);
 }
 

@@ -75,8 +75,7 @@ export class TableRules {
     const { database, facts } = this.table;
     throw new TidemarkError(
       'database',
-      `${database.label} lacks ${refused.join(', ')} on ${facts.label}, so nothing was written. ` +
-        `Ask the owner for the grants that ${actionName('printSql')} lists, or set "writes": "never" in logs.${log}.`,
+      `${database.label} lacks ${refused.join(', ')} on ${facts.label}, so nothing was written. Ask the owner for the grants that ${actionName('printSql')} lists, or set "writes": "never" in logs.${log}.`,
     );
   }
 

@@ -1,6 +1,6 @@
 // The buttons above and below the lanes.
-import { STATE_NAMES, STATES } from '../../core/states';
-import { plural } from '../../core/text';
+import { STATE_NAMES, tally } from '../../core/states';
+import { dotted, plural, sessionCount } from '../../core/text';
 import { button, fill, html, iconButton } from '../dom';
 import { save, saved } from '../host';
 import { countStates } from '../layout/cells';
@@ -78,7 +78,10 @@ export function createFooter(board: Board, focusLanes: () => void): { element: H
       lanes.some(({ watermark }) => watermark !== undefined) && legendItem(swatch(paintWatermark(8)), 'Watermark'),
       legendItem(swatch(paintLines('now', [8], 4, LANE_HEIGHT - 4)), 'Now'),
     );
-    fill(hint, `${lanes.some((lane) => lane.rerunnable) ? 'Drag to rerun · ' : ''}Ctrl+wheel zooms · Shift+wheel pans`);
+    fill(
+      hint,
+      dotted(lanes.some((lane) => lane.rerunnable) && 'Drag to rerun', 'Ctrl+wheel zooms', 'Shift+wheel pans'),
+    );
   }
 
   let described = '';
@@ -93,11 +96,13 @@ export function createFooter(board: Board, focusLanes: () => void): { element: H
     const counts = countStates(lanes, range);
     const found = STATE_NAMES.toReversed().flatMap((state) => {
       const count = counts.get(state);
-      return count ? `${count.toLocaleString('en-US')} ${STATES[state].word}` : [];
+      return count ? tally(count, state) : [];
     });
-    const who = lanes.length === 1 ? (lanes[0]?.session ?? '') : plural(lanes.length, 'session');
+    const who = lanes.length === 1 ? (lanes[0]?.session ?? '') : sessionCount(lanes.length);
     const barred = lanes.length - rerunnable.length;
-    const note = rerun.hidden ? 'cannot be rerun' : `${plural(barred, 'session')} cannot be rerun`;
+    const note = rerun.hidden
+      ? 'cannot be rerun'
+      : plural(barred, '1 session cannot be rerun', (n) => `${n} sessions cannot be rerun`);
     const what = ['', spellRange(range), found.join(', ') || 'no windows', ...(barred > 0 ? [note] : [])].join(' · ');
     if (described !== who + what) fill(summary, html('strong', {}, who), what);
     described = who + what;

@@ -41,7 +41,11 @@ export class Hover {
         ['Started', lane.windowed && details?.startedAt !== undefined && spellMoment(details.startedAt)],
         [unfinished ? 'So far' : 'Took', details?.seconds !== undefined && describeDuration(details.seconds)],
         ['Rows', details?.rows?.toLocaleString('en-US')],
-        ['Part of', (span.start < cell.start || span.end > cell.end) && `${plural(inSpan, 'window')} in a row`],
+        [
+          'Part of',
+          (span.start < cell.start || span.end > cell.end) &&
+            plural(inSpan, '1 window', (n) => `${n} windows in a row`),
+        ],
       ],
       message: details?.summary,
       hint:

@@ -1,4 +1,5 @@
 // The keyboard on the coverage tab. A cursor stands on one window, and does all that the pointer does.
+import { sentences } from '../../core/text';
 import { saved } from '../host';
 import { nearestCell, nextCell, nextTrouble, type Direction } from '../layout/cells';
 import { bringIntoView, clamp, lengthOf, pan, zoom } from '../layout/view';
@@ -6,10 +7,11 @@ import type { Lane } from '../messages';
 import type { Rows } from '../rows';
 import type { Board, Spot } from './board';
 
-export const KEYS =
-  'Arrows move between windows and sessions, and select with Shift. N and P go to the next and previous trouble. ' +
-  'Enter opens a window or reruns the selection. Plus and minus zoom, square brackets pan, ' +
-  'and D, W, M and A show a day, a week, a month and all.';
+export const KEYS = sentences(
+  'Arrows move between windows and sessions, and select with Shift. N and P go to the next and previous trouble.',
+  'Enter opens a window or reruns the selection.',
+  'Plus and minus zoom, square brackets pan, and D, W, M and A show a day, a week, a month and all.',
+);
 
 export const ZOOM_STEP = 2;
 export const PAN_STEP = 0.25;

@@ -1,5 +1,5 @@
 // The coverage tab: one lane per session over data time.
-import { plural } from '../../core/text';
+import { sessionCount } from '../../core/text';
 import { fill, html, oncePerFrame, svg } from '../dom';
 import { save, saved } from '../host';
 import { cellAt } from '../layout/cells';
@@ -114,7 +114,7 @@ export class CoverageTab implements Tab {
     if (!first) return [this.corner, this.axis].forEach((each) => fill(each));
     const troubled = lanes.filter(({ trouble }) => trouble).length;
     const note = html('div', { class: 'note' }, troubled > 0 ? `${troubled} in trouble` : 'none in trouble');
-    fill(this.corner, html('strong', {}, plural(lanes.length, 'session')), note);
+    fill(this.corner, html('strong', {}, sessionCount(lanes.length)), note);
     const x = xOf(first.now, scale);
     const nowInSight = x >= 0 && x <= scale.width;
     fill(

@@ -1,7 +1,7 @@
 // What the run-time tab says and where it puts things.
 import { describeDuration, HOUR, MINUTE } from '../../core/duration';
-import { plural } from '../../core/text';
-import { STATES } from '../../core/states';
+import { allOf } from '../../core/text';
+import { STATES, tally } from '../../core/states';
 import type { Bar, Night, NightRow } from '../messages';
 import { spellAdded } from './words';
 
@@ -24,35 +24,34 @@ export function verdictOf(row: NightRow): { text: string; tone: string } {
   const failures = bars.filter(({ state }) => state === 'failed').length;
   if (bars.length === 0) return { text: 'did not run', tone: STATES.late.tone };
   if (bars.some(({ state }) => state === 'stuck')) return { text: STATES.stuck.word, tone: STATES.stuck.tone };
-  if (failures > 0) return { text: `${failures} ${STATES.failed.word}`, tone: STATES.failed.tone };
+  if (failures > 0) return { text: tally(failures, 'failed'), tone: STATES.failed.tone };
   if (isSlow(row)) return { text: spellAdded(added ?? 0), tone: STATES.late.tone };
   if (added === undefined) return { text: 'no baseline', tone: '' };
   return { text: matters(added, usualOf(bars)) ? spellAdded(added) : 'as usual', tone: '' };
 }
 
 const NAMES_SAID = 3;
-const list = new Intl.ListFormat('en');
 
 /** Answers "what went wrong, and what made it late?", one sentence for each. The first is the most pressing. */
 export function headlineOf({ rows, problems }: Pick<Night, 'rows' | 'problems'>): string[] {
   const having = (state: Bar['state']) => rows.filter(({ bars }) => bars.some((bar) => bar.state === state));
-  const say = (found: NightRow[], sentence: (who: string) => string) => {
-    const who =
-      found.length > NAMES_SAID ? plural(found.length, 'session') : list.format(found.map(({ session }) => session));
-    return found.length > 0 ? [sentence(who)] : [];
+  const say = (found: NightRow[], named: (names: string) => string, counted: string) => {
+    if (found.length > NAMES_SAID) return [counted];
+    return found.length > 0 ? [named(allOf(found.map(({ session }) => session)))] : [];
   };
   const [worst, ...others] = rows.filter(isSlow).toSorted((a, b) => (b.added ?? 0) - (a.added ?? 0));
-  const stuck = having('stuck');
+  const [stuck, failed, absent] = [having('stuck'), having('failed'), rows.filter(({ bars }) => bars.length === 0)];
   const news = [
     ...problems,
-    ...say(stuck, (who) => (stuck.length === 1 ? `${who} is stuck.` : `${who} are stuck.`)),
-    ...say(having('failed'), (who) => `${who} failed.`),
     ...say(
-      rows.filter(({ bars }) => bars.length === 0),
-      (who) => `${who} did not run.`,
+      stuck,
+      (who) => (stuck.length === 1 ? `${who} is stuck.` : `${who} are stuck.`),
+      `${stuck.length} sessions are stuck.`,
     ),
+    ...say(failed, (who) => `${who} failed.`, `${failed.length} sessions failed.`),
+    ...say(absent, (who) => `${who} did not run.`, `${absent.length} sessions did not run.`),
     ...(worst ? [`${worst.session} took ${describeDuration(worst.added ?? 0)} longer than usual.`] : []),
-    ...say(others, (who) => `${who} also ran long.`),
+    ...say(others, (who) => `${who} also ran long.`, `${others.length} sessions also ran long.`),
   ];
   if (news.length > 0) return news;
   if (rows.length === 0) return ['Nothing ran in these hours.'];

@@ -1,5 +1,5 @@
 import { STATES, type State } from '../../core/states';
-import { plural } from '../../core/text';
+import { plural, windowCount } from '../../core/text';
 import { button, fill, html } from '../dom';
 import type { FromReview, Line, LineProgress } from './messages';
 
@@ -45,9 +45,13 @@ export class LineView {
       this.status,
       ...warnings.map((warning) => html('p', { class: 'warning' }, warning)),
       ...notes.map((note) => html('p', { class: 'note' }, note)),
-      windows.length > 0 && folded(plural(windows.length, 'window'), alone || windows.length <= OPEN_UP_TO, this.list),
+      windows.length > 0 && folded(windowCount(windows.length), alone || windows.length <= OPEN_UP_TO, this.list),
       rows.length > 0 &&
-        folded(`${plural(rows.length, 'row')} of the log`, rows.length <= OPEN_UP_TO, html('pre', {}, rows.join('\n'))),
+        folded(
+          plural(rows.length, '1 row of the log', (n) => `${n} rows of the log`),
+          rows.length <= OPEN_UP_TO,
+          html('pre', {}, rows.join('\n')),
+        ),
       ...jobs.map((job) => folded('Job', alone, html('pre', {}, job))),
     );
     this.showMore();
@@ -120,7 +124,11 @@ export class LineView {
       this.list.append(html('li', {}, html('label', {}, row.tick, id), row.state));
     }
     if (this.rows.size < windows.length) {
-      const label = `Show more of the other ${plural(windows.length - this.rows.size, 'window')}`;
+      const label = plural(
+        windows.length - this.rows.size,
+        'Show the last window',
+        (n) => `Show more of the other ${n} windows`,
+      );
       const more: HTMLElement = html(
         'li',
         {},

@@ -1,6 +1,6 @@
 // The review page: a batch before it is confirmed, while it runs, and afterwards.
 import { TONES } from '../../core/states';
-import { plural } from '../../core/text';
+import { plural, sentences } from '../../core/text';
 import { button, fill, html } from '../dom';
 import '../styles/page.css';
 import '../styles/controls.css';
@@ -31,13 +31,12 @@ const dismiss = button('Cancel', { class: 'secondary' }, () => send({ type: 'dis
 function drawChoice(): void {
   const lines = chosen();
   const windows = lines.reduce((sum, { line, without }) => sum + line.windows.length - without.length, 0);
-  const all = plural(views.length, 'line');
-  fill(
-    summary,
-    windows > 0
-      ? `Ticked: ${lines.length} of ${all}, with ${plural(windows, 'window')}.`
-      : `Ticked: ${lines.length} of ${all}.`,
+  const ticked = plural(
+    views.length,
+    `Ticked: ${lines.length} of 1 line.`,
+    (n) => `Ticked: ${lines.length} of ${n} lines.`,
   );
+  fill(summary, sentences(ticked, windows > 0 && plural(windows, 'That is 1 window.', (n) => `That is ${n} windows.`)));
   confirm.ariaDisabled = String(lines.length === 0);
 }
 
@@ -53,7 +52,12 @@ function show(next: Review): void {
   const leftOut = next.leftOut.map((reason) => html('li', { class: 'warning' }, reason));
   fill(
     content,
-    leftOut.length > 0 && html('h2', {}, `Left out: ${plural(leftOut.length, 'session')}`),
+    leftOut.length > 0 &&
+      html(
+        'h2',
+        {},
+        plural(leftOut.length, 'Left out: 1 session', (n) => `Left out: ${n} sessions`),
+      ),
     leftOut.length > 0 && html('ul', {}, ...leftOut),
     views.length > 0 && html('ol', {}, ...views.map(({ element }) => element)),
   );

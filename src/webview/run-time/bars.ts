@@ -21,7 +21,7 @@ export function createRow(row: NightRow): HTMLElement {
   const finished = row.bars.filter(({ state }) => state !== 'stuck');
   const total = finished.reduce((sum, { start, end }) => sum + end - start, 0);
   const note = [
-    row.bars.length > 0 ? plural(row.bars.length, 'run') : 'usually runs',
+    row.bars.length > 0 ? plural(row.bars.length, '1 run', (n) => `${n} runs`) : 'usually runs',
     finished.length > 0 && describeDuration(total),
   ];
   const { text, tone } = verdictOf(row);

@@ -1,4 +1,4 @@
-import { plural } from '../../../core/text';
+import { rowCount } from '../../../core/text';
 import { meaningIn, withMeaning, type CodeCount, type Meaning } from '../../../logs/mapping/discover/codes';
 import type { StatusCodes } from '../../../logs/mapping/fields';
 import { refuse } from '../answers';
@@ -33,7 +33,7 @@ export async function askMeanings(wizard: Wizard, status: Status, doubts: CodeCo
     }));
     const meaning = await wizard.pick(
       `Status ${code}`,
-      `What does the status ${code} mean? (${plural(rows, 'row')})`,
+      `What does the status ${code} mean? (${rowCount(rows)})`,
       choices,
     );
     if (meaning !== guess) known = withMeaning(known, [code], meaning);
@@ -53,7 +53,7 @@ export async function askAbsentCodes(
     const taken = known;
     const code = await wizard.text(name, {
       prompt: `${question} Leave it empty if there is none, or if you do not know.`,
-      read: (text) => (meaningIn(taken, text) ? refuse(`${text} already means ${meaningIn(taken, text)}.`) : text),
+      read: (text) => (meaningIn(taken, text) ? refuse(`${text} already means "${meaningIn(taken, text)}".`) : text),
     });
     if (code) known = withMeaning(known, [code], meaning);
   }

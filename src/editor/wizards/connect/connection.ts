@@ -3,6 +3,7 @@ import { connectionKey, passwordVariable } from '../../../config/keys';
 import type { ConnectionConfig } from '../../../config/schema';
 import { BASTION } from '../../../config/schema-parts';
 import type { Suspect, TidemarkError } from '../../../core/errors';
+import { oneOf } from '../../../core/text';
 import { spellAddress, type Address } from '../../../db/address';
 import type { Database } from '../../../db/database';
 import type { AddressForm, Asker, Entered } from '../../../db/form';
@@ -21,7 +22,7 @@ const DIRECT: Entry<Form>[] = [
   {
     label: 'Paste a URL',
     icon: 'link',
-    description: `${KINDS.map(({ scheme }) => `${scheme}://…`).join(', ')} or jdbc:…`,
+    description: oneOf([...KINDS.map(({ scheme }) => `${scheme}://…`), 'jdbc:…']),
     value: askUrl,
   },
   ...KINDS.flatMap(({ title, forms }) => [

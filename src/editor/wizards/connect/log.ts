@@ -1,5 +1,5 @@
 import { parseDuration } from '../../../core/duration';
-import { plural } from '../../../core/text';
+import { rowCount } from '../../../core/text';
 import type { Database } from '../../../db/database';
 import { tableExists } from '../../../engine/setup/create';
 import { meaningIn, type CodeCount } from '../../../logs/mapping/discover/codes';
@@ -139,7 +139,7 @@ async function askDoneCode(wizard: Wizard, codes: CodeCount[], running: string[]
     [
       ...codes.map((each) => ({
         label: `${each.code} means done`,
-        description: plural(each.rows, 'row'),
+        description: rowCount(each.rows),
         value: each,
       })),
       { heading: '' },

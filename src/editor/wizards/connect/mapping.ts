@@ -1,5 +1,5 @@
 import { messageOf } from '../../../core/errors';
-import { firstLine, plural } from '../../../core/text';
+import { firstLine, plural, rowCount } from '../../../core/text';
 import type { Database } from '../../../db/database';
 import { isTimeType } from '../../../db/dialect';
 import {
@@ -150,7 +150,14 @@ function verdict(trial: Trial | string, stay: Change): Entry<Change | undefined>
     return [{ label: 'This mapping cannot be read yet', icon: 'warning', detail: trial, value: stay }];
   const { runs } = trial;
   const odd = runs.filter(isOdd);
-  const doubt = odd.length > 0 ? `${odd.length} of the newest ${plural(runs.length, 'row')} not understood` : undefined;
+  const doubt =
+    odd.length > 0
+      ? plural(
+          runs.length,
+          'its 1 row is not understood',
+          (n) => `${odd.length} of the newest ${n} rows not understood`,
+        )
+      : undefined;
   return [
     { label: 'Use this mapping', icon: 'check', description: doubt, picked: true, value: undefined },
     { heading: 'Newest rows' },
@@ -211,7 +218,7 @@ function endsEntry(wizard: Wizard, state: State): Entry<Change>[] {
 
 /** Codes are typed, not picked: the one for a running row is often not in the table at the moment. */
 async function askCodes(wizard: Wizard, state: State, meaning: Meaning): Promise<State> {
-  const seen = state.codes.map(({ code, rows }) => `${code} (${plural(rows, 'row')})`).join(', ');
+  const seen = state.codes.map(({ code, rows }) => `${code} (${rowCount(rows)})`).join(', ');
   const found = seen ? `The table has: ${seen}.` : 'The table has: none.';
   const codes = await wizard.text(MEANINGS[meaning], {
     prompt: `Separate them with commas; the first is the one that is written. ${found}`,

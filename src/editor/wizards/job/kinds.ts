@@ -95,7 +95,7 @@ const CODE_PAGES = {
 function askEncoding(wizard: Wizard, command: string, old: string | undefined): Promise<string | undefined> {
   const pages = Object.entries({ ...(old && { [old]: old }), ...CODE_PAGES });
   return wizard.pick(
-    `${command}'s output`,
+    `Output (${command})`,
     'In which encoding does it print? "chcp" in a terminal shows the usual one.',
     [
       { label: 'UTF-8', description: 'or English only', value: undefined },

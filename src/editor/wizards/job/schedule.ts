@@ -1,6 +1,7 @@
 import { weekdaysNeverLoaded } from '../../../core/coverage';
 import { spellDuration } from '../../../core/duration';
 import { floorToGrid, parseEvery, spellPeriod } from '../../../core/grid';
+import { allOf } from '../../../core/text';
 import { parseTime, startOfDay, type Stamp } from '../../../core/time';
 import type { SessionReport } from '../../../engine/health/inspect';
 import type { Wizard } from '../wizard';
@@ -45,7 +46,7 @@ export async function askSchedule(
 
   const idle = settings.except || every !== known ? [] : weekdaysNeverLoaded(health.spans, health.grid);
   if (idle.length > 0) {
-    const days = idle.join(', ');
+    const days = allOf(idle);
     answers.except = await wizard.pick('Days off', `Lately, nothing was loaded for ${days}. Are those days off?`, [
       {
         label: 'Yes, they are days off',

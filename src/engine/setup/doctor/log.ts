@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { messageOf, TidemarkError } from '../../../core/errors';
 import { spellPeriod } from '../../../core/grid';
-import { plural } from '../../../core/text';
+import { plural, shorten } from '../../../core/text';
 import { parseName } from '../../../db/names';
 import { checkFolder, checkProgram } from '../../../jobs/files';
 import { zoneMismatch } from '../../../logs/mapping/discover/zone';
@@ -41,7 +41,11 @@ export async function checkLog(workspace: Workspace, log: Log, findings: Finding
   const report = await findings.check(() => new Inspector(log).inspect({ full: true }));
   if (!report) return;
   const sessions = report.sessions.filter(({ muted }) => !muted);
-  findings.add('ok', `Read ${tables.main.facts.label}: ${plural(report.sessions.length, 'session')}.`);
+  const { label } = tables.main.facts;
+  findings.add(
+    'ok',
+    plural(report.sessions.length, `Read ${label}: 1 session.`, (n) => `Read ${label}: ${n} sessions.`),
+  );
   // A broken history or repository has its finding already, and the report would repeat it.
   const told = historyWorks && odiWorks ? report.problems.filter((problem) => problem !== tables.misfit) : [];
   for (const problem of told) findings.add('warning', problem);
@@ -73,7 +77,11 @@ export async function checkLog(workspace: Workspace, log: Log, findings: Finding
 
   let ready = 0;
   for (const health of sessions) if (await checkSession(log, health, findings.about(health.session))) ready++;
-  if (ready > 0) findings.add('ok', `${plural(ready, 'job')} checked, without running any.`);
+  if (ready > 0)
+    findings.add(
+      'ok',
+      plural(ready, '1 job checked, without running it.', (n) => `${n} jobs checked, without running any.`),
+    );
 }
 
 function checkGuesses(log: Log, report: LogReport, writes: boolean, findings: Findings): void {
@@ -91,11 +99,8 @@ function checkGuesses(log: Log, report: LogReport, writes: boolean, findings: Fi
     grid && gridInferred && !muted && spans.length > 0 ? `${name} (${spellPeriod(grid.period)})` : [],
   );
   if (guessed.length > 0) {
-    const names = guessed.slice(0, NAMES_SHOWN).join(', ') + (guessed.length > NAMES_SHOWN ? ', …' : '');
-    findings.add(
-      'note',
-      `The period of ${plural(guessed.length, 'session')} is inferred: ${names}. Set "every" to fix it.`,
-    );
+    const names = shorten(guessed, NAMES_SHOWN).join(', ');
+    findings.add('note', `These periods are inferred: ${names}. Set "every" to fix them.`);
   }
 
   // A load's windows follow the clock of its source.

@@ -70,13 +70,20 @@ function fileWriter(config: LoadJobConfig, setting: JobSetting): Writer {
       ).catch((error: unknown) => {
         throw signal.aborted ? abortReason(signal) : writeError(error, store.spell(path));
       });
-      output(`${plural(rows, 'row')} written to ${store.spell(path)}\n`);
+      const file = store.spell(path);
+      output(plural(rows, `1 row written to ${file}\n`, (n) => `${n} rows written to ${file}\n`));
 
       const before = last;
       last = { window, rows };
       if (!before?.rows || before.window.end > window.start || spotOf(before.window) !== spotOf(window))
         return { rows, notes: [] };
-      return { rows, notes: [`This replaced the ${plural(before.rows, 'row')} of ${spellInterval(before.window)}.`] };
+      const span = spellInterval(before.window);
+      const note = plural(
+        before.rows,
+        `This replaced the 1 row of ${span}.`,
+        (n) => `This replaced the ${n} rows of ${span}.`,
+      );
+      return { rows, notes: [note] };
     },
   };
 }

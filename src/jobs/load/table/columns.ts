@@ -90,7 +90,11 @@ export function binaryValues(pairs: Pair[]): Sql[] | undefined {
 /** The pairs that "key" names. It names them as the target does. */
 export function keyOf<T extends { target: Column }>({ config, table, to }: Route, pairs: T[]): T[] {
   const loaded = pairs.map(({ target }) => target);
-  const key = (config.to.key ?? []).map((name) => findColumn(loaded, name, `The load into ${table}`, to.dialect));
+  const key = (config.to.key ?? []).map((name) => {
+    const column = namedColumn(loaded, parseName(name, to.dialect).join('.'));
+    if (column) return column;
+    throw refuse(`The load into ${table} has no column ${name}. Its columns are: ${namesOf(loaded)}.`);
+  });
   return [...new Set(key)].flatMap((column) => pairs.filter(({ target }) => target === column));
 }
 

@@ -28,7 +28,7 @@ export function limitOf(from: Column, to: Column): Limit | undefined {
   if (!length || (from.length ?? Infinity) <= length) return undefined;
   const unpadded = (text: string) => (from.type === 'char' ? text.trimEnd() : text);
   return {
-    holds: `It holds at most ${plural(length, 'character')}.`,
+    holds: plural(length, 'It holds at most 1 character.', (n) => `It holds at most ${n} characters.`),
     fits: (text) => text.length <= length || Array.from(unpadded(text)).length <= length,
   };
 }
@@ -39,7 +39,7 @@ function numberLimit(from: Column, { digits: most, decimals }: Column): Limit | 
   if (decimals === undefined) {
     if ((known?.digits ?? Infinity) <= most) return undefined;
     return {
-      holds: `It holds ${plural(most, 'significant digit')}.`,
+      holds: plural(most, 'It holds 1 significant digit.', (n) => `It holds ${n} significant digits.`),
       fits: (text) => digitsOf(text).digits.length <= most,
     };
   }
@@ -51,7 +51,11 @@ function numberLimit(from: Column, { digits: most, decimals }: Column): Limit | 
   )
     return undefined;
   return {
-    holds: `It holds ${plural(whole, 'digit')} before the point and ${decimals} after it.`,
+    holds: plural(
+      whole,
+      `It holds 1 digit before the point and ${decimals} after it.`,
+      (n) => `It holds ${n} digits before the point and ${decimals} after it.`,
+    ),
     fits(text) {
       const { digits, point } = digitsOf(text);
       return !digits || (point <= whole && digits.length - point <= decimals);
@@ -75,9 +79,10 @@ function timeLimit(from: Column, { type, decimals = 0 }: Column): Limit | undefi
   if (from.type === 'date') return undefined;
   if (type === 'date') return { holds: 'It holds no time of day.', fits: (text) => !/[ T][0:.]*[1-9]/.test(text) };
   if (isTimeType(from.type) && (from.decimals ?? 0) <= decimals) return undefined;
+  const fraction = plural(decimals, 'It holds 1 decimal of a second.', (n) => `It holds ${n} decimals of a second.`);
   const finer = new RegExp(String.raw`:\d\d\.\d{${decimals}}0*[1-9]`);
   return {
-    holds: decimals > 0 ? `It holds ${plural(decimals, 'decimal')} of a second.` : 'It holds whole seconds.',
+    holds: decimals > 0 ? fraction : 'It holds whole seconds.',
     fits: (text) => !finer.test(text),
   };
 }

@@ -4,7 +4,7 @@ import type { LoadJobConfig } from '../../../config/job-schema';
 import type { VerifySide } from '../../../config/session-schema';
 import { abortReason, TidemarkError } from '../../../core/errors';
 import type { Interval } from '../../../core/interval';
-import { plural } from '../../../core/text';
+import { numeral, plural } from '../../../core/text';
 import type { Transaction } from '../../../db/database';
 import { isTimeType } from '../../../db/dialect';
 import type { RowFormat } from '../../../db/driver';
@@ -84,12 +84,18 @@ export function tableWriter(route: Route): Writer {
       async function write(transaction: Transaction) {
         if (time && mode === 'replace') {
           const { count = 0 } = await transaction.runJob(sql`delete from ${name} where ${time.within(window)}`, signal);
-          output(`${plural(count, 'row')} deleted from ${table}\n`);
+          output(plural(count, `1 row deleted from ${table}\n`, (n) => `${n} rows deleted from ${table}\n`));
         }
         return transfer(route, fitting, source, window, transaction, signal);
       }
       const rows = await (given ? write(given) : to.loneTransaction(write));
-      output(`${plural(rows, 'row')} copied from ${from.label} to ${table}\n`);
+      output(
+        plural(
+          rows,
+          `1 row copied from ${from.label} to ${table}\n`,
+          (n) => `${n} rows copied from ${from.label} to ${table}\n`,
+        ),
+      );
       return { rows, notes: time?.warnings ?? [] };
     },
   };
@@ -176,7 +182,11 @@ async function transfer(
   pipe.destroy();
   if (stop.aborted) throw signal.aborted ? abortReason(signal) : failure.signal.reason;
   if (written === rows || destination.merge) return rows;
-  const cause = `${table} took ${plural(written, 'row')} of the window's ${rows.toLocaleString('en-US')}, so none were kept.`;
+  const cause = plural(
+    written,
+    `${table} took 1 row of the window's ${numeral(rows)}, so none were kept.`,
+    (n) => `${table} took ${n} rows of the window's ${numeral(rows)}, so none were kept.`,
+  );
   throw new TidemarkError('job-failed', `${cause} Check its triggers, or load into a plain table.`);
 }
 

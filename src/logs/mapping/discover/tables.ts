@@ -1,5 +1,6 @@
 import { LAYOUT_NAMES, type LayoutName } from '../../../config/mapping-schema';
 import { TidemarkError } from '../../../core/errors';
+import { oneOf } from '../../../core/text';
 import type { Database } from '../../../db/database';
 import type { Column, Dialect } from '../../../db/dialect';
 import { isFault } from '../../../db/driver';
@@ -67,10 +68,7 @@ export function logIn(tables: CatalogTable[], typed: string, dialect: Dialect): 
   const exact = meant((name) => name);
   const matches = exact.length > 0 ? exact : meant((name) => name.toLowerCase());
   if (matches.length > 1) {
-    throw new TidemarkError(
-      'usage',
-      `${typed} could be ${matches.map(({ name }) => name).join(' or ')}. Name one of them.`,
-    );
+    throw new TidemarkError('usage', `${typed} could be ${oneOf(matches.map(({ name }) => name))}. Name one of them.`);
   }
   // A synonym is not in the list, and neither are the system's own tables.
   const table = matches[0]?.name ?? typed;

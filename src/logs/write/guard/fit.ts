@@ -30,7 +30,7 @@ export function codeOrderWarnings({ tables, graceSeconds }: Site): string[] {
   if (!guarded || graceSeconds === 0) return [];
   return (['done', 'failed'] as const).flatMap((state) => {
     const stronger = status[state].find((code) => code > guardCode);
-    const cause = `The ${state} code ${stronger} sorts after the running code ${guardCode}, so Tidemark's running row may not hold the scheduler back.`;
+    const cause = `The code ${stronger} sorts after the running code ${guardCode}, so Tidemark's running row may not hold the scheduler back.`;
     return stronger ? `${cause} Pause the scheduler for this session first.` : [];
   });
 }

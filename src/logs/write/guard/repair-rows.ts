@@ -3,7 +3,7 @@ import type { RowChange } from '../../../core/history';
 import type { Interval } from '../../../core/interval';
 import { LIMITS } from '../../../core/limits';
 import { isDone } from '../../../core/run';
-import { plural } from '../../../core/text';
+import { numeral } from '../../../core/text';
 import type { Time } from '../../../core/time';
 import { fetchFirst, sql } from '../../../db/sql';
 import { undoChanges } from '../changes';
@@ -50,10 +50,9 @@ async function watermarkChanges(windows: WindowLog, from: Time | null, to: Time)
     sql`${reaching} order by ${table.newestFirst} ${fetchFirst(LIMITS.rewindRows + 2)}`,
   );
   if (rows.length > LIMITS.rewindRows + 1) {
-    const limit = plural(LIMITS.rewindRows, 'row');
     throw new TidemarkError(
       'usage',
-      `This would remove more than the limit of ${limit} at once. Rewind in shorter steps.`,
+      `This would remove more than the limit of ${numeral(LIMITS.rewindRows)} rows at once. Rewind in shorter steps.`,
     );
   }
   const ending = rows.filter(({ window }) => window?.end === to);

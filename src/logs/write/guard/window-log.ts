@@ -158,6 +158,6 @@ export class WindowLog {
 
 export function blockedBy(row: Run): TidemarkError {
   const why = row.problem ?? `The status ${row.code ?? 'NULL'} is not mapped.`;
-  const what = `${row.session} is blocked by ${spellRun(row)}, which ends after its watermark.`;
+  const what = `${row.session} is blocked by a row (${spellRun(row)}) that ends after its watermark.`;
   return new TidemarkError('attention', `${what} ${why} Correct that row, or the log's "status" or "columns".`);
 }

@@ -1,4 +1,5 @@
 import { TidemarkError } from '../../../core/errors';
+import { allOf } from '../../../core/text';
 import { later } from '../../../core/time';
 import { loadClaimed } from '../claim';
 import { codeOf } from '../codes';
@@ -48,7 +49,7 @@ export function guardWriter(site: Site): Writer {
       if (unfilled.length > 0) {
         throw new TidemarkError(
           'config',
-          `A new row of ${label} needs ${unfilled.join(' and ')}, for which Tidemark has no value. Set "writes": "never" in logs.${name}.`,
+          `A new row of ${label} needs ${allOf(unfilled)}, for which Tidemark has no value. Set "writes": "never" in logs.${name}.`,
         );
       }
       await rules.demand(['INSERT', 'UPDATE', 'DELETE'], name);

@@ -3,6 +3,7 @@ import { cutOnGrid } from '../../../core/grid';
 import type { RowChange } from '../../../core/history';
 import type { Interval } from '../../../core/interval';
 import { isDone, type Run } from '../../../core/run';
+import { allOf } from '../../../core/text';
 import { wholeSecond } from '../../../core/time';
 import type { Field } from '../../mapping/fields';
 import type { Values } from '../../mapping/table';
@@ -74,7 +75,7 @@ export function attemptRows(site: Site): Book {
             : `Give them a default, or set "writes": "never" in logs.${name}.`;
         throw new TidemarkError(
           'config',
-          `A new row of ${label} needs ${needed.join(' and ')}, for which Tidemark has no value. ${advice}`,
+          `A new row of ${label} needs ${allOf(needed)}, for which Tidemark has no value. ${advice}`,
         );
       }
       const afterwards: Privilege[] =

@@ -34,7 +34,9 @@ export function eventLog(site: Site): Book {
       return {
         begin: start(tables, session, latest, startedAt, 'Started by Tidemark'),
         end(running, ending) {
-          const { rows, message = rows === undefined ? 'Done' : `Done: ${plural(rows, 'row')}` } = ending;
+          const { rows } = ending;
+          const message =
+            ending.message ?? (rows === undefined ? 'Done' : plural(rows, 'Done: 1 row', (n) => `Done: ${n} rows`));
           return end(tables, session, running, { ...ending, message });
         },
       };
