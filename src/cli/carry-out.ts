@@ -6,7 +6,7 @@ import { aboutSession } from '../core/session';
 import { firstLine, paragraphs } from '../core/text';
 import { staleAfter, spellLeftStale } from '../engine/actions/downstream';
 import { perform } from '../engine/run/batch';
-import { refusedOutcome, type Batch, type Outcome, type Plan } from '../engine/run/plan';
+import { faultsAsRefusals, type Batch, type Outcome, type Plan } from '../engine/run/plan';
 import { previewText, previewTitle, summaryOf, warningLines } from '../engine/run/preview';
 import type { Cli, Reply } from './command';
 import { gravest } from './exit-codes';
@@ -25,10 +25,7 @@ export async function carryOut(cli: Cli, { plans: all, refused }: Batch): Promis
   const warnings = [...new Set(plans.flatMap((each) => each.warnings))];
 
   if (cli.options.dryRun) {
-    const faulty = [
-      ...refused,
-      ...plans.flatMap((plan) => (plan.fault ? refusedOutcome(plan, plan.kind, plan.fault) : [])),
-    ];
+    const faulty = [...refused, ...faultsAsRefusals(plans)];
     const json = { dryRun: true, ...planned(plans), warnings, sessions: faulty.map(sessionJson) };
     return { json, text: nothing || preview, error: errorOf(faulty) };
   }

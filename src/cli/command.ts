@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { CONFIG_NAME, findConfig, loadConfig } from '../config/load';
-import { TidemarkError, type ErrorInfo } from '../core/errors';
+import { badConfig, type ErrorInfo } from '../core/errors';
 import { inspectSession, type SessionReport } from '../engine/health/inspect';
 import { findSession } from '../engine/workspace/find-session';
 import type { Log } from '../engine/workspace/log';
@@ -48,7 +48,7 @@ export class Cli {
     const workspace = await this.workspace();
     if (this.options.log !== undefined) return [workspace.log(this.options.log)];
     if (workspace.logs.length > 0) return workspace.logs;
-    throw new TidemarkError('config', `${workspace.config.file} has no log. Add one under "logs".`);
+    throw badConfig(`${workspace.config.file} has no log. Add one under "logs".`);
   }
 
   /** A session by the name that was typed, with its health. `orNew` accepts one that has no row and no settings. */
@@ -65,6 +65,6 @@ export class Cli {
     const file = this.options.config ?? findConfig(process.cwd());
     if (file !== undefined) return new Workspace(await loadConfig(file));
     const advice = 'Name one with --config, make one with "tidemark init URL", or try "tidemark demo".';
-    throw new TidemarkError('config', `There is no ${CONFIG_NAME} in this folder or above it. ${advice}`);
+    throw badConfig(`There is no ${CONFIG_NAME} in this folder or above it. ${advice}`);
   }
 }

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parseDuration } from '../core/duration';
-import { TidemarkError } from '../core/errors';
+import { badUsage } from '../core/errors';
 import { ALL_TIME, type Interval } from '../core/interval';
 import { parseTime, type Time } from '../core/time';
 import { DEFAULT_PARALLEL } from '../engine/run/batch';
@@ -17,7 +17,7 @@ export function addRange(command: Command): Command {
 }
 
 export function rangeOf({ from = ALL_TIME.start, to = ALL_TIME.end }: RangeOptions): Interval {
-  if (from >= to) throw new TidemarkError('usage', `The range is empty: --to (${to}) must be after --from (${from}).`);
+  if (from >= to) throw badUsage(`The range is empty: --to (${to}) must be after --from (${from}).`);
   return { start: from, end: to };
 }
 

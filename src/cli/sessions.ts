@@ -1,4 +1,4 @@
-import { errorInfo, TidemarkError, type ErrorInfo } from '../core/errors';
+import { badUsage, errorInfo, type ErrorInfo } from '../core/errors';
 import { keyOf } from '../core/session';
 import { planFor, refusalOf, type Action } from '../engine/actions/action';
 import { Inspector, type LogReport, type SessionReport } from '../engine/health/inspect';
@@ -33,8 +33,7 @@ export async function batchFor<Wish>(
   wish: Wish,
   also: (log: Log, session: SessionReport) => boolean = () => true,
 ): Promise<Batch> {
-  if (Boolean(all) === names.length > 0)
-    throw new TidemarkError('usage', 'Name a session, or use --all, but not both.');
+  if (Boolean(all) === names.length > 0) throw badUsage('Name a session, or use --all, but not both.');
   const workspace = await cli.workspace();
   const { reports, unread } = all ? await surveyLogs(cli) : { reports: [], unread: [] };
   const sessions = reports

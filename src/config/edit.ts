@@ -1,7 +1,7 @@
 // Changes a config's text by the offsets of its syntax tree, so that nothing but the chosen value is touched.
 import { isDeepStrictEqual } from 'node:util';
 import { createScanner, getNodeValue, parseTree, type Node } from 'jsonc-parser';
-import { TidemarkError } from '../core/errors';
+import { badConfig } from '../core/errors';
 
 export const EMPTY_CONFIG = '{\n  "version": 1\n}\n';
 
@@ -24,7 +24,7 @@ export function withSetting(text: string, path: string[], value: unknown): strin
   let node = parseTree(text, [], { allowTrailingComma: true });
   for (const [depth, key] of path.entries()) {
     const nested = (from: number) => path.slice(from).reduceRight((inner, step) => ({ [step]: inner }), value);
-    if (!node) throw new TidemarkError('config', 'tidemark.json is not valid JSON. Mend it first.');
+    if (!node) throw badConfig('tidemark.json is not valid JSON. Mend it first.');
     if (node.type !== 'object') return value === undefined ? text : replace(text, node, nested(depth), style);
     const property = node.children?.find((each) => keyOf(each) === key);
     if (!property) return value === undefined ? text : insert(text, node, key, nested(depth + 1), style);

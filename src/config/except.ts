@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { DAY } from '../core/duration';
-import { messageOf, TidemarkError } from '../core/errors';
+import { badConfig, messageOf } from '../core/errors';
 import type { DaysOff } from '../core/grid';
 import { LIMITS } from '../core/limits';
 import { firstLine } from '../core/text';
@@ -27,8 +27,6 @@ const SOME_DATE = /\d[-/.月월] ?\d\d?[-/.日일]|\d{8}|\d[- ][a-z]{3,9}[- ]\d{
 
 const indexByName = (names: string[], word: string) =>
   word.length < 3 ? -1 : names.findIndex((name) => name.startsWith(word.toLowerCase()));
-
-const refuse = (message: string) => new TidemarkError('config', message);
 
 /** The day that a text begins with, and whatever follows it. */
 function leadingDay(text: string): { day: Day; rest: string } | undefined {
@@ -60,7 +58,7 @@ export function parseException(text: string): Exception {
   if (/\.[a-z]\w*$|^\.{0,2}[/\\]|[a-z][/\\]/i.test(text.trim())) return { file: text.trim() };
   const found = leadingDay(tidy(text));
   if (found && !found.rest) return found.day;
-  throw refuse(`${notADay(text.trim())} For a file, write its extension or its folder, like "./holidays".`);
+  throw badConfig(`${notADay(text.trim())} For a file, write its extension or its folder, like "./holidays".`);
 }
 
 /** One day a line, with or without a name, as in a spreadsheet's export. A title and a heading are passed over. */
@@ -74,14 +72,14 @@ function parseDates(text: string, file: string): Day[] {
     try {
       const day = dayOfLine(line);
       if (day) days.push(day);
-      else if (days.length > 0 || /\d/.test(line.replace(/\b\d{4}\b/g, ''))) throw refuse(notADay(line));
+      else if (days.length > 0 || /\d/.test(line.replace(/\b\d{4}\b/g, ''))) throw badConfig(notADay(line));
       else headed = true;
     } catch (error) {
-      throw refuse(`${file}:${index + 1}: ${messageOf(error)}`);
+      throw badConfig(`${file}:${index + 1}: ${messageOf(error)}`);
     }
   }
   if (days.length === 0 && (headed || !text.trim()))
-    throw refuse(`${file} holds no date. Write one on each line, like 2026-12-25.`);
+    throw badConfig(`${file} holds no date. Write one on each line, like 2026-12-25.`);
   return days;
 }
 
@@ -89,9 +87,9 @@ function dayOfLine(line: string): Day | undefined {
   // Names may stand in the columns before the date.
   const found = leadingDay(line) ?? leadingDay(line.replace(/^(?:\D*[,;] ?)/, '').replace(/^\D*$/, ''));
   if (!found) return undefined;
-  if (/^(?:[T ]\d\d?:\d\d|\w)/.test(found.rest)) throw refuse(notADay(line));
+  if (/^(?:[T ]\d\d?:\d\d|\w)/.test(found.rest)) throw badConfig(notADay(line));
   if (SOME_DATE.test(found.rest) || /^ ?(?:[-~〜,;]|\.+|to) ?\d\d?(?:[-/.]\d\d?)?(?:$|[,;])/.test(found.rest)) {
-    throw refuse(`"${firstLine(line, 60)}" holds more than one date. Write each on a line of its own.`);
+    throw badConfig(`"${firstLine(line, 60)}" holds more than one date. Write each on a line of its own.`);
   }
   return found.day;
 }
@@ -100,9 +98,9 @@ function dayOfLine(line: string): Day | undefined {
 function versionOf(file: string): string {
   const stats = reading(file, () => statSync(file));
   if (!stats.isFile())
-    throw refuse(`${file}, which "except" names, cannot be read: it is not a file. Check the file and its path.`);
+    throw badConfig(`${file}, which "except" names, cannot be read: it is not a file. Check the file and its path.`);
   if (stats.size > LIMITS.datesFileBytes) {
-    throw refuse(
+    throw badConfig(
       `${file}, which "except" names, cannot be read: it is over the limit of ${LIMITS.datesFileBytes / 1024} KiB. Check the file and its path.`,
     );
   }
@@ -111,7 +109,7 @@ function versionOf(file: string): string {
 
 function readDates(file: string): Day[] {
   const text = reading(file, () => new TextDecoder().decode(readFileSync(file)));
-  if (text.includes('\0')) throw refuse(`${file} is not UTF-8 text. Save it as UTF-8, with one date on each line.`);
+  if (text.includes('\0')) throw badConfig(`${file} is not UTF-8 text. Save it as UTF-8, with one date on each line.`);
   return parseDates(text, file);
 }
 
@@ -119,7 +117,7 @@ function reading<T>(file: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw refuse(`${file}, which "except" names, cannot be read: ${messageOf(error)}. Check the file and its path.`);
+    throw badConfig(`${file}, which "except" names, cannot be read: ${messageOf(error)}. Check the file and its path.`);
   }
 }
 

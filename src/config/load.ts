@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { messageOf, TidemarkError } from '../core/errors';
+import { badConfig, messageOf } from '../core/errors';
 import { LIMITS } from '../core/limits';
 import { parseConfig, type Config } from './parse';
 
@@ -16,17 +16,16 @@ export function findConfig(folder: string): string | undefined {
 
 export async function loadConfig(path: string): Promise<Config> {
   const file = resolve(path);
-  const refuse = (message: string) => new TidemarkError('config', message);
   const bytes = await buffer(createReadStream(file, { end: LIMITS.configBytes })).catch((error: unknown) => {
-    throw refuse(`${file} cannot be read: ${messageOf(error)}. Check the path.`);
+    throw badConfig(`${file} cannot be read: ${messageOf(error)}. Check the path.`);
   });
   if (bytes.length > LIMITS.configBytes)
-    throw refuse(`${file} is larger than the limit of 1 MiB. Move long SQL into files.`);
+    throw badConfig(`${file} is larger than the limit of 1 MiB. Move long SQL into files.`);
   let text: string;
   try {
     text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw refuse(`${file} is not UTF-8 text. Save it as UTF-8.`);
+    throw badConfig(`${file} is not UTF-8 text. Save it as UTF-8.`);
   }
   return parseConfig(text, file);
 }

@@ -1,3 +1,4 @@
+import { kept } from '../core/collections';
 import { DAY } from '../core/duration';
 import type { Schedule } from '../core/session';
 import { readDaysOff } from './except';
@@ -33,8 +34,7 @@ const patternKeys = new WeakMap<object, string[]>();
 
 /** The patterns that fit, in the order of the file, with the exact name laid over them. */
 export function sessionConfig({ sessions = {} }: LogConfig, name: string): SessionConfig {
-  const patterns = patternKeys.get(sessions) ?? Object.keys(sessions).filter((key) => key.includes('*'));
-  patternKeys.set(sessions, patterns);
+  const patterns = kept(patternKeys, sessions, () => Object.keys(sessions).filter((key) => key.includes('*')));
   const keys = patterns.filter((key) => matchesPattern(key, name));
   if (Object.hasOwn(sessions, name)) keys.push(name);
   return keys.reduce<SessionConfig>((merged, key) => Object.assign(merged, sessions[key]), {});

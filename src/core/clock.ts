@@ -1,3 +1,4 @@
+import { kept } from './collections';
 import { lineAtOrBefore, type Grid } from './grid';
 import {
   addSeconds,
@@ -35,9 +36,8 @@ const settledTimes = new WeakMap<Clock, Map<number, Time>>();
 
 /** The latest time that may be loaded now. Without a grid it is not rounded. */
 export function frontierOf(clock: Clock, settle: number, grid: Grid | undefined): Time {
-  const known = settledTimes.get(clock) ?? new Map<number, Time>();
-  const settled = known.get(settle) ?? settledTime(clock, settle);
-  settledTimes.set(clock, known.set(settle, settled));
+  const known = kept(settledTimes, clock, () => new Map());
+  const settled = kept(known, settle, () => settledTime(clock, settle));
   return grid ? lineAtOrBefore(settled, grid, clock.zone) : settled;
 }
 

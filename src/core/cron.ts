@@ -1,8 +1,9 @@
 // The firings of a cron expression, numbered, so that a span of years is counted without visiting each firing.
 // Times are seconds on a clock without a zone, as `toSeconds` gives them.
 import { Cron, CronPattern } from 'croner';
+import { firstPassing, kept } from './collections';
 import { DAY, HOUR, MINUTE } from './duration';
-import { messageOf, TidemarkError } from './errors';
+import { badUsage, messageOf } from './errors';
 
 /** The calendar repeats after 400 years, weekdays included. */
 const CYCLE = { from: 1970, years: 400, days: 146_097 };
@@ -22,23 +23,22 @@ const daysByFields = new Map<string, Int32Array>();
 export function parseCron(text: string): string {
   const cron = text.normalize('NFKC').trim().split(/\s+/).join(' ');
   if (firingsOf(cron).days.length > 0) return cron;
-  throw new TidemarkError('usage', `"${cron}" never fires, because no month that it names has that day. Correct it.`);
+  throw badUsage(`"${cron}" never fires, because no month that it names has that day. Correct it.`);
 }
 
 function firingsOf(cron: string): Firings {
-  let firings = firingsByCron.get(cron);
-  if (!firings) {
+  return kept(firingsByCron, cron, () => {
     const { pattern, hour, minute } = patternOf(cron);
     const chosen = (flags: number[], unit: number) => flags.flatMap((flag, value) => (flag ? value * unit : []));
     const times = chosen(hour, HOUR).flatMap((start) => chosen(minute, MINUTE).map((past) => start + past));
-    firingsByCron.set(cron, (firings = { times, days: daysOf(pattern.split(' ').slice(2)) }));
-  }
-  return firings;
+    const fields = pattern.split(' ').slice(2);
+    return { times, days: kept(daysByFields, fields.join(' '), () => daysOf(fields)) };
+  });
 }
 
 function patternOf(cron: string): CronPattern {
   const refuse = (message: string) =>
-    new TidemarkError('usage', `${message} Write minute, hour, day, month and weekday, like "0 6 * * 1-5".`);
+    badUsage(`${message} Write minute, hour, day, month and weekday, like "0 6 * * 1-5".`);
   const fields = cron.split(' ').length;
   if (fields !== 5 && !(fields === 1 && cron.startsWith('@')))
     throw refuse(`"${cron}" is not a cron expression (it has ${fields} fields, not 5).`);
@@ -52,37 +52,24 @@ function patternOf(cron: string): CronPattern {
 
 /** Years differ only in their length and their first weekday, so the library is asked about 14 of them. */
 function daysOf(fields: string[]): Int32Array {
-  const key = fields.join(' ');
-  const known = daysByFields.get(key);
-  if (known) return known;
   // As in crontab, either of day and weekday is enough, unless one of them begins with a star.
   const domAndDow = [fields[0], fields[2]].some((field) => field?.startsWith('*'));
-  const daily = new Cron(`0 0 ${key}`, { mode: MODE, utcOffset: 0, domAndDow });
+  const daily = new Cron(`0 0 ${fields.join(' ')}`, { mode: MODE, utcOffset: 0, domAndDow });
   const kinds = new Map<string, number[]>();
   const days: number[] = [];
   for (let year = CYCLE.from; year < CYCLE.from + CYCLE.years; year++) {
     const first = Date.UTC(year, 0) / 1000 / DAY;
     const length = Date.UTC(year + 1, 0) / 1000 / DAY - first;
     const kind = `${length} ${first % 7}`;
-    const firing =
-      kinds.get(kind) ?? [...Array(length).keys()].filter((day) => daily.match(new Date((first + day) * DAY * 1000)));
-    kinds.set(kind, firing);
+    const fires = (day: number) => daily.match(new Date((first + day) * DAY * 1000));
+    const firing = kept(kinds, kind, () => [...Array(length).keys()].filter(fires));
     for (const day of firing) days.push(first + day);
   }
-  const found = Int32Array.from(days);
-  daysByFields.set(key, found);
-  return found;
+  return Int32Array.from(days);
 }
 
-function countUpTo(sorted: ArrayLike<number>, most: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle] ?? Infinity) > most) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
+const countUpTo = (sorted: ArrayLike<number>, most: number) =>
+  firstPassing(0, sorted.length, (index) => (sorted[index] ?? Infinity) > most);
 
 /** The number of the last firing at or before a time. The first of 1970 is number 0. */
 export function firingAt(cron: string, seconds: number): number {

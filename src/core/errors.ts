@@ -54,6 +54,14 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Tidemar
   return error instanceof TidemarkError && codes.includes(error.code);
 }
 
+/** Such as ENOENT, or empty for an error that is not the system's. */
+export const systemCode = (error: unknown): string =>
+  error instanceof Error && 'code' in error ? String(error.code) : '';
+
+/** A fault that a change to tidemark.json, or to a file that it names, puts right. */
+export const badConfig = (message: string, details?: ErrorDetails) => new TidemarkError('config', message, details);
+export const badUsage = (message: string) => new TidemarkError('usage', message);
+
 /** The refusal of a session that another is at work on. `cause` is a sentence. */
 export function busy(cause: string): TidemarkError {
   return new TidemarkError('busy', `${cause} Nothing was loaded or changed; try again later.`);

@@ -1,5 +1,7 @@
 import { HOUR } from './duration';
 import { floorToGrid, stepOnGrid, type Grid } from './grid';
+import type { Interval } from './interval';
+import type { Progress } from './progress';
 import type { Run } from './run';
 import { earlier, later, wholeSecond, type Stamp, type Time } from './time';
 
@@ -24,4 +26,14 @@ export function forecast(newest: readonly Run[], now: Stamp, grid = SCHEDULER_GR
   const limit = stepOnGrid(start, grid, 2);
   const blocked = last.some(({ state, code }) => state === 'running' && code === greatest);
   return { start, end: earlier(current, limit), limit, blocked };
+}
+
+/** The window that the scheduler tries next, where one is due. */
+export function nextWindow({
+  watermark,
+  frontier,
+  grid = SCHEDULER_GRID,
+}: Pick<Progress, 'watermark' | 'frontier' | 'grid'>): Interval | undefined {
+  if (!watermark || !frontier || watermark >= frontier) return undefined;
+  return { start: watermark, end: earlier(frontier, stepOnGrid(watermark, grid, 2)) };
 }

@@ -1,6 +1,7 @@
+import { kept } from './collections';
 import { firingAt, meanInterval, parseCron, timeOfFiring } from './cron';
 import { DAY, mayMeanMonths, parseDuration, spellDuration, WEEK } from './duration';
-import { TidemarkError } from './errors';
+import { badUsage } from './errors';
 import type { Interval } from './interval';
 import {
   addSeconds,
@@ -64,7 +65,7 @@ export function parseEvery(text: string): Period | 'run' {
   const why = mayMeanMonths(typed)
     ? `"${text}" could mean minutes or months. Write minutes with "m", and months with "mo".`
     : `"${text}" is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo", "3mo", "6mo", "1y", a cron expression (such as "0 6 * * 1-5") or "run".`;
-  throw new TidemarkError('usage', why);
+  throw badUsage(why);
 }
 
 /** As the config spells it. */
@@ -113,8 +114,7 @@ export function lineAtOrBefore(time: Time, grid: Grid, zone: string | undefined)
 const dateSets = new WeakMap<number[], Set<number>>();
 
 function isOff(day: number, { weekdays, dates }: DaysOff): boolean {
-  if (!dateSets.has(dates)) dateSets.set(dates, new Set(dates));
-  return weekdays.includes((((day + 3) % 7) + 7) % 7) || dateSets.get(dates)?.has(day) === true;
+  return weekdays.includes((((day + 3) % 7) + 7) % 7) || kept(dateSets, dates, () => new Set(dates)).has(day);
 }
 
 /** The periods that an interval touches, less the excepted ones, as half-open runs of their numbers. */

@@ -19,11 +19,11 @@ import { type Wait, type Stale, waitOf } from './pipeline';
 import { isHole, widenToGrid } from './plan';
 import type { Progress, ProgressInput } from './progress';
 import { Unread, type Read } from './read';
-import { durationOf, type Ledger, type Run } from './run';
+import { durationOf, watermarkOf, type Ledger, type Run } from './run';
 import { type Schedule, type SessionId, stuckAfterOf } from './session';
 import { activeRuns, isDead, type ActiveRun, type Witness } from './stuck';
 import { compareText, shorten } from './text';
-import { later, secondsBetween, type Stamp, type Time } from './time';
+import { secondsBetween, type Stamp, type Time } from './time';
 
 /** From the worst to the best. Those up to `late` need a person. `reading` is a first view, with older rows still to come. */
 export const SESSION_STATES = [
@@ -195,7 +195,7 @@ export function healthOf(evidence: Evidence): Health {
     mismatches: notes.mismatches,
     skips: notes.skips,
     loaded: notes.loaded,
-    loggedTo: greatestEnd(evidence.ledger),
+    loggedTo: watermarkOf(evidence.ledger),
     overlay,
     doubts,
     concerns,
@@ -283,11 +283,6 @@ function unmappedCodes({ others, newest }: Ledger, { spans }: Progress): { text:
     text: `The status ${code} is not mapped. List it under "status" in tidemark.json.`,
     matters: each,
   }));
-}
-
-function greatestEnd({ done, others }: Ledger): Time | undefined {
-  const skipped = others.flatMap(({ state, window }) => (state === 'skipped' && window) || []);
-  return [...done, ...skipped].reduce<Time>((last, { end }) => later(last, end), '') || undefined;
 }
 
 function usualDuration(newest: readonly Run[]): number | undefined {

@@ -1,3 +1,4 @@
+import { firstPassing } from './collections';
 import { compareText } from './text';
 import { earlier, END_OF_TIME, later, START_OF_TIME, type Time } from './time';
 
@@ -42,13 +43,7 @@ export function merge(intervals: readonly Interval[]): Interval[] {
 
 /** The index of the first interval that ends after `time`, in a list that is sorted and free of overlaps. */
 export function firstEndingAfter(sorted: readonly Interval[], time: Time): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle]?.end ?? END_OF_TIME) > time) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return firstPassing(0, sorted.length, (index) => (sorted[index]?.end ?? END_OF_TIME) > time);
 }
 
 /** The parts of `whole` outside `taken`, which is sorted and free of overlaps. */

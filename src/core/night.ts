@@ -1,4 +1,5 @@
 // One night's runs against what is usual. Times here are numbers, as `toSeconds` gives them, because they are drawn.
+import { kept } from './collections';
 import { DAY, HOUR, WEEK } from './duration';
 import { expectedSeconds, periodsIn, type Grid } from './grid';
 import type { Interval } from './interval';
@@ -116,8 +117,7 @@ export function trendOf(timings: readonly Timing[], hours: Hours): [day: number,
   const nights = new Map<number, Sample[]>();
   for (const { start, sample } of timings) {
     if (!sample || !isWithin(start, hours)) continue;
-    const day = dayAt(start, hours);
-    if (!nights.get(day)?.push(sample)) nights.set(day, [sample]);
+    kept(nights, dayAt(start, hours), () => []).push(sample);
   }
   return [...nights]
     .map(([day, samples]): [number, number] => [day, baselineOf(samples)?.medianSeconds ?? 0])

@@ -1,5 +1,5 @@
 import type { Span } from './coverage';
-import { TidemarkError } from './errors';
+import { badUsage } from './errors';
 import { cutOnGrid, expectedParts, floorToGrid, lineAtOrBefore, periodsIn, stepOnGrid, type Grid } from './grid';
 import { boundsOf, byStart, intersection, merge, overlaps, sameBounds, type Interval } from './interval';
 import { LIMITS } from './limits';
@@ -125,8 +125,7 @@ function cutAround(span: Interval, grid: Grid, periods: number, zone?: string): 
 
 export function checkPlanLength(windows: number): void {
   if (windows <= LIMITS.planWindowsAtMost) return;
-  throw new TidemarkError(
-    'usage',
+  throw badUsage(
     `This plan has more than the limit of ${numeral(LIMITS.planWindowsAtMost)} windows. Choose a shorter range or an earlier end, or raise "periodsPerRun".`,
   );
 }

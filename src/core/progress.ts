@@ -6,10 +6,10 @@ import { DAY } from './duration';
 import { cutOnGrid, expectedParts, periodsIn, type Grid } from './grid';
 import type { Interval } from './interval';
 import type { Notes } from './notes';
-import type { Ledger } from './run';
+import { watermarkOf, type Ledger } from './run';
 import { gridOrGuess, withCalendar, type Schedule } from './session';
 import type { ActiveRun } from './stuck';
-import { earlier, later, secondsBetween, wholeSecond, type Time } from './time';
+import { earlier, secondsBetween, wholeSecond, type Time } from './time';
 import { timetableOf } from './timetable';
 
 /** Without `lateAfter`, a session may have this many periods due. */
@@ -61,12 +61,10 @@ export function progressOfWindows({ ledger, schedule, notes, clock, dataClock, a
   const { done, future } = splitFuture(ledger, now, grid);
   const calendar = grid ?? withCalendar({ period: DAY, offset: 0 }, schedule);
 
-  const skipped = ledger.others.flatMap(({ state, window }) => (state === 'skipped' && window) || []);
-  const endOf = (rows: Interval[]) => rows.reduce<Time>((last, { end }) => later(last, end), '') || undefined;
   const tried = schedule.discrete
     ? ledger.others.flatMap(({ window }) => (window && window.start <= now ? window : []))
     : [];
-  const start = endOf([...done, ...skipped, ...tried]) ?? firstStart;
+  const start = watermarkOf({ done: [...done, ...tried], others: ledger.others }) ?? firstStart;
   const owed = start && settled ? expectedParts({ start, end: settled }, calendar, zone) : undefined;
   const behindSeconds = owed?.reduce((sum, part) => sum + secondsBetween(part.start, part.end), 0);
   // Days off are loaded with the period after them, so a session that has loaded up to them is not behind.
@@ -94,7 +92,7 @@ export function progressOfWindows({ ledger, schedule, notes, clock, dataClock, a
   return {
     late,
     behindSeconds,
-    watermark: endOf([...ledger.done, ...skipped]),
+    watermark: watermarkOf(ledger),
     frontier,
     grid,
     gridInferred: grid !== undefined && schedule.grid === undefined,

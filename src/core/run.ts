@@ -1,5 +1,5 @@
 import { spellInterval, type Interval } from './interval';
-import { secondsBetween, wholeSecond, type Stamp } from './time';
+import { later, secondsBetween, wholeSecond, type Stamp, type Time } from './time';
 
 /** A row as its table holds it: exact text by column name. */
 export type Cells = Record<string, string | null>;
@@ -49,6 +49,12 @@ export interface Ledger {
 }
 
 export const isDone = (run: Run): boolean => run.state === 'done' || run.state === 'skipped';
+
+/** The greatest end of the done and skipped windows. */
+export function watermarkOf({ done, others }: Pick<Ledger, 'done' | 'others'>): Time | undefined {
+  const skipped = others.flatMap(({ state, window }) => (state === 'skipped' && window) || []);
+  return [...done, ...skipped].reduce<Time>((last, { end }) => later(last, end), '') || undefined;
+}
 
 /** Tidemark's run numbers are negative, so that they never meet a scheduler's. */
 export const isToken = (runId: string | null): boolean => runId?.startsWith('-') ?? false;

@@ -1,5 +1,5 @@
 import { HOUR } from './duration';
-import { TidemarkError } from './errors';
+import { badConfig } from './errors';
 import { inferGrid, type DaysOff, type Grid } from './grid';
 import type { Interval } from './interval';
 import type { Time } from './time';
@@ -22,7 +22,7 @@ export interface Schedule {
 
 /** A grid with the session's days off. While those cannot be read, nothing can be said to be due, so this throws. */
 export function withCalendar(grid: Grid, { except, discrete }: Schedule): Grid {
-  if (typeof except === 'string') throw new TidemarkError('config', except);
+  if (typeof except === 'string') throw badConfig(except);
   return { ...grid, ...(except && { except }), ...(discrete && { discrete }) };
 }
 

@@ -1,4 +1,4 @@
-import { TidemarkError } from './errors';
+import { badUsage } from './errors';
 import type { Stamp } from './time';
 
 /** `[from, to)` of every day, each as `HH:mm`. It runs over midnight where `to` is the earlier. */
@@ -24,11 +24,11 @@ export function parseDaySpan(text: string): DaySpan {
   const parts = text.normalize('NFKC').trim().split(BETWEEN);
   const [from, to, ...more] = parts.map(readClock);
   if (!from || !to || more.length > 0) {
-    throw new TidemarkError('usage', `"${text}" is not a span of the day. Write it like 22:00-06:00.`);
+    throw badUsage(`"${text}" is not a span of the day. Write it like 22:00-06:00.`);
   }
   const span = { from: from === '24:00' ? '00:00' : from, to };
   if (from !== to && span.from !== to) return span;
-  throw new TidemarkError('usage', `"${text}" begins and ends at the same time. For the whole day, give no span.`);
+  throw badUsage(`"${text}" begins and ends at the same time. For the whole day, give no span.`);
 }
 
 export function inSpan(stamp: Stamp, { from, to }: DaySpan): boolean {

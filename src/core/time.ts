@@ -1,6 +1,6 @@
 import { Temporal } from 'temporal-polyfill';
 import { DAY, HOUR, MINUTE } from './duration';
-import { TidemarkError } from './errors';
+import { badUsage } from './errors';
 
 /** A zoneless wall-clock time, `YYYY-MM-DD HH:mm:ss`. Two of them compare as strings. */
 export type Time = string;
@@ -85,10 +85,10 @@ const DIGITS = /^(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)?)?$/i;
 export function parseTime(text: string): Time {
   const typed = text.normalize('NFKC').trim();
   const parts = SEPARATED.exec(typed) ?? DIGITS.exec(typed);
-  if (!parts) throw new TidemarkError('usage', `"${text}" is not a time. ${whyNotATime(typed)}`);
+  if (!parts) throw badUsage(`"${text}" is not a time. ${whyNotATime(typed)}`);
   const [year, month, day, hour, minute, second] = parts.slice(1).map((part = '0') => part.padStart(2, '0'));
   const time = `${year}-${month}-${day} ${hour}:${minute}:${second}`;
-  if (!isRealTime(time)) throw new TidemarkError('usage', `"${text}" is not on the calendar. Check the day and hour.`);
+  if (!isRealTime(time)) throw badUsage(`"${text}" is not on the calendar. Check the day and hour.`);
   return time;
 }
 

@@ -28,3 +28,12 @@ export const spellAddress = ({ user, place, via }: Address): string =>
 
 /** The key of a stored password, so that one is never sent to a host, a database or a user that it was not given for. */
 export const passwordKey = (address: Address): string => `${address.scheme}://${spellAddress(address)}`;
+
+/** People paste passwords as they are, so a stray `%` is taken as itself. */
+export function percentDecoded(value: string): string {
+  try {
+    return decodeURIComponent(value);
+  } catch {
+    return value;
+  }
+}

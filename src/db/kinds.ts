@@ -1,5 +1,5 @@
 import type { ConnectionConfig } from '../config/schema';
-import { TidemarkError } from '../core/errors';
+import { badConfig } from '../core/errors';
 import { oneOf } from '../core/text';
 import type { Address } from './address';
 import type { DatabaseKind } from './kind';
@@ -16,7 +16,7 @@ export function kindOf(url: string): DatabaseKind {
   const kind = KINDS.find(({ prefix }) => prefix.test(url.trim()));
   if (kind) return kind;
   const schemes = oneOf([...KINDS.map(({ scheme }) => `${scheme}://`), 'jdbc:']);
-  throw new TidemarkError('config', `A connection URL begins with ${schemes}.`);
+  throw badConfig(`A connection URL begins with ${schemes}.`);
 }
 
 export function parseAddress({ url, user, ssh }: Pick<ConnectionConfig, 'url' | 'user' | 'ssh'>): Address {

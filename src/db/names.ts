@@ -1,4 +1,4 @@
-import { TidemarkError } from '../core/errors';
+import { badConfig } from '../core/errors';
 import type { Dialect } from './dialect';
 import { join, raw, type Sql } from './sql';
 
@@ -8,7 +8,7 @@ const PART = /\s*(?:"((?:[^"]|"")+)"|([^\s."]+))\s*(\.(?!$)|$)/gy;
 export function parseName(name: string, dialect: Dialect): string[] {
   const matches = [...name.matchAll(PART)];
   if (matches.at(-1)?.[3] !== '') {
-    throw new TidemarkError('config', `${name} is not an SQL name. Put double quotes around a part that holds spaces.`);
+    throw badConfig(`${name} is not an SQL name. Put double quotes around a part that holds spaces.`);
   }
   return matches.map(([, quoted, bare = '']) => quoted?.replaceAll('""', '"') ?? dialect.fold(bare));
 }

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../core/errors';
+import { badConfig } from '../core/errors';
 import type { Interval } from '../core/interval';
 import { EPOCH } from '../core/time';
 import type { TimeFormat } from '../core/time-format';
@@ -44,7 +44,7 @@ export function findColumn(columns: Column[], name: string, table: string, diale
   const [stored = '', ...more] = parseName(name, dialect);
   const found = more.length === 0 && namedColumn(columns, stored);
   if (found) return found;
-  throw new TidemarkError('config', `${table} has no column ${name}. Its columns are: ${list(columns, dialect)}.`);
+  throw badConfig(`${table} has no column ${name}. Its columns are: ${list(columns, dialect)}.`);
 }
 
 /** Whether the column's values have no time of day. */
@@ -75,23 +75,22 @@ function scaleOf(
   const { format } = source;
   const { type } = column;
   const { column: name, table } = source;
-  const refuse = (message: string) => new TidemarkError('config', message);
   if (isTimeType(type)) {
-    if (format) throw refuse(`${name} of ${table} is a date or a timestamp already. Remove "format".`);
+    if (format) throw badConfig(`${name} of ${table} is a date or a timestamp already. Remove "format".`);
     return nativeScale(column, dialect, zone);
   }
   if (!format) {
     const times = columns.filter((each) => isTimeType(each.type));
     const others = times.length > 0 ? ` Or choose one of: ${list(times, dialect)}.` : '';
-    throw refuse(
+    throw badConfig(
       `${name} of ${table} is not a date or a timestamp. If it spells one, set "format", such as "yyyyMMddHHmmss" or "epoch-milliseconds".${others}`,
     );
   }
   if (typeof format === 'string') {
     if (type !== 'number')
-      throw refuse(`${name} of ${table} is not a number, which "${format}" needs. Check "format".`);
+      throw badConfig(`${name} of ${table} is not a number, which "${format}" needs. Check "format".`);
     if (!zone)
-      throw refuse(
+      throw badConfig(
         `${name} of ${table} counts from 1970 in UTC, and its server does not name its zone. Set "timeZone" beside "format".`,
       );
     return epochScale(column, dialect, zone, format === 'epoch-seconds' ? 1 : 1000);
@@ -99,7 +98,7 @@ function scaleOf(
   const spelled = format.write(EPOCH);
   const fits = type === 'number' ? /^\d+$/.test(spelled) : type === 'text' || type === 'char';
   if (!fits || (column.length ?? Infinity) < spelled.length)
-    throw refuse(`${name} of ${table} cannot hold a time such as ${spelled}. Check "format".`);
+    throw badConfig(`${name} of ${table} cannot hold a time such as ${spelled}. Check "format".`);
   return digitScale(column, dialect, format);
 }
 
@@ -111,8 +110,7 @@ async function rowSecurityOf(database: Database, table: string): Promise<string[
     if (shown === 'some')
       return `${name} on ${label} has row-level security, so ${role} sees only the rows that its policies allow. Check that this is all.`;
     const advice = 'Ask its owner for a policy, or use a login that bypasses row-level security.';
-    throw new TidemarkError(
-      'config',
+    throw badConfig(
       `${name} on ${label} has row-level security and no policy that lets ${role} read, so it seems empty. ${advice}`,
     );
   });

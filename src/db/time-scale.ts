@@ -1,4 +1,5 @@
 // The three ways in which a column can say when: as a time, as a count since 1970, or as digits.
+import { firstPassing } from '../core/collections';
 import { DAY } from '../core/duration';
 import { addSeconds, compact, fromSeconds, momentsOf, startOfDay, toSeconds, wallTime, type Time } from '../core/time';
 import type { TimeFormat } from '../core/time-format';
@@ -83,11 +84,5 @@ export function digitScale({ name, type }: Column, dialect: Dialect, format: Tim
 function firstReached(wall: Time, zone: string): Time {
   const [first, last] = momentsOf(wall, zone);
   if (wallTime(first, zone) === wall) return first;
-  let [low, high] = [toSeconds(first), toSeconds(last)];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if (wallTime(fromSeconds(middle), zone) >= wall) high = middle;
-    else low = middle + 1;
-  }
-  return fromSeconds(low);
+  return fromSeconds(firstPassing(toSeconds(first), toSeconds(last), (at) => wallTime(fromSeconds(at), zone) >= wall));
 }

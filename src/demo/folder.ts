@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { withSetting } from '../config/edit';
 import { CONFIG_NAME } from '../config/load';
-import { hasCode, messageOf, TidemarkError } from '../core/errors';
+import { badUsage, hasCode, messageOf } from '../core/errors';
 import { CONNECTION, demoFiles } from './files';
 import { demoUrl, isDemo, MARKER, preferredPort } from './place';
 
@@ -15,7 +15,7 @@ export function createDemo(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true });
     if (!isDemo(folder) && readdirSync(folder).some((name) => name !== '.DS_Store')) {
-      throw new TidemarkError('usage', `${folder} holds other files, and is not a demo. Name a new or empty folder.`);
+      throw badUsage(`${folder} holds other files, and is not a demo. Name a new or empty folder.`);
     }
     const edition = createHash('sha256')
       .update(JSON.stringify(demoFiles('')))
@@ -32,7 +32,7 @@ export function createDemo(folder: string): void {
     }
   } catch (error) {
     if (hasCode(error, 'usage')) throw error;
-    throw new TidemarkError('usage', `Cannot make the demo in ${folder}: ${messageOf(error)}. Name another folder.`);
+    throw badUsage(`Cannot make the demo in ${folder}: ${messageOf(error)}. Name another folder.`);
   }
 }
 

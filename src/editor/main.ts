@@ -8,7 +8,7 @@ import { registerStatusBar } from './attention/status-bar';
 import { register as commands } from './commands/register';
 import { register as demo } from './demo/register';
 import { Reports } from './documents/reports';
-import { register as insights } from './insights/register';
+
 import { ConfigFile } from './model/config-file';
 import { Model } from './model/model';
 import { Passwords } from './model/passwords';
@@ -18,19 +18,8 @@ import { Runner } from './run/runner';
 import { register as timeline } from './timeline/register';
 import { register as tree } from './tree/register';
 import { notify, showError } from './ui/notify';
-import { register as wizards } from './wizards/register';
 
-const FEATURES = [
-  tree,
-  timeline,
-  commands,
-  wizards,
-  demo,
-  insights,
-  registerStatusBar,
-  registerAlerts,
-  registerDiagnostics,
-];
+const FEATURES = [tree, timeline, commands, demo, registerStatusBar, registerAlerts, registerDiagnostics];
 
 /** What the entry point forwards to. */
 export interface Editor {

@@ -3,6 +3,8 @@ import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
+import { kept } from '../core/collections';
+import { systemCode } from '../core/errors';
 import { isRoutine, type Entry } from '../core/history';
 import type { Interval } from '../core/interval';
 import { SILENCE_SECONDS } from '../core/stuck';
@@ -100,8 +102,8 @@ export class FolderStore implements HistoryStore {
       const month = name.replace(/\..*/, '');
       const aside = join(folder, `${month}.${randomUUID().slice(0, 8)}.jsonl`);
       await rename(join(folder, name), aside);
-      const kept = (await readAll([aside])).filter((line) => !goes(line));
-      if (kept.length > 0) appendFileSync(join(folder, `${month}.jsonl`), `\n${kept.join('\n')}\n`, { flush: true });
+      const left = (await readAll([aside])).filter((line) => !goes(line));
+      if (left.length > 0) appendFileSync(join(folder, `${month}.jsonl`), `\n${left.join('\n')}\n`, { flush: true });
       await rm(aside);
     }
     return removed;
@@ -165,7 +167,7 @@ export class FolderStore implements HistoryStore {
     try {
       writeFileSync(file, text, { flag: 'wx' });
     } catch (error) {
-      if (error instanceof Error && 'code' in error && error.code === 'EEXIST') return false;
+      if (systemCode(error) === 'EEXIST') return false;
       await rm(file, { force: true });
       throw error;
     }
@@ -185,7 +187,7 @@ export class FolderStore implements HistoryStore {
     const turns = new Map<string, number[]>();
     for (const file of await list(join(this.place, SHELVES[shelf]))) {
       const [, name, turn] = /^(.+)\.(\d+)$/.exec(file) ?? [];
-      if (name) turns.set(name, [...(turns.get(name) ?? []), Number(turn)]);
+      if (name) kept(turns, name, () => []).push(Number(turn));
     }
     return turns;
   }
@@ -207,8 +209,7 @@ function folderName(name: string): string {
   return `${name.replace(/[^\w-]+/g, '_').slice(0, 40)}-${hash}`;
 }
 
-const isAbsent = (error: unknown) =>
-  error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR');
+const isAbsent = (error: unknown) => /^(ENOENT|ENOTDIR)$/.test(systemCode(error));
 
 function unlessAbsent<T>(fallback: T) {
   return (error: unknown): T => {

@@ -13,7 +13,7 @@ import type { DatabaseClock } from '../db/clock';
 import { FolderStore } from './folder';
 import { holderOf, type Holder } from './holder';
 import { isGone, WHO } from './process';
-import { FREE, parseEntries, type Entries, type HistoryStore, type Whole } from './store';
+import { lastRecord, parseEntries, type Entries, type HistoryStore, type Whole } from './store';
 
 export type NewEntry = Omit<Entry, 'v' | 'id' | 'at' | 'utc' | 'user' | 'host'> & { id?: string };
 
@@ -138,10 +138,7 @@ export class History {
   }
 
   async lease(session: string): Promise<{ turn: number; holder: ReturnType<typeof holderOf> }> {
-    const record = (await this.explained('read', this.store.last('lease', [session]))).get(session) ?? {
-      turn: 0,
-      text: FREE,
-    };
+    const record = await this.explained('read', lastRecord(this.store, 'lease', session));
     return { turn: record.turn, holder: holderOf(record) };
   }
 

@@ -1,5 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname, uptime, userInfo } from 'node:os';
+import { systemCode } from '../core/errors';
 
 function userName(): string {
   try {
@@ -33,6 +34,6 @@ export function isGone({ pid, pidSpace: space }: { pid?: number; pidSpace?: stri
     process.kill(pid, 0);
     return false;
   } catch (error) {
-    return error instanceof Error && 'code' in error && error.code === 'ESRCH';
+    return systemCode(error) === 'ESRCH';
   }
 }

@@ -37,6 +37,11 @@ export interface Numbered {
 /** The text of a lease that nobody holds. */
 export const FREE = 'null';
 
+/** The last record under one name. Before the first is written, it is as if a free one had the number 0. */
+export async function lastRecord(store: HistoryStore, shelf: Shelf, name: string): Promise<Numbered> {
+  return (await store.last(shelf, [name])).get(name) ?? { turn: 0, text: FREE };
+}
+
 /** The time by which a routine entry is found again: its window's start, or else its run's. */
 export const shelfTime = (entry: Entry): Time => (entry.start ?? entry.startedAt ?? entry.at).slice(0, 19);
 

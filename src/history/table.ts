@@ -9,7 +9,7 @@ import type { Dialect } from '../db/dialect';
 import { isFault } from '../db/driver';
 import { sqlName } from '../db/names';
 import { fetchFirst, join, raw, sql, type Row, type Sql, asProse, inBatches } from '../db/sql';
-import { shelfTime, type HistoryStore, type Numbered, TOLD, type Shelf } from './store';
+import { lastRecord, shelfTime, TOLD, type HistoryStore, type Numbered, type Shelf } from './store';
 
 const NAMES_PER_QUERY = 50;
 /** How many old records of a lease are kept. A runner that has missed more finds out at its next renewal. */
@@ -89,7 +89,7 @@ export class TableStore implements HistoryStore {
       ['lease', session],
       ['alerts', TOLD],
     ] as const) {
-      const spent = ((await this.last(shelf, [name])).get(name)?.turn ?? 0) - RECORDS_KEPT;
+      const spent = (await lastRecord(this, shelf, name)).turn - RECORDS_KEPT;
       if (spent > 0) await remove(shelf, name, sql`and shelf_time <= ${numberOf(spent)}`);
     }
     return remove('routine', session, old);

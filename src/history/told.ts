@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'jsonc-parser';
 import * as z from 'zod';
 import type { Told } from '../core/alerts';
-import { type HistoryStore, FREE } from './store';
+import { FREE, lastRecord, type HistoryStore } from './store';
 
 const POLL_MS = 250;
 
@@ -45,7 +45,7 @@ export class ToldRecord {
   /** With `signal`, it waits until no other machine is delivering. */
   async read(signal?: AbortSignal): Promise<Page> {
     for (let since = performance.now(); ; await sleep(POLL_MS, undefined, { signal })) {
-      const { turn, text } = (await this.store.last('alerts', [this.name])).get(this.name) ?? { turn: 0, text: FREE };
+      const { turn, text } = await lastRecord(this.store, 'alerts', this.name);
       if (this.unsaved && turn === this.turn) return this.page;
       if (turn !== this.turn) since = performance.now();
       const page = pageSchema.safeParse(parse(text));

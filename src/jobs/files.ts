@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
-import { TidemarkError } from '../core/errors';
+import { badConfig } from '../core/errors';
 
 function allows(path: string, mode: number): boolean {
   try {
@@ -29,8 +29,7 @@ export const isBatchFile = (program: string, folder: string): boolean =>
 export function checkProgram(program: string, folder: string): void {
   const files = filesOf(program, folder);
   if (files.some((file) => allows(file, constants.X_OK))) return;
-  throw new TidemarkError(
-    'config',
+  throw badConfig(
     files.length > 0
       ? `The program ${program} is not executable. Check its permissions, or name its interpreter first.`
       : `The program ${program} was not found. Check PATH, or give its path from ${folder}.`,
@@ -41,6 +40,6 @@ export function checkProgram(program: string, folder: string): void {
 export function checkFolder(folder: string, advice: string): void {
   let nearest = folder;
   while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
-  if (!statSync(nearest).isDirectory()) throw new TidemarkError('config', `${nearest} is not a folder. ${advice}`);
-  if (!allows(nearest, constants.W_OK)) throw new TidemarkError('config', `${nearest} is not writable. ${advice}`);
+  if (!statSync(nearest).isDirectory()) throw badConfig(`${nearest} is not a folder. ${advice}`);
+  if (!allows(nearest, constants.W_OK)) throw badConfig(`${nearest} is not writable. ${advice}`);
 }

@@ -1,4 +1,5 @@
 // Elements are built here and nowhere else. A string child becomes a text node, so log text can never be markup.
+import { TONES } from '../core/states';
 
 type Attributes = Record<string, string | number | boolean | undefined>;
 export type Child = Node | string | false | undefined;
@@ -62,4 +63,9 @@ export function oncePerFrame(work: () => void): () => void {
       work();
     });
   };
+}
+
+export function defineTones(): void {
+  for (const [tone, color] of Object.entries(TONES))
+    document.body.style.setProperty(`--tone-${tone}`, `var(--vscode-${color.replace('.', '-')})`);
 }

@@ -1,7 +1,6 @@
 // The panel's page: four tabs under one filter.
-import { TONES } from '../core/states';
 import { CoverageTab } from './coverage/tab';
-import { button, fill, html } from './dom';
+import { button, defineTones, fill, html } from './dom';
 import { listen, save, saved, send, type Saved } from './host';
 import type { LanesMessage } from './messages';
 import { patterns } from './paint';
@@ -92,9 +91,7 @@ function passFocusOn(): void {
 }
 window.addEventListener('focus', passFocusOn);
 
-for (const [tone, color] of Object.entries(TONES)) {
-  document.body.style.setProperty(`--tone-${tone}`, `var(--vscode-${color.replace('.', '-')})`);
-}
+defineTones();
 fill(
   document.body,
   html(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TidemarkError, cancelled } from '../../core/errors';
+import { badConfig, badUsage, cancelled } from '../../core/errors';
 import type { SessionState } from '../../core/health';
 import { plural } from '../../core/text';
 import { allowedFor } from '../../engine/actions';
@@ -35,9 +35,8 @@ export const alert: CommandSpec<{ every?: number; test?: boolean }> = {
     const { config } = await cli.workspace();
     const { dryRun } = cli.options;
     if (!config.alerts?.length)
-      throw new TidemarkError('config', `${config.file} has no "alerts". Add a webhook, a mail or a command there.`);
-    if (every !== undefined && (test || dryRun))
-      throw new TidemarkError('usage', '--every goes with neither --test nor --dry-run.');
+      throw badConfig(`${config.file} has no "alerts". Add a webhook, a mail or a command there.`);
+    if (every !== undefined && (test || dryRun)) throw badUsage('--every goes with neither --test nor --dry-run.');
     const channels = [
       ...new Map(config.alerts.map((each) => channelOf(each, config.folder)).map((each) => [each.key, each])).values(),
     ];

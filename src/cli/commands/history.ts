@@ -1,5 +1,5 @@
 import { DAY } from '../../core/duration';
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { isRepair } from '../../core/history';
 import { compareText, firstLine, numeral, paragraphs } from '../../core/text';
 import { wholeSecond } from '../../core/time';
@@ -20,7 +20,7 @@ export const history: CommandSpec<{ limit: number; prune?: boolean; olderThan?: 
   async run(cli, [name], { limit, prune, olderThan }) {
     const logs = await cli.logs();
     const sources = name === undefined ? logs.map((log) => ({ log, name })) : [await findSession(logs, name)];
-    if (olderThan !== undefined && !prune) throw new TidemarkError('usage', '--older-than goes with --prune.');
+    if (olderThan !== undefined && !prune) throw badUsage('--older-than goes with --prune.');
     if (prune) {
       const { dryRun = false } = cli.options;
       let removed = 0;

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { Option } from 'commander';
 import { CONFIG_NAME } from '../../config/load';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, badUsage, messageOf } from '../../core/errors';
 import { firstLine, paragraphs, rowCount } from '../../core/text';
 import {
   proposeConfig,
@@ -32,13 +32,12 @@ export const init: CommandSpec<FirstConfigOptions> = {
       .option('--password-env <name>', 'the environment variable that holds the password'),
   async run(cli, [url = ''], options) {
     const file = resolve(cli.options.config ?? CONFIG_NAME);
-    const exists = new TidemarkError(
-      'usage',
+    const exists = badUsage(
       `${file} exists, and init never overwrites. Add --dry-run to see the settings, or name a new file with --config.`,
     );
     if (existsSync(file) && !cli.options.dryRun) throw exists;
     if ((options.done ?? options.writes) !== undefined && options.table === undefined) {
-      throw new TidemarkError('usage', '--done and --writes are about one table. Name it with --table.');
+      throw badUsage('--done and --writes are about one table. Name it with --table.');
     }
 
     const { label, config, candidates, unsetVariable } = await proposeConfig(url, dirname(file), options);
@@ -55,10 +54,7 @@ export const init: CommandSpec<FirstConfigOptions> = {
     if (!cli.options.dryRun) {
       await writeFile(file, text, { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
         if (error.code === 'EEXIST') throw exists;
-        throw new TidemarkError(
-          'config',
-          `${file} cannot be written: ${messageOf(error)}. Name another with --config.`,
-        );
+        throw badConfig(`${file} cannot be written: ${messageOf(error)}. Name another with --config.`);
       });
     }
     const warnings = logs.flatMap(warningsOf);

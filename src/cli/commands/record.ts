@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { planFor } from '../../engine/actions/action';
 import { record } from '../../engine/actions/record';
 import { inspectSession } from '../../engine/health/inspect';
@@ -15,7 +15,7 @@ export const recordCommand: CommandSpec<{ message?: string }> = {
   options: (command) => command.option('--message <text>', 'the message to log'),
   async run(cli, [typed = '', word = ''], { message }) {
     const event = EVENTS.find((each) => each === word.toLowerCase());
-    if (!event) throw new TidemarkError('usage', `"${word}" is not an event. Use start, done or failed.`);
+    if (!event) throw badUsage(`"${word}" is not an event. Use start, done or failed.`);
     const logs = await cli.logs();
     const eventLogs = logs.filter(({ layout }) => layout.runsTable);
     const { log, name } = await findSession(eventLogs.length > 0 ? eventLogs : logs, typed, true);

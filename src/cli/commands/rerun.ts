@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { RERUN_STATES, type RerunState } from '../../core/plan';
 import { withDownstream } from '../../engine/actions/downstream';
 import { rerun } from '../../engine/actions/rerun';
@@ -29,7 +29,7 @@ export const rerunCommand: CommandSpec<RangeOptions & { all?: boolean; downstrea
   async run(cli, names, options) {
     const { all, from, to, state: states = ['failed'] } = options;
     if (states.includes('done') && !(from && to)) {
-      throw new TidemarkError('usage', 'Rerunning done windows needs a range and --yes. Give both --from and --to.');
+      throw badUsage('Rerunning done windows needs a range and --yes. Give both --from and --to.');
     }
     const ranges = [rangeOf(options)];
     const choosesWindows = Boolean(from ?? to) || !states.includes('failed');

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badUsage, messageOf, TidemarkError } from '../../core/errors';
 import { paragraphs } from '../../core/text';
 import { parseDaySpan, type DaySpan } from '../../core/time-of-day';
 import { readStatistics, type StatisticsReport } from '../../engine/reports/stats';
@@ -52,6 +52,6 @@ export const stats: CommandSpec<{ between?: DaySpan; csv?: string }> = {
 
 async function save(file: string, report: StatisticsReport): Promise<void> {
   await writeFile(file, await statisticsCsv(report)).catch((error: unknown) => {
-    throw new TidemarkError('usage', `Cannot write ${file}: ${messageOf(error)}. Name another file with --csv.`);
+    throw badUsage(`Cannot write ${file}: ${messageOf(error)}. Name another file with --csv.`);
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { TidemarkError } from '../../core/errors';
+import { badUsage, TidemarkError } from '../../core/errors';
 import { spellRun } from '../../core/run';
 import type { ActiveRun } from '../../core/stuck';
 import type { Action } from '../../engine/actions/action';
@@ -53,8 +53,7 @@ export const markCommand: CommandSpec<StuckOptions & { done?: boolean; failed?: 
       .option('--done', 'the load committed, and only the update of the log died')
       .option('--failed', 'the run died'),
   async run(cli, names, options) {
-    if (options.done === options.failed)
-      throw new TidemarkError('usage', 'Say how to mark it: either --done or --failed.');
+    if (options.done === options.failed) throw badUsage('Say how to mark it: either --done or --failed.');
     return repair(cli, options.done ? markDone : markFailed, names, options);
   },
 };

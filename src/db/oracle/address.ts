@@ -1,5 +1,5 @@
-import { TidemarkError } from '../../core/errors';
-import type { Address } from '../address';
+import { badConfig } from '../../core/errors';
+import { percentDecoded, type Address } from '../address';
 
 export interface OracleAddress extends Address {
   /** What the driver connects to: Easy Connect, a descriptor or a TNS alias. */
@@ -44,7 +44,7 @@ export function parseOracleAddress(text: string, configuredUser: string | undefi
   const [, name = '', secret] = LOGIN.exec(login ?? '') ?? refuse();
   if (/password\s*=/i.test(spelled + query)) {
     const advice = 'Take it out, and name its variable in "passwordEnv" or "walletPasswordEnv".';
-    throw new TidemarkError('config', `An option of this Oracle URL holds a password. ${advice}`);
+    throw badConfig(`An option of this Oracle URL holds a password. ${advice}`);
   }
 
   const options = [...query.matchAll(OPTION)];
@@ -73,7 +73,7 @@ function readTarget(target: string, sidOption: string | undefined, options: stri
   }
   if (!host || !sid || !/^[\w$#]+$/.test(sid) || (target.split(':').length === 2 && !sidOption)) refuse();
   if (options.length > 0) {
-    throw new TidemarkError('config', 'An Oracle URL with a SID takes no other options. Write a full descriptor.');
+    throw badConfig('An Oracle URL with a SID takes no other options. Write a full descriptor.');
   }
   // Easy Connect has no way to name a SID.
   const address = `(ADDRESS=(PROTOCOL=${protocol})(HOST=${host.replace(/^\[|\]$/g, '')})(PORT=${port}))`;
@@ -105,19 +105,9 @@ function descriptorPlace(descriptor: string): string {
 
 const unquoted = (value: string) => value.replace(/^"(.*)"$/s, '$1');
 
-/** People paste passwords as they are, so a stray `%` is taken as itself. */
-function percentDecoded(value: string): string {
-  try {
-    return decodeURIComponent(value);
-  } catch {
-    return value;
-  }
-}
-
 /** The text stays out of the message, since it may hold a password. */
 function refuse(): never {
-  throw new TidemarkError(
-    'config',
+  throw badConfig(
     'This is not an Oracle address. Write oracle://user@host:1521/service, or oracle:user@ and then host:1521:SID, a TNS alias or a descriptor.',
   );
 }

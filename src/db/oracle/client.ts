@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type OracleDB from 'oracledb';
 import { firstLine, sentences } from '../../core/text';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf } from '../../core/errors';
 
 export type Driver = typeof OracleDB;
 
@@ -33,7 +33,7 @@ export async function loadDriver(configDir: string | undefined): Promise<Driver>
   } catch (cause) {
     const reason = firstLine(messageOf(cause), 400).replace(/\.$/, '');
     const advice = adviceOn(reason);
-    throw new TidemarkError('config', `Oracle's thick mode cannot start: ${reason}. ${advice}`, { cause });
+    throw badConfig(`Oracle's thick mode cannot start: ${reason}. ${advice}`, { cause });
   }
 }
 
@@ -55,7 +55,7 @@ export async function tnsAliases(configDir?: string): Promise<string[]> {
   const driver = await importDriver();
   const aliases = await driver.getNetworkServiceNames(folder).catch((cause: unknown) => {
     const file = join(folder, 'tnsnames.ora');
-    throw new TidemarkError('config', `Cannot read ${file}: ${messageOf(cause)}. Check the folder.`, { cause });
+    throw badConfig(`Cannot read ${file}: ${messageOf(cause)}. Check the folder.`, { cause });
   });
   return aliases.toSorted();
 }

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { ColumnType, Dialect } from '../dialect';
 import { quote, quoteEach, sqlName } from '../names';
 import { join, raw, sql, type Query, type Sql, type Value } from '../sql';
@@ -19,7 +19,7 @@ const LOCAL_ZONE = 'timestamp(6) with local time zone';
 function zoneOf(name: string | undefined): Sql {
   if (name === undefined) return SERVER_ZONE;
   if (/^[\w/:+-]+$/.test(name)) return raw(`'${name}'`);
-  throw new TidemarkError('config', `"${name}" is not a time zone. Use a name such as "Asia/Seoul".`);
+  throw badConfig(`"${name}" is not a time zone. Use a name such as "Asia/Seoul".`);
 }
 
 /** Sets a connection's zone: the one given, or else the server's. No rollback resets it, and it takes no bind. */

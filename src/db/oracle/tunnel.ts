@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { LOOPBACK, type Tunnel } from '../tunnel';
 import { ALIAS, EASY_CONNECT } from './address';
 
@@ -63,5 +63,5 @@ async function descriptorOf(alias: string, folder: string | undefined): Promise<
   }
   const advice =
     'Set "configDir" to the folder of a tnsnames.ora that has it, not through IFILE, or write host:port/service.';
-  throw new TidemarkError('config', `${alias} is not a known TNS alias. ${advice}`);
+  throw badConfig(`${alias} is not a known TNS alias. ${advice}`);
 }

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
-import { TidemarkError } from '../../core/errors';
-import type { Address } from '../address';
+import { badConfig } from '../../core/errors';
+import { percentDecoded, type Address } from '../address';
 import { readParameters, type Parameters } from './parameters';
 
 export interface Server {
@@ -39,11 +39,16 @@ export function parsePostgresAddress(text: string, configuredUser: string | unde
     dbname: path,
   };
   const parameters = readParameters([
-    ...Object.entries(given).flatMap(([key, value]): [string, string][] => (value ? [[key, decoded(value)]] : [])),
+    ...Object.entries(given).flatMap(([key, value]): [string, string][] =>
+      value ? [[key, percentDecoded(value)]] : [],
+    ),
     ...pairs.map((pair): [string, string] => {
       const [, key = '', value = ''] = /^([^=]*)=?(.*)$/s.exec(pair) ?? [];
       // Only JDBC reads a plus as a space. "-c+name" is read so too, because released configs hold it.
-      return [decoded(key), decoded(isJdbc || /(^|\+)-c\+/.test(value) ? value.replaceAll('+', ' ') : value)];
+      return [
+        percentDecoded(key),
+        percentDecoded(isJdbc || /(^|\+)-c\+/.test(value) ? value.replaceAll('+', ' ') : value),
+      ];
     }),
   ]);
 
@@ -52,7 +57,7 @@ export function parsePostgresAddress(text: string, configuredUser: string | unde
   const servers = serversOf(parameters);
   const spell = ({ host, port, hostaddr = host }: Server) =>
     `${hostaddr.includes(':') ? `[${hostaddr}]` : hostaddr}:${port}`;
-  const kept = pairs.filter((pair) => !/^password=/i.test(decoded(pair))).join('&');
+  const kept = pairs.filter((pair) => !/^password=/i.test(percentDecoded(pair))).join('&');
   const url = `${scheme}${slashes}${name ? `${name}@` : ''}${hostList}${slash}${path}${kept && `?${kept}`}`;
   const place = `${servers.map(spell).join()}/${database}`;
   return {
@@ -71,10 +76,7 @@ function serversOf({ host = '', hostaddr = '', port = '' }: Parameters): Server[
   const [hosts, addresses, ports] = [host.split(','), hostaddr.split(','), port.split(',')];
   const { length } = hostaddr ? addresses : hosts;
   if ((host && hosts.length !== length) || (ports.length > 1 && ports.length !== length)) {
-    throw new TidemarkError(
-      'config',
-      'The lists of "host", "hostaddr" and "port" in this URL differ in length. Give each host its own.',
-    );
+    throw badConfig('The lists of "host", "hostaddr" and "port" in this URL differ in length. Give each host its own.');
   }
   return Array.from({ length }, (_, at) => {
     const name = hosts[at] || addresses[at] || 'localhost';
@@ -98,16 +100,7 @@ export function postgresUrl(pasted: string): string | undefined {
   return `postgres:///?${encoded.join('&')}`;
 }
 
-/** People paste passwords as they are, so a stray `%` is taken as itself. */
-function decoded(value: string): string {
-  try {
-    return decodeURIComponent(value);
-  } catch {
-    return value;
-  }
-}
-
 /** The text stays out of the message, since it may hold a password. */
 function refuse(): never {
-  throw new TidemarkError('config', 'This is not a PostgreSQL URL. Write postgres://user@host:5432/database.');
+  throw badConfig('This is not a PostgreSQL URL. Write postgres://user@host:5432/database.');
 }

@@ -1,7 +1,7 @@
 // From an address to an open connection, as libpq goes about it.
 import { Socket, type SocketConnectOpts } from 'node:net';
 import type { Client, ClientConfig } from 'pg';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf, TidemarkError } from '../../core/errors';
 import type { Address, Login } from '../address';
 import { DatabaseError, isFault, type Connection } from '../driver';
 import { raw } from '../sql';
@@ -66,7 +66,7 @@ async function openServer(login: Login, address: PostgresAddress, server: Server
   const { host, port, hostaddr = host } = server;
   const { ssh } = login.config;
   if (ssh && hostaddr.startsWith('/'))
-    throw new TidemarkError('config', '"ssh" does not lead to a Unix socket. Name a host, such as localhost.');
+    throw badConfig('"ssh" does not lead to a Unix socket. Name a host, such as localhost.');
   const direct = hostaddr.startsWith('/') ? { path: `${hostaddr}/.s.PGSQL.${port}` } : { host: hostaddr, port };
   const reach: Reach = (use) =>
     ssh

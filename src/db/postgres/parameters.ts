@@ -1,5 +1,5 @@
 // The parameters of a connection string. Each is honoured, has no bearing here, or is refused by name.
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 
 /** Those of libpq that are honoured, and the variable that stands in for each. */
 const VARIABLES = {
@@ -73,26 +73,21 @@ export function readParameters(pairs: [key: string, value: string][]): Parameter
     if (name) parameters[name] = (lower === 'targetservertype' && JDBC_SERVERS[value.toLowerCase()]) || value;
     else if (!NO_BEARING.test(`${key}=${value}`) && !/^ssl=(true)?$/i.test(`${key}=${value}`)) {
       const advice = /schema|path/i.test(key) ? 'For a schema, write "currentSchema".' : 'Remove it from the URL.';
-      throw new TidemarkError('config', `Tidemark does not honour the parameter "${key}". ${advice}`);
+      throw badConfig(`Tidemark does not honour the parameter "${key}". ${advice}`);
     }
   }
   for (const name of names) {
     const [choices, value] = [CHOICES[name], parameters[name]];
     if (!choices || !value) continue;
     parameters[name] = choices.find((each) => each.toLowerCase() === value.toLowerCase());
-    if (!parameters[name])
-      throw new TidemarkError('config', `${name}=${value} is unknown. Use one of: ${choices.join(', ')}.`);
+    if (!parameters[name]) throw badConfig(`${name}=${value} is unknown. Use one of: ${choices.join(', ')}.`);
   }
   return parameters;
 }
 
 export function refuseUnhonouredVariables(): void {
   const [name] = Object.entries(process.env).find(([key, value]) => UNHONOURED_VARIABLES.test(`${key}=${value}`)) ?? [];
-  if (name)
-    throw new TidemarkError(
-      'config',
-      `Tidemark does not honour the variable ${name}. Unset it, and say all in the URL.`,
-    );
+  if (name) throw badConfig(`Tidemark does not honour the variable ${name}. Unset it, and say all in the URL.`);
 }
 
 /** The server's start-up options. Its own parser splits them at spaces that no backslash escapes. */

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { checkServerIdentity, type ConnectionOptions, type SecureVersion } from 'node:tls';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf } from '../../core/errors';
 import type { Login } from '../address';
 import type { Server } from './address';
 import type { Parameters } from './parameters';
@@ -18,8 +18,7 @@ export async function tlsAttempts(
   const system = named === 'system';
   const mode = config.tls?.mode ?? parameters.sslmode ?? (system ? 'verify-full' : 'prefer');
   if (system && mode !== 'verify-full') {
-    throw new TidemarkError(
-      'config',
+    throw badConfig(
       `sslrootcert=system trusts every public authority, so ${mode} would check nothing. Use verify-full.`,
       { suspect: 'tls' },
     );
@@ -30,7 +29,7 @@ export async function tlsAttempts(
     const file = given ? resolve(folder, given.replace(/^~(?=[/\\])/, homedir)) : usual && usualFile(usual);
     if (!file) return undefined;
     return readFile(file).catch((error: unknown) => {
-      throw new TidemarkError('config', `Cannot read the TLS file ${file}: ${messageOf(error)}. Check its path.`, {
+      throw badConfig(`Cannot read the TLS file ${file}: ${messageOf(error)}. Check its path.`, {
         suspect: 'tls',
       });
     });
@@ -38,7 +37,7 @@ export async function tlsAttempts(
   const ca = await (system ? pem(process.env.SSL_CERT_FILE) : pem(named, 'root.crt'));
   if (mode === 'verify-ca' && !ca) {
     const advice = 'Name its file in "tls.ca" or sslrootcert, or use verify-full for a public authority.';
-    throw new TidemarkError('config', `verify-ca needs the certificate of the server's authority. ${advice}`, {
+    throw badConfig(`verify-ca needs the certificate of the server's authority. ${advice}`, {
       suspect: 'tls',
     });
   }

@@ -1,6 +1,6 @@
 import type { LogConfig } from '../../config/schema';
 import { sessionConfig } from '../../config/sessions';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { SessionId } from '../../core/session';
 import { numeral } from '../../core/text';
 import type { App } from '../app';
@@ -40,10 +40,7 @@ async function setMuted(app: App, args: unknown[], muted: boolean): Promise<Sess
 /** Unmuting takes away what muting added, unless a pattern would still mute the session. */
 function settingOf({ log, session }: SessionId, config: LogConfig, muted: boolean): Setting {
   if (session.includes('*')) {
-    throw new TidemarkError(
-      'config',
-      `As a key, ${session} is a pattern that fits other sessions too. Set "muted" by hand.`,
-    );
+    throw badConfig(`As a key, ${session} is a pattern that fits other sessions too. Set "muted" by hand.`);
   }
   const path = ['logs', log, 'sessions', session];
   const { [session]: own = {}, ...others } = config.sessions ?? {};

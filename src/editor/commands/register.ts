@@ -1,5 +1,10 @@
+import * as vscode from 'vscode';
+import { verify } from '../insights/verify';
 import { deleteStuck, markDone, markFailed } from '../../engine/actions/stuck';
 import type { App } from '../app';
+import { connect } from '../wizards/connect';
+import { editConnection, removeLog, setUpTables, shareHistoryOf } from '../wizards/manage';
+import { setUpJob } from '../wizards/set-up-job';
 import { acceptChosen } from './accept';
 import { catchUpAll, catchUpChosen } from './catch-up';
 import { enterPassword } from './enter-password';
@@ -24,7 +29,9 @@ const COMMANDS: Record<string, (app: App, args: unknown[]) => unknown> = {
   accept: acceptChosen,
   catchUp: catchUpChosen,
   catchUpAll,
+  connect,
   deleteStuck: repairStuckRuns(deleteStuck, 'Delete Stuck Row'),
+  editConnection,
   enterPassword,
   filter,
   markDone: repairStuckRuns(markDone, 'Mark Done'),
@@ -32,7 +39,9 @@ const COMMANDS: Record<string, (app: App, args: unknown[]) => unknown> = {
   mute,
   openConfig,
   openError,
+  openWalkthrough,
   refresh,
+  removeLog,
   rerun: rerunChosen,
   rerunAllFailed,
   rerunRange,
@@ -42,15 +51,26 @@ const COMMANDS: Record<string, (app: App, args: unknown[]) => unknown> = {
   reviewStuck,
   runScript: runChosen,
   saveInferred,
+  setUpJob,
+  setUpTables,
   setWatermark: askForWatermark,
+  shareHistory: shareHistoryOf,
   skipWindow,
   undo,
   unmute,
+  verify,
   clearFilter: ({ model }) => model.setFilter({ text: '' }),
   showMuted: ({ model }) => model.setFilter({ showMuted: true }),
   hideMuted: ({ model }) => model.setFilter({ showMuted: false }),
   showOutput: ({ output }) => output.show(),
 };
+
+async function openWalkthrough({ context }: App): Promise<void> {
+  // The editor starts to read extensions' walkthroughs when it first opens one, and so misses the first request.
+  const category = `${context.extension.id}#start`;
+  for (const wanted of [category, { category, step: 'demo' }])
+    await vscode.commands.executeCommand('workbench.action.openWalkthrough', wanted);
+}
 
 export function register(app: App): void {
   for (const [verb, command] of Object.entries(COMMANDS))

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { setWatermark } from '../../engine/actions/set-watermark';
 import type { App } from '../app';
 import { distinctSessions } from '../model/targets';
@@ -18,7 +18,7 @@ export async function reset(app: App, args: unknown[]): Promise<void> {
     wish({ session }, log) {
       const { firstStart } = log.settings(session);
       if (firstStart) return { to: firstStart, reason: 'Reset' };
-      throw new TidemarkError('config', `${session} has no "firstStart". Add one, or use Set Watermark.`);
+      throw badConfig(`${session} has no "firstStart". Add one, or use Set Watermark.`);
     },
   });
 }

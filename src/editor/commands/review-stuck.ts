@@ -1,7 +1,7 @@
 import { spellInterval } from '../../core/interval';
 import { sessionIdOf } from '../../core/session';
 import { evidenceOf } from '../../core/stuck';
-import { plural } from '../../core/text';
+import { dotted, plural } from '../../core/text';
 import type { Action } from '../../engine/actions/action';
 import { deleteStuck, freeStuck, markDone, type StuckWish } from '../../engine/actions/stuck';
 import type { App } from '../app';
@@ -31,13 +31,11 @@ export async function reviewStuck(app: App): Promise<void> {
       .filter(({ stuck }) => stuck)
       .map((active): Choice<Target> => ({
         label: session.session,
-        description: [
+        description: dotted(
           session.title,
           active.window && spellInterval(active.window),
           model.logs.length > 1 && session.log,
-        ]
-          .filter(Boolean)
-          .join(' · '),
+        ),
         detail: [...evidenceOf(active, session.usualSeconds), active.reason].join(' · '),
         picked: true,
         value: { ...sessionIdOf(session), window: active.window, startedAt: active.run.startedAt },

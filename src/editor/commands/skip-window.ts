@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { boundsOf, spellInterval } from '../../core/interval';
 import { isHole } from '../../core/plan';
 import { sessionIdOf } from '../../core/session';
@@ -22,7 +22,7 @@ export async function skipWindow(app: App, args: unknown[]): Promise<void> {
       : `Skip ${numeral(targets.length)} holes`,
     prompt: 'Why will this never be loaded? The reason is shown in the tree and kept in history.',
     read(text) {
-      if (text.trim() === '') throw new TidemarkError('usage', 'Give a reason, such as "the source was closed".');
+      if (text.trim() === '') throw badUsage('Give a reason, such as "the source was closed".');
       return text.trim();
     },
   });

@@ -1,9 +1,9 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { undoable, windowOf, type Entry, DEEDS } from '../../core/history';
 import { spellInterval } from '../../core/interval';
 import { compareText, numeral } from '../../core/text';
 import { wholeSecond } from '../../core/time';
-import { planUndo } from '../../engine/actions/undo';
+import { fromEachLog, planUndo } from '../../engine/actions/undo';
 import type { Log } from '../../engine/workspace/log';
 import { Workspace } from '../../engine/workspace/workspace';
 import type { App } from '../app';
@@ -19,23 +19,14 @@ export async function undo({ model, runner }: App, [argument]: unknown[]): Promi
   const id = fieldOf(argument, 'repair') ?? (await pickRepair(writable(await model.open())));
   if (!id) return notify('info', 'There is no repair to undo.');
   await runner.carryOut('Undo', async (workspace) => {
-    const plans = await fromEach(writable(workspace), (log) => planUndo(log, id));
-    if (plans.length === 0) throw new TidemarkError('usage', `History holds no repair with the id ${id}.`);
+    const plans = await fromEachLog(writable(workspace), (log) => planUndo(log, id));
+    if (plans.length === 0) throw badUsage(`History holds no repair with the id ${id}.`);
     return plans;
   });
 }
 
-/** A log that cannot be read matters only if no other has anything. */
-async function fromEach<T>(logs: Log[], read: (log: Log) => Promise<T[]>): Promise<T[]> {
-  const results = await Promise.allSettled(logs.map(read));
-  const found = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-  const refusal = results.find((result) => result.status === 'rejected');
-  if (found.length === 0 && refusal) throw refusal.reason;
-  return found;
-}
-
 async function pickRepair(logs: Log[]): Promise<string | undefined> {
-  const all = await fromEach(logs, async (log) => undoable(await log.history.notable()));
+  const all = await fromEachLog(logs, async (log) => undoable(await log.history.notable()));
   const repairs = all.toSorted((a, b) => compareText(b.utc, a.utc)).slice(0, REPAIRS_OFFERED);
   const who = ({ at, user, host }: Entry) => `${wholeSecond(at)} by ${user}@${host}`;
   const choices = repairs.flatMap((repair): Choice<string>[] => {

@@ -6,7 +6,7 @@ import * as vscode from 'vscode';
 import { EMPTY_CONFIG, withSetting } from '../../config/edit';
 import { CONFIG_NAME } from '../../config/load';
 import { parseConfig } from '../../config/parse';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 
 /** One value of tidemark.json. Undefined removes it. */
 export interface Setting {
@@ -72,7 +72,7 @@ export class ConfigFile implements vscode.Disposable {
       const edit = new vscode.WorkspaceEdit();
       edit.replace(unsaved.uri, new vscode.Range(0, 0, unsaved.lineCount, 0), text);
       if (!(await vscode.workspace.applyEdit(edit)) || !(await unsaved.save())) {
-        throw new TidemarkError('config', `${file} could not be saved. Save or revert it, and try again.`);
+        throw badConfig(`${file} could not be saved. Save or revert it, and try again.`);
       }
     } else {
       await mkdir(dirname(file), { recursive: true });

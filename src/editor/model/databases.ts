@@ -1,5 +1,6 @@
 import type { Config } from '../../config/parse';
 import type { ConnectionConfig } from '../../config/schema';
+import { kept } from '../../core/collections';
 import { passwordKey } from '../../db/address';
 import type { Database } from '../../db/database';
 import { parseAddress } from '../../db/kinds';
@@ -18,13 +19,10 @@ export class Databases {
   constructor(private readonly passwords: Passwords) {}
 
   get({ folder }: Config, connection: ConnectionConfig): Database {
-    const key = keyOf(folder, connection);
-    const entry = this.open.get(key) ?? {
+    return kept(this.open, keyOf(folder, connection), () => ({
       database: openDatabase(connection, folder, (address) => this.passwords.get(address)),
       password: passwordKey(parseAddress(connection)),
-    };
-    this.open.set(key, entry);
-    return entry.database;
+    })).database;
   }
 
   /** Closes those that a config does not name. */

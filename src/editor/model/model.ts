@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { declaredLinks } from '../../config/links';
 import { loadConfig } from '../../config/load';
 import type { Config } from '../../config/parse';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf, TidemarkError } from '../../core/errors';
 import type { SessionId } from '../../core/session';
 import { isDue } from '../../engine/actions';
 import { refusalOf, type Action } from '../../engine/actions/action';
@@ -185,7 +185,7 @@ export class Model implements vscode.Disposable {
       if (config && config.text !== this.config?.text) this.adopt(this.workspaceOf(config));
       this.configError = undefined;
     } catch (error) {
-      this.configError = error instanceof TidemarkError ? error : new TidemarkError('config', messageOf(error));
+      this.configError = error instanceof TidemarkError ? error : badConfig(messageOf(error));
     }
     this.loaded = true;
     if (stamp() !== before) this.changed.fire();

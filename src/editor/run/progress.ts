@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { describeDuration } from '../../core/duration';
 import { spellInterval } from '../../core/interval';
-import { numeral } from '../../core/text';
+import { dotted, numeral } from '../../core/text';
 import type { News, Outcome, Plan } from '../../engine/run/plan';
 import { previewTitle, spellResult } from '../../engine/run/preview';
 import type { Worker } from '../../engine/run/worker';
@@ -41,7 +41,7 @@ export async function withRunProgress(
       const [done, total] = [sum((each) => (each.ended ? each.total : each.done)), sum((each) => each.total)];
       const percent = Math.max(shown, (100 * done) / total);
       const count = total > 1 ? `${numeral(done)} of ${numeral(total)}` : '';
-      const message = [count, second ? news.session : activity(news)].filter(Boolean).join(' · ');
+      const message = dotted(count, second ? news.session : activity(news));
       bar.report({ message: inert(message), increment: total > 1 && percent > shown ? percent - shown : undefined });
       shown = percent;
     });

@@ -5,7 +5,7 @@ import type { Action } from '../../engine/actions/action';
 import { staleAfter, spellLeftStale } from '../../engine/actions/downstream';
 import type { SessionReport } from '../../engine/health/inspect';
 import { planBatch } from '../../engine/run/batch';
-import { refusedOutcome, type Batch, type News, type Outcome, type Plan } from '../../engine/run/plan';
+import { faultsAsRefusals, type Batch, type News, type Outcome, type Plan } from '../../engine/run/plan';
 import { summaryOf } from '../../engine/run/preview';
 import type { Worker } from '../../engine/run/worker';
 import { Log } from '../../engine/workspace/log';
@@ -212,6 +212,6 @@ export class Runner implements vscode.Disposable {
 function runnable({ plans, refused }: Batch): Batch {
   return {
     plans: plans.filter(({ empty, fault }) => !empty && !fault),
-    refused: [...refused, ...plans.flatMap((plan) => (plan.fault ? refusedOutcome(plan, plan.kind, plan.fault) : []))],
+    refused: [...refused, ...faultsAsRefusals(plans)],
   };
 }

@@ -1,6 +1,6 @@
 // The history tab's entries: who did what.
 import { messageOf } from '../../core/errors';
-import { isRepair, windowOf, undoable, DEEDS } from '../../core/history';
+import { DEEDS, isRepair, undoable, undoneIn, windowOf } from '../../core/history';
 import { compareText, dotted, firstLine, rowCount, shorten } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { spellChange } from '../../engine/run/preview';
@@ -42,7 +42,7 @@ async function deedsOf(model: Model, log: Log, only: string | undefined): Promis
   );
   const entries = lists.flat().filter(({ session }) => shows(session));
   // An undo is newer than what it took back, so a list that holds a repair also holds its undo.
-  const undone = new Set(entries.flatMap(({ outcome, undoes }) => (outcome === 'done' && undoes) || []));
+  const undone = undoneIn(entries);
   const open = new Set(log.whyReadOnly ? [] : undoable(entries));
   return entries.map((entry): Deed => {
     const { id, at, utc, kind, outcome, session, user, host, rows, message, startedAt, changes = [] } = entry;

@@ -1,7 +1,7 @@
 // The statistics tab's figures, and their export.
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badUsage, messageOf, TidemarkError } from '../../core/errors';
 import { plural } from '../../core/text';
 import { parseDaySpan, spellDaySpan } from '../../core/time-of-day';
 import { readStatistics, type StatisticsReport } from '../../engine/reports/stats';
@@ -98,7 +98,7 @@ export async function exportStatistics(app: App, argument: unknown): Promise<voi
   try {
     await vscode.workspace.fs.writeFile(file, Buffer.from(await statisticsCsv(report)));
   } catch (error) {
-    throw new TidemarkError('usage', `Cannot write ${file.fsPath}: ${messageOf(error)}. Is it open in Excel?`);
+    throw badUsage(`Cannot write ${file.fsPath}: ${messageOf(error)}. Is it open in Excel?`);
   }
   const wrote = plural(
     report.sessions.length,

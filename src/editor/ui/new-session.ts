@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import type { SessionReport } from '../../engine/health/inspect';
 import type { Log } from '../../engine/workspace/log';
 import { loosely } from '../../engine/workspace/new-session';
@@ -17,10 +17,9 @@ export async function nameQuestion(log: Log, sessions: readonly SessionReport[])
     prompt: `The name under which its runs are logged in ${main.facts.label}.`,
     read(this: void, typed: string): string {
       const name = typed.trim();
-      if (name === '') throw new TidemarkError('usage', 'This cannot be empty.');
+      if (name === '') throw badUsage('This cannot be empty.');
       const twin = sessions.find((each) => each.log === log.name && loosely(each.session) === loosely(name));
-      if (twin)
-        throw new TidemarkError('usage', `${twin.session} exists. Pick it from the list, or choose another name.`);
+      if (twin) throw badUsage(`${twin.session} exists. Pick it from the list, or choose another name.`);
       return main.column('session').whole(name);
     },
   };

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { describeHealth } from '../../core/describe';
-import { cancelled, messageOf, TidemarkError } from '../../core/errors';
+import { badUsage, cancelled, messageOf, TidemarkError } from '../../core/errors';
 import type { Interval } from '../../core/interval';
 import { sessionIdOf } from '../../core/session';
+import { dotted } from '../../core/text';
 import { parseTime, type Time } from '../../core/time';
 import type { SessionReport } from '../../engine/health/inspect';
 import type { App } from '../app';
@@ -76,7 +77,7 @@ export async function askSpan(title: string, usualStart: Time, usualEnd: (start:
   const start = await askTime(title, 'From, as YYYY-MM-DD HH:mm:ss.', usualStart);
   const read = (text: string) => {
     const end = parseTime(text);
-    if (end <= start) throw new TidemarkError('usage', `The end must come after ${start}.`);
+    if (end <= start) throw badUsage(`The end must come after ${start}.`);
     return { start, end };
   };
   return ask({ title, prompt: 'Up to, and not including.', value: usualEnd(start), read });
@@ -107,9 +108,7 @@ export function endWithNone({ model }: App, none: string): never {
 export function sessionChoices({ model }: App, sessions: SessionReport[]): Choice<SessionReport>[] {
   return sessions.map((session) => ({
     label: session.session,
-    description: [session.title, ...describeHealth(session), model.logs.length > 1 && session.log]
-      .filter(Boolean)
-      .join(' · '),
+    description: dotted(session.title, ...describeHealth(session), model.logs.length > 1 && session.log),
     value: session,
   }));
 }

@@ -2,11 +2,11 @@
 import * as vscode from 'vscode';
 import { withSetting } from '../../config/edit';
 import { parseConfig } from '../../config/parse';
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { spellAddress } from '../../db/address';
 import type { AddressForm } from '../../db/form';
 import { parseAddress } from '../../db/kinds';
-import { setUp } from '../../engine/setup/create';
+import { createMissing } from '../../engine/setup/create';
 import { HISTORY_TABLE, shareHistory, spellShared } from '../../engine/setup/history';
 import { setupScript } from '../../engine/setup/script';
 import { Log } from '../../engine/workspace/log';
@@ -30,7 +30,7 @@ async function chooseLog(
   const named = logOf(args);
   const logs = (named ? [workspace.log(named)] : workspace.logs).filter(offered);
   const [only, second] = logs;
-  if (!only) throw new TidemarkError('usage', none);
+  if (!only) throw badUsage(none);
   const choices = logs.map((log) => ({ label: log.name, description: log.database.label, value: log }));
   return second ? pickOne(title, choices, 'Choose a log') : only;
 }
@@ -92,9 +92,7 @@ export async function shareHistoryOf(app: App, args: unknown[]): Promise<void> {
   const shared = new Workspace(changed, { open: (_, name) => log.databaseOf(name) }).log(log.name);
   const dir = history && 'dir' in history ? history.dir : undefined;
 
-  const statements = (await setUp(shared, { dryRun: true })).flatMap(({ outcome, sql }) =>
-    outcome === 'missing' ? sql : [],
-  );
+  const statements = await createMissing(shared, true);
   const what = `This machine's failures and repairs are copied into the table ${setting.value.table}. Everyone whose tidemark.json names it then sees them, and can undo them.`;
   const detail = [`Database: ${log.database.label}`, what, ...statements].join('\n\n');
   await askInDialog(
@@ -103,7 +101,7 @@ export async function shareHistoryOf(app: App, args: unknown[]): Promise<void> {
   );
   const progress = { location: vscode.ProgressLocation.Notification, title: 'Sharing the history…' };
   const result = await vscode.window.withProgress(progress, async () => {
-    await create(shared);
+    await createMissing(shared);
     return shareHistory(shared, { dir });
   });
   await app.configFile.edit([setting]);
@@ -123,16 +121,10 @@ export async function setUpTables(app: App, args: unknown[]): Promise<void> {
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'sql', content }));
     return;
   }
-  const steps = await setUp(log, { dryRun: true });
-  const statements = steps.flatMap(({ outcome, sql }) => (outcome === 'missing' ? sql : []));
+  const statements = await createMissing(log, true);
   if (statements.length > 0) await confirmCreation(log.database.label, log.connection, statements);
-  await create(log);
+  await createMissing(log);
   const shared = await shareHistory(log);
   await app.model.refresh({ logs: [log.name], full: true });
   notify('info', shared?.moved ? spellShared(shared) : `${log.name} has all the tables that it needs.`);
-}
-
-async function create(log: Log): Promise<void> {
-  const failure = (await setUp(log)).find(({ error }) => error)?.error;
-  if (failure) throw new TidemarkError(failure.code, failure.message);
 }

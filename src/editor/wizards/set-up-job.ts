@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { catchUp } from '../../engine/actions/catch-up';
 import { rerun } from '../../engine/actions/rerun';
 import { runScript } from '../../engine/actions/run';
@@ -32,7 +32,7 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
   const [target, named] = [targetOf(args[0]), logOf(args)];
   const logs = (named ? [workspace.log(named)] : workspace.logs).filter(({ connection }) => !connection.readOnly);
   if (logs.length === 0) {
-    throw new TidemarkError('config', 'A read-only connection runs no job. Remove "readOnly" from it first.');
+    throw badConfig('A read-only connection runs no job. Remove "readOnly" from it first.');
   }
   const sessions = target ? [] : await app.model.currentSessions();
 

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage, TidemarkError } from '../../core/errors';
 import type { Entry } from '../../core/history';
 import type { PlannedWindow } from '../../core/plan';
 import { allOf } from '../../core/text';
@@ -73,10 +73,6 @@ export async function refuseFuture(log: Log, session: string, time: Time): Promi
   const clock = await log.dataClock(session).read();
   const now = wholeSecond(clock.now);
   const skipped = skippedAround(time, clock.zone);
-  if (skipped) throw new TidemarkError('usage', `The clocks of ${clock.zone} skip ${time}. Use ${skipped.end}.`);
-  if (time > now)
-    throw new TidemarkError(
-      'usage',
-      `${time} is in the future: the database's clock says ${now}. Choose an earlier time.`,
-    );
+  if (skipped) throw badUsage(`The clocks of ${clock.zone} skip ${time}. Use ${skipped.end}.`);
+  if (time > now) throw badUsage(`${time} is in the future: the database's clock says ${now}. Choose an earlier time.`);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { followsNow, frontierOf, type Clock } from '../../core/clock';
 import type { Span } from '../../core/coverage';
-import { errorInfo, TidemarkError } from '../../core/errors';
+import { badUsage, errorInfo, TidemarkError } from '../../core/errors';
 import type { Health } from '../../core/health';
 import { hull, spellInterval } from '../../core/interval';
 import { isHole, planCatchUp, planGaps, type PlannedWindow } from '../../core/plan';
@@ -85,11 +85,7 @@ export const catchUp: Action<CatchUpWish, CatchUpWish> = {
       });
     }
 
-    if (wish.until)
-      throw new TidemarkError(
-        'usage',
-        `The job of ${session} picks its own windows, so it cannot stop at a given time.`,
-      );
+    if (wish.until) throw badUsage(`The job of ${session} picks its own windows, so it cannot stop at a given time.`);
     const filling =
       gaps.length > 0 ? await aboutLoading(log, health, await jobFor(log, session, 'rerun'), gaps) : undefined;
     return plan({

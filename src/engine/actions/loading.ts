@@ -1,5 +1,5 @@
 // What the plans of Catch Up and Rerun have in common: their jobs, and what may go wrong with their windows.
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { Health } from '../../core/health';
 import { firstEndingAfter, hull, merge, overlaps, spellInterval, subtract, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
@@ -17,34 +17,33 @@ export async function jobFor(log: Log, session: string, purpose: 'main' | 'rerun
   const { job, rerunJob, grid, retries } = log.settings(session);
   const config = purpose === 'rerun' ? (rerunJob ?? job) : (job ?? rerunJob);
   const where = `logs.${log.name}.sessions.${session}`;
-  const refuse = (message: string) => new TidemarkError('config', message);
   if (!config)
-    throw refuse(`${session} has no job. Use Set Up Job in the editor, or add "job" to ${where} in tidemark.json.`);
+    throw badConfig(`${session} has no job. Use Set Up Job in the editor, or add "job" to ${where} in tidemark.json.`);
   const { noWindows } = log.layout.shape;
   if (!noWindows && grid === undefined)
-    throw refuse(`${session} has a job but no period. Add "every", such as "1h", to ${where} in tidemark.json.`);
+    throw badConfig(`${session} has a job but no period. Add "every", such as "1h", to ${where} in tidemark.json.`);
 
   const made = await log.job(session, config);
   if (noWindows && made.needsWindow)
-    throw refuse(`The job of ${session} needs a window, but the runs of ${log.name} have none.`);
+    throw badConfig(`The job of ${session} needs a window, but the runs of ${log.name} have none.`);
   const { logsItself } = log.define(session, config);
   const picksWindow = logsItself && config === job && !made.needsWindow;
   if (purpose === 'rerun' && picksWindow && !noWindows) {
-    throw refuse(
+    throw badConfig(
       `The job of ${session} logs itself and picks its own window. Add a "rerunJob" that takes {start} and {end}, or use Catch Up.`,
     );
   }
   if (retries > 0 && !(made.atomic || made.rollsBack || made.repeatable)) {
-    throw refuse(
+    throw badConfig(
       `${session} has "retries", but a job that fails may have loaded part of its window. Mark the job "repeatable" if a second try doubles nothing, or remove "retries" from ${where} in tidemark.json.`,
     );
   }
   if (retries > 0 && logsItself)
-    throw refuse(
+    throw badConfig(
       `The job of ${session} asks a scheduler, whose own settings say how often it tries. Remove "retries" from ${where} in tidemark.json.`,
     );
   if (picksWindow && hasUpstream(log, session))
-    throw refuse(
+    throw badConfig(
       `The job of ${session} picks its own windows, so Tidemark cannot keep it behind its "after". Let its scheduler start it.`,
     );
   return { ...made, logsItself, picksWindow };
@@ -54,10 +53,7 @@ export async function jobFor(log: Log, session: string, purpose: 'main' | 'rerun
 export async function shownJob(log: Log, { session, jobs }: Plan, purpose: 'main' | 'rerun'): Promise<SessionJob> {
   const job = await jobFor(log, session, purpose);
   if (jobs.includes(job.description)) return job;
-  throw new TidemarkError(
-    'config',
-    `The job of ${session} has changed since the preview, so nothing was run. Start it again.`,
-  );
+  throw badConfig(`The job of ${session} has changed since the preview, so nothing was run. Start it again.`);
 }
 
 /** The part of a plan that says what loading some windows writes and risks. */
@@ -108,7 +104,7 @@ export async function aboutLoading(log: Log, health: SessionReport, job: Session
   ].find((reason) => typeof reason === 'string');
   const writes = job.logsItself
     ? 'Tidemark writes no row. It waits until the log shows a new done run of each window.'
-    : [writer.loadWrites, !writer.writesRows && log.whyLocal].filter(Boolean).join(' ');
+    : sentences(writer.loadWrites, !writer.writesRows && log.whyLocal);
   return {
     windows,
     jobs: [job.description],

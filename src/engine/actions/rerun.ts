@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig, badUsage, TidemarkError } from '../../core/errors';
 import { isUncovered } from '../../core/health';
 import {
   ALL_TIME,
@@ -48,8 +48,7 @@ export const rerun: Action<RerunWish, unknown> = {
     const none = (title: string) => (refuseIfInDoubt(report), nothingToDo(log, session, 'rerun', title));
     const { noWindows } = log.layout.shape;
     if (noWindows && (ranges.some((range) => !sameBounds(range, ALL_TIME)) || !states.includes('failed'))) {
-      throw new TidemarkError(
-        'usage',
+      throw badUsage(
         `${session} has no windows to choose from. Without a range and states, it is run again if its last run failed.`,
       );
     }
@@ -58,7 +57,7 @@ export const rerun: Action<RerunWish, unknown> = {
         ? runScript.plan(log, report, { again: true })
         : none(`The last run of ${session} did not fail.`);
 
-    if (report.unsound?.code === 'config') throw new TidemarkError('config', report.unsound.message);
+    if (report.unsound?.code === 'config') throw badConfig(report.unsound.message);
     const health = await wholeWithin(log, report, hull(ranges));
     const { spans, grid, zone, stale } = health;
     const found = new Map<string, PlannedWindow>();

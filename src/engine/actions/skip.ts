@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage, TidemarkError } from '../../core/errors';
 import { isUncovered, type Health } from '../../core/health';
 import { boundsOf, isEmpty, spellInterval, type Interval } from '../../core/interval';
 import type { Repair } from '../../logs/write/writer';
@@ -30,8 +30,7 @@ export const skip: Action<{ window: Interval; reason: string }, Order> = {
     refuseIfActive(health);
     await refuseFuture(log, session, window.end);
     if (!isSkippable(log, health, window)) {
-      throw new TidemarkError(
-        'usage',
+      throw badUsage(
         `${spellInterval(window)} is not a hole of ${session}. Only a missing or failed window can be skipped.`,
       );
     }

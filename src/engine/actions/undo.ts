@@ -1,4 +1,4 @@
-import { hasCode, TidemarkError } from '../../core/errors';
+import { badConfig, badUsage, hasCode, TidemarkError } from '../../core/errors';
 import { isRepair, undoable, type Entry, DEEDS } from '../../core/history';
 import { hull, merge, overlaps, spellInterval, subtract } from '../../core/interval';
 import { spellRun, type Run } from '../../core/run';
@@ -21,7 +21,7 @@ export const undo: Action<{ ids: string[]; inBatch?: boolean }, string[]> = {
     const { session } = health;
     const repairs = await repairsOf(log, session, ids);
     const writer = await writerFor(log, repairs);
-    if (writer.restrictions.undo) throw new TidemarkError('config', writer.restrictions.undo);
+    if (writer.restrictions.undo) throw badConfig(writer.restrictions.undo);
     const checked = await writer.check('undo');
     const changes = await writer.changesOf(session, { kind: 'undo', repairs });
     // In a batch, one session that has moved on must not keep the others from being undone.
@@ -60,6 +60,15 @@ export const undo: Action<{ ids: string[]; inBatch?: boolean }, string[]> = {
   },
 };
 
+/** What each log gives. One that cannot be read matters only if no other has anything. */
+export async function fromEachLog<T>(logs: Log[], read: (log: Log) => Promise<T[]>): Promise<T[]> {
+  const results = await Promise.allSettled(logs.map(read));
+  const found = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const refusal = results.find((result) => result.status === 'rejected');
+  if (found.length === 0 && refusal) throw refusal.reason;
+  return found;
+}
+
 /** `id` is a repair's or a batch's. There is one plan for each session, and none if this log has no such id. */
 export async function planUndo(log: Log, id: string): Promise<Plan[]> {
   const entries = await log.history.notable(undefined, { count: 0 });
@@ -67,10 +76,7 @@ export async function planUndo(log: Log, id: string): Promise<Plan[]> {
   if (!entries.some(meant)) return [];
   const repairs = undoable(entries).filter(meant);
   if (repairs.length === 0)
-    throw new TidemarkError(
-      'usage',
-      `${id} has nothing to undo: it is undone already, is an undo itself, or changed no row.`,
-    );
+    throw badUsage(`${id} has nothing to undo: it is undone already, is an undo itself, or changed no row.`);
   const sessions = new Set(repairs.map(({ session }) => session));
   const plans: Plan[] = [];
   for (const session of sessions) {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { unescape } from 'node:querystring';
 import type { AlertConfig } from '../../config/alert-schema';
-import { TidemarkError, abortReason, messageOf } from '../../core/errors';
+import { abortReason, badConfig, messageOf, TidemarkError } from '../../core/errors';
 import { oneOf, plural } from '../../core/text';
 import { runCommand } from '../../jobs/program/run';
 import { type Message, plainLine, jsonOf, subjectOf, bodyOf } from './message';
@@ -32,10 +32,9 @@ const undelivered = (reason: string) => new TidemarkError('unreachable', reason)
 
 function urlIn(variable: string, schemes: string[]): URL {
   const text = process.env[variable]?.trim();
-  if (!text) throw new TidemarkError('config', `The variable ${variable} is not set.`);
+  if (!text) throw badConfig(`The variable ${variable} is not set.`);
   if (URL.canParse(text) && schemes.includes(new URL(text).protocol)) return new URL(text);
-  throw new TidemarkError(
-    'config',
+  throw badConfig(
     `The variable ${variable} must hold a URL that begins with ${oneOf(schemes.map((each) => `${each}//`))}.`,
   );
 }

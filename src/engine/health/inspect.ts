@@ -1,6 +1,7 @@
 import { ancestorsOf } from '../../config/links';
 import { configuredSessions } from '../../config/sessions';
 import type { Clock } from '../../core/clock';
+import { kept } from '../../core/collections';
 import { forecast, type Forecast } from '../../core/forecast';
 import { byUrgency, healthOf, type Evidence, type Health } from '../../core/health';
 import { type Interval, byStart } from '../../core/interval';
@@ -85,8 +86,7 @@ export class Inspector {
     const members = new Map<string, Read<Member>>(this.membersOf(report));
     const absent = before.filter((id) => !members.has(keyOf(id)));
     const read = async (name: string) => {
-      const other = this.others.get(name) ?? new Inspector(workspace.log(name));
-      this.others.set(name, other);
+      const other = kept(this.others, name, () => new Inspector(workspace.log(name)));
       const ids = absent.filter(({ log }) => log === name);
       const found = await tried(other.alone({ only: ids.map(({ session }) => session), full: options.full }));
       const all = found instanceof Unread ? ids.map((id) => [keyOf(id), found] as const) : other.membersOf(found);

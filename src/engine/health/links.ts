@@ -4,6 +4,7 @@ import { pathOfAfter, upstreamOf } from '../../config/links';
 import { faultAt, type Config } from '../../config/parse';
 import { configuredSessions } from '../../config/sessions';
 import { type Clock, translate, toUtc } from '../../core/clock';
+import { kept } from '../../core/collections';
 import { type Health, withUpstream } from '../../core/health';
 import { windowOf } from '../../core/history';
 import { ALL_TIME, subtract, type Interval, boundsOf, merge, hull, spellInterval } from '../../core/interval';
@@ -181,12 +182,12 @@ export class Links {
 const isMember = (read: Read<Member> | undefined): read is Member => read !== undefined && !(read instanceof Unread);
 const keyOfLink = ({ up, down }: Link<Sighted>) => keyOf(up.health) + keyOf(down.health);
 const versionsOf = ({ up, down }: Link<Sighted>) => [up.version, down.version];
-const isCurrent = (kept: { versions: object[] } | undefined, link: Link<Sighted>) =>
-  versionsOf(link).every((version, at) => version === kept?.versions[at]);
+const isCurrent = (known: { versions: object[] } | undefined, link: Link<Sighted>) =>
+  versionsOf(link).every((version, at) => version === known?.versions[at]);
 
 function onceEach<K, V>(make: (key: K) => V): (key: K) => V {
   const made = new Map<K, V>();
-  return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as V);
+  return (key) => kept(made, key, () => make(key));
 }
 
 const mover =

@@ -1,4 +1,5 @@
 // When sessions ran and for how long: the timeline's run-time tab, and its lanes for sessions without windows.
+import { kept } from '../../core/collections';
 import { DAY, WEEK } from '../../core/duration';
 import { messageOf } from '../../core/errors';
 import type { Health } from '../../core/health';
@@ -86,8 +87,7 @@ export class RunTimes {
   }
 
   private async read(log: Log, { session: name, newest, grid, active, spans }: Health, since: number): Promise<Known> {
-    const sessions = this.known.get(log) ?? new Map<string, Known>();
-    this.known.set(log, sessions);
+    const sessions = kept(this.known, log, () => new Map());
     // Filling an old hole changes none of the newest rows.
     const loaded = spans.flatMap(({ state, start, end }) => (state === 'due' ? [] : [state, start, end]));
     const sign = JSON.stringify([

@@ -1,6 +1,6 @@
 import type { VerifySide } from '../../config/session-schema';
 import { frontierOf } from '../../core/clock';
-import { hasCode, TidemarkError } from '../../core/errors';
+import { badConfig, badUsage, hasCode, TidemarkError } from '../../core/errors';
 import type { Mismatch } from '../../core/history';
 import { ALL_TIME, boundsOf, byStart, hull, overlaps, spellInterval, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
@@ -81,14 +81,13 @@ export async function verifySession(log: Log, session: string, options: VerifyOp
 
 /** A load to files has no target to count: its history says what it wrote. */
 function sidesOf(log: Log, session: string): { source: VerifySide; target?: VerifySide } {
-  if (log.layout.shape.noWindows)
-    throw new TidemarkError('usage', `The runs of ${session} have no windows for Verify to count.`);
+  if (log.layout.shape.noWindows) throw badUsage(`The runs of ${session} have no windows for Verify to count.`);
   const { verify, job } = log.settings(session);
   const sides = verify ?? (job && log.define(session, job).verify);
   if (sides) return sides;
   const side = '{ "table": …, "column": … }';
   const advice = `Give it "verify": { "source": ${side}, "target": ${side} } in tidemark.json.`;
-  throw new TidemarkError('config', `Verify does not know which tables ${session} loads. ${advice}`);
+  throw badConfig(`Verify does not know which tables ${session} loads. ${advice}`);
 }
 
 /** Each with its own bounds, even where it reaches out of the range, and once, however many rows it has. */
@@ -96,10 +95,7 @@ async function doneWindows(log: Log, session: string, range: Interval): Promise<
   const limit = LIMITS.verifyWindows;
   const runs = await readRuns(await log.tables(), session, { range, state: 'done', limit: limit + 1 });
   if (runs.length > limit) {
-    throw new TidemarkError(
-      'usage',
-      `${session} has more than ${numeral(limit)} windows there. Verify a shorter range.`,
-    );
+    throw badUsage(`${session} has more than ${numeral(limit)} windows there. Verify a shorter range.`);
   }
   const done = runs.flatMap((run) =>
     run.state === 'done' && run.window && overlaps(run.window, range) ? { ...run, ...run.window } : [],

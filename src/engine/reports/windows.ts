@@ -7,7 +7,7 @@ import { NOT_IN_THE_LOG, withOverlay } from '../../core/overlay';
 import { finder, waitOf, spellStale } from '../../core/pipeline';
 import { widenToGrid } from '../../core/plan';
 import { durationOf, isDone, type Run } from '../../core/run';
-import { compareText, firstLine } from '../../core/text';
+import { compareText, dotted, firstLine } from '../../core/text';
 import { addSeconds, unskipped, type Stamp, type Time } from '../../core/time';
 import { readRuns } from '../../logs/read/pages';
 import type { Log } from '../workspace/log';
@@ -86,8 +86,7 @@ function itemOf(run: Run, { active, mismatches, skips }: Health): WindowItem {
     startedAt,
     endedAt,
     seconds: run.state === 'skipped' || (window && isEmpty(window)) ? undefined : durationOf(run),
-    summary:
-      [firstLine(reason ?? message ?? ''), run.unlogged && NOT_IN_THE_LOG].filter(Boolean).join(' · ') || undefined,
+    summary: dotted(firstLine(reason ?? message ?? ''), run.unlogged && NOT_IN_THE_LOG) || undefined,
     unlogged: run.unlogged,
     mismatch: window && mismatches.find((mismatch) => sameBounds(mismatch, window)),
   };

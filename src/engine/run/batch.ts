@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { ancestorsOf } from '../../config/links';
+import { kept } from '../../core/collections';
 import { cancelled, errorInfo } from '../../core/errors';
 import { isRepair } from '../../core/history';
 import { keyOf, sessionIdOf, type SessionId } from '../../core/session';
@@ -96,26 +97,15 @@ export async function perform(workspace: Workspace, plans: Plan[], options: Perf
   // The plans of one session go one after another, or they would find each other busy. Stuck runs wait out one grace together.
   const queues = new Map<string, ReturnType<typeof pLimit>>();
   const started = new Map<Plan, Promise<Outcome>>();
-  const start = (plan: Plan): Promise<Outcome> => {
-    const ended = started.get(plan) ?? afterUpstream(plan);
-    started.set(plan, ended);
-    return ended;
-  };
+  const start = (plan: Plan): Promise<Outcome> => kept(started, plan, () => afterUpstream(plan));
   const afterUpstream = async (plan: Plan) => {
     const index = plans.indexOf(plan);
     if (ACTIONS[plan.kind].concurrent) return one(plan, index);
     const ancestors = new Set(plan.jobs.length > 0 ? ancestorsOf(workspace.config.logs, [plan]).map(keyOf) : []);
     const before =
       ancestors.size > 0 ? await Promise.all(plans.filter((each) => ancestors.has(keyOf(each))).map(start)) : [];
-    const queue = queues.get(keyOf(plan)) ?? pLimit(1);
-    queues.set(keyOf(plan), queue);
-    return queue(() =>
-      one(
-        plan,
-        index,
-        before.some(({ error }) => error),
-      ),
-    );
+    const upstreamFailed = before.some(({ error }) => error);
+    return kept(queues, keyOf(plan), () => pLimit(1))(() => one(plan, index, upstreamFailed));
   };
   return Promise.all(plans.map(start));
 }

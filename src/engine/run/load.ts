@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cancelled, TidemarkError, type ErrorInfo } from '../../core/errors';
+import { badConfig, cancelled, type ErrorInfo } from '../../core/errors';
 import { boundsOf, type Interval } from '../../core/interval';
 import type { PlannedWindow } from '../../core/plan';
 import { firstLine } from '../../core/text';
@@ -43,7 +43,7 @@ export async function loading(
   }
   const writer = await log.writer();
   const refusal = log.whyReadOnly ?? writer.restrictions.load;
-  if (refusal) throw new TidemarkError('config', refusal);
+  if (refusal) throw badConfig(refusal);
   await writer.hold(context, firstStart, (hold) => {
     const one = async (window: PlannedWindow | undefined, runStart?: Time) => {
       const bounds = window && boundsOf(window);

@@ -97,3 +97,7 @@ export interface Context extends Turn {
 export function refusedOutcome(id: SessionId, kind: ActionKind, error: ErrorInfo): Outcome {
   return { ...sessionIdOf(id), kind, windows: [], notes: [], error };
 }
+
+/** The plans that cannot work as things are, as refusals. */
+export const faultsAsRefusals = (plans: readonly Plan[]): Outcome[] =>
+  plans.flatMap((plan) => (plan.fault ? refusedOutcome(plan, plan.kind, plan.fault) : []));

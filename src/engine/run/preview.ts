@@ -3,7 +3,7 @@ import { windowOf, type RowChange } from '../../core/history';
 import { spellInterval } from '../../core/interval';
 import { spellCells } from '../../core/run';
 import { keyOf } from '../../core/session';
-import { dotted, numeral, plural, rowCount, shorten } from '../../core/text';
+import { dotted, numeral, paragraphs, plural, rowCount, shorten } from '../../core/text';
 import type { Outcome, Plan, WindowResult } from './plan';
 
 /** How much of each list a preview shows. */
@@ -49,13 +49,11 @@ export function previewText(plans: readonly Plan[], size: PreviewSize): string {
       ...(writes ? [`Log: ${writes}`] : []),
       `Next: ${next}`,
     ].join('\n');
-  return [
+  return paragraphs(
     databaseLines(plans).join('\n'),
     ...shorten(plans, size.plans, one),
     shorten(warningLines(plans), size.plans + 3, String).join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 export function previewTitle(plans: readonly Plan[]): string {

@@ -3,13 +3,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY } from '../../core/duration';
 import { abortReason, cancelled, hasCode, messageOf, TidemarkError } from '../../core/errors';
-import { SCHEDULER_GRID } from '../../core/forecast';
-import { stepOnGrid } from '../../core/grid';
-import { isUncovered, type Health } from '../../core/health';
+import { nextWindow } from '../../core/forecast';
+import { isUncovered } from '../../core/health';
 import { boundsOf, isEmpty, merge, spellInterval, subtract, type Interval } from '../../core/interval';
 import { hasRow, type PlannedWindow } from '../../core/plan';
 import { durationOf, identityOf, type Run } from '../../core/run';
-import { earlier, END_OF_TIME, type Stamp } from '../../core/time';
+import { END_OF_TIME, type Stamp } from '../../core/time';
 import { persistently } from '../../db/retry';
 import type { JobRun } from '../../jobs/job';
 import { readRuns } from '../../logs/read/pages';
@@ -85,12 +84,6 @@ async function waitWhileBusy({ layout, database }: Log, { session, signal, stop,
     await sleep(WATCH_MS);
     if (signal.aborted || stop.aborted) throw cancelled();
   }
-}
-
-/** The window that the package will try first. */
-function nextWindow({ watermark, frontier, grid }: Health): Interval | undefined {
-  if (!watermark || !frontier || watermark >= frontier) return undefined;
-  return { start: watermark, end: earlier(frontier, stepOnGrid(watermark, grid ?? SCHEDULER_GRID, 2)) };
 }
 
 interface Aim {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { parseConfig } from '../../config/parse';
+import { kept } from '../../core/collections';
 import { errorInfo, type ErrorInfo } from '../../core/errors';
 import { speakForEditor } from '../../core/front-end';
 import { passwordKey } from '../../db/address';
@@ -91,8 +92,7 @@ export async function serveBatch(): Promise<void> {
   speakForEditor();
   const stop = new AbortController();
   const cancels = new Map<number | 'all', AbortController>();
-  const cancelOf = (which: number | 'all') =>
-    cancels.get(which) ?? (cancels.set(which, new AbortController()).get(which) as AbortController);
+  const cancelOf = (which: number | 'all') => kept(cancels, which, () => new AbortController());
   let sent = Promise.resolve();
   const answer = (message: Answer) =>
     process.connected

@@ -1,5 +1,5 @@
 import { HOUR } from '../../core/duration';
-import { errorInfo, TidemarkError, type ErrorInfo } from '../../core/errors';
+import { badConfig, errorInfo, TidemarkError, type ErrorInfo } from '../../core/errors';
 import { actionName } from '../../core/front-end';
 import type { Database } from '../../db/database';
 import { isFault } from '../../db/driver';
@@ -63,13 +63,18 @@ export async function setUp(log: Log, { indexes, dryRun }: SetupOptions = {}): P
   return steps;
 }
 
+/** The same, but it throws the first failure. Returns the statements that were run, or that a dry run would run. */
+export async function createMissing(log: Log, dryRun = false): Promise<string[]> {
+  const steps = await setUp(log, { dryRun });
+  const failure = steps.find(({ error }) => error)?.error;
+  if (failure) throw new TidemarkError(failure.code, failure.message);
+  return steps.filter(({ outcome }) => outcome === 'missing' || outcome === 'created').map(({ sql }) => sql);
+}
+
 async function create({ database, connection, config }: Log, { kind, name, ddl }: SetupObject): Promise<void> {
   const advice = `Give a DBA the SQL that ${actionName('printSql')} shows.`;
   if (connection.readOnly) {
-    throw new TidemarkError(
-      'config',
-      `${name} is missing, and the connection ${config.connection} is read-only. ${advice}`,
-    );
+    throw badConfig(`${name} is missing, and the connection ${config.connection} is read-only. ${advice}`);
   }
   try {
     // An index on a long log outlasts the deadline of an ordinary statement.

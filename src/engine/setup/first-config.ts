@@ -2,7 +2,7 @@ import { connectionKey, logKey, passwordVariable } from '../../config/keys';
 import { CONFIG_NAME } from '../../config/load';
 import { parseConfig } from '../../config/parse';
 import type { ConfigFile } from '../../config/schema';
-import { hasCode, messageOf, TidemarkError } from '../../core/errors';
+import { badUsage, hasCode, messageOf } from '../../core/errors';
 import { oneOf } from '../../core/text';
 import type { Database } from '../../db/database';
 import { parseAddress } from '../../db/kinds';
@@ -85,10 +85,7 @@ async function propose(
   const trial = await tryLog(database, name, draft);
   const { writes = trial.writes ?? 'never' } = options;
   if (!trial.writers.includes(writes)) {
-    throw new TidemarkError(
-      'usage',
-      `${found.table} cannot be written as "${writes}". Choose ${oneOf(trial.writers)}.`,
-    );
+    throw badUsage(`${found.table} cannot be written as "${writes}". Choose ${oneOf(trial.writers)}.`);
   }
   return { name, draft: { ...draft, writes }, doubts, trial };
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { declaredLinks } from '../../config/links';
 import { matchesPattern } from '../../config/sessions';
-import { TidemarkError } from '../../core/errors';
+import { badConfig, TidemarkError } from '../../core/errors';
 import { unseenFlight } from '../../core/health';
 import { isDead } from '../../core/stuck';
 import { plural, sentences } from '../../core/text';
@@ -40,7 +40,7 @@ export async function shareHistory(
   const folder = dir === undefined ? log.localStore : new FolderStore(resolve(log.folder, dir), log.name);
   const shared = { log: log.name, from: folder.place, moved: 0, unreadable: 0 };
   if (!existsSync(folder.place)) return undefined;
-  if (log.whyReadOnly && !dryRun) throw new TidemarkError('config', log.whyReadOnly);
+  if (log.whyReadOnly && !dryRun) throw badConfig(log.whyReadOnly);
   const exists = !dryRun || (await tableExists(log.database, table.place));
 
   // A lease that stays behind would no longer keep anyone out, and its run would no longer show.
@@ -91,7 +91,7 @@ export async function historyTableOn(database: Database): Promise<'exists' | 'po
 
 /** Removes routine entries older than `seconds`, but none that a verdict rests on. Returns how many. */
 export async function pruneHistory(log: Log, sessions: string[], seconds: number, dryRun = false): Promise<number> {
-  if (log.sharedStore && log.whyReadOnly && !dryRun) throw new TidemarkError('config', log.whyReadOnly);
+  if (log.sharedStore && log.whyReadOnly && !dryRun) throw badConfig(log.whyReadOnly);
   const { logs } = log.workspace.config;
   const before = addSeconds(wholeSecond((await log.clock.read()).utc), -Math.ceil(seconds));
   const { startedAt } = (await log.tables()).main.fields;

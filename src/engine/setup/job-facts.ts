@@ -1,12 +1,11 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { inspectSession } from '../health/inspect';
 import type { Log } from '../workspace/log';
 
 /** What bears on the choice of a session's job. `restriction` says why Tidemark cannot write its log, if it cannot. */
 export async function jobFactsOf(log: Log, session: string) {
   if (session.includes('*')) {
-    throw new TidemarkError(
-      'usage',
+    throw badUsage(
       `In tidemark.json, ${session} would be a pattern, and set other sessions too. Use a name without *.`,
     );
   }

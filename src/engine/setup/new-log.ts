@@ -1,17 +1,13 @@
 import { CONFIG_NAME } from '../../config/load';
 import { parseConfig } from '../../config/parse';
-import { TidemarkError } from '../../core/errors';
 import { Database } from '../../db/database';
 import type { LogDraft } from '../../logs/mapping/discover/trial';
 import { Workspace } from '../workspace/workspace';
-import { setUp } from './create';
+import { createMissing } from './create';
 
 /** Makes the tables of a log that is not in the config yet, or with `dryRun` only plans them. Returns the statements. */
 export async function createFor(database: Database, url: string, draft: LogDraft, dryRun: boolean): Promise<string[]> {
   const config = { version: 1, connections: { own: { url } }, logs: { own: { connection: 'own', ...draft } } };
   const workspace = new Workspace(parseConfig(JSON.stringify(config), CONFIG_NAME), { open: () => database });
-  const steps = await setUp(workspace.log('own'), { dryRun });
-  const failure = steps.find(({ error }) => error)?.error;
-  if (failure) throw new TidemarkError(failure.code, failure.message);
-  return steps.filter(({ outcome }) => outcome === 'missing' || outcome === 'created').map(({ sql }) => sql);
+  return createMissing(workspace.log('own'), dryRun);
 }

@@ -1,5 +1,5 @@
 import { configuredSessions, sessionConfig } from '../../config/sessions';
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { oneOf, sentences } from '../../core/text';
 import { sessionNames } from '../../logs/read/newest';
 import type { Log } from './log';
@@ -33,7 +33,7 @@ export async function findSession(logs: Log[], typed: string, orNew = false): Pr
   const found = exact.length > 0 ? exact : all.filter(({ name }) => loosely(name) === loosely(typed));
   if (found.length > 1) {
     const choices = oneOf(found.map(({ log, name }) => `${name} (${log.name})`));
-    throw new TidemarkError('usage', `${typed} could be ${choices}. Spell it exactly, and name the log with --log.`);
+    throw badUsage(`${typed} could be ${choices}. Spell it exactly, and name the log with --log.`);
   }
   if (found[0]) return found[0];
   if (unread.length > 0) throw unread[0];
@@ -45,10 +45,7 @@ export async function findSession(logs: Log[], typed: string, orNew = false): Pr
   const near = names.filter((name) => loosely(name).includes(loosely(typed)));
   const shown = (near.length > 0 ? near : names).slice(0, NAMES_SHOWN).join(', ');
   const advice = orNew ? 'To start a new one, name its log with --log.' : '"tidemark status" lists them all.';
-  throw new TidemarkError(
-    'usage',
-    sentences(`There is no session named ${typed}.`, shown && `There are: ${shown}.`, advice),
-  );
+  throw badUsage(sentences(`There is no session named ${typed}.`, shown && `There are: ${shown}.`, advice));
 }
 
 /** Every session that the log or its config names. */

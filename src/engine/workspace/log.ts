@@ -3,7 +3,8 @@ import type { JobConfig } from '../../config/job-schema';
 import type { Config } from '../../config/parse';
 import type { ConnectionConfig, LogConfig } from '../../config/schema';
 import { sessionConfig, sessionSettings, type SessionSettings } from '../../config/sessions';
-import { TidemarkError } from '../../core/errors';
+import { kept } from '../../core/collections';
+import { badConfig } from '../../core/errors';
 import { gridOf } from '../../core/session';
 import { DatabaseClock } from '../../db/clock';
 import type { Database } from '../../db/database';
@@ -165,7 +166,7 @@ export class Log {
     const closed = definition.connections.find(
       ({ name, writes }) => name && writes && this.connectionOf(name).readOnly,
     );
-    if (closed) throw new TidemarkError('config', `The job of ${session} runs on ${closed.name}, which is read-only.`);
+    if (closed) throw badConfig(`The job of ${session} runs on ${closed.name}, which is read-only.`);
     return definition.create();
   }
 
@@ -178,10 +179,7 @@ export class Log {
       database: (name) => this.databaseOf(name),
       zone: async (database) => (database === this.database ? this.config.timeZone : (await this.clock.read()).zone),
       clock: () => this.clock.read(),
-      shared: <T>(key: string, make: () => T) => {
-        if (!this.shared.has(key)) this.shared.set(key, make());
-        return this.shared.get(key) as T;
-      },
+      shared: <T>(key: string, make: () => T) => kept(this.shared, key, make) as T,
     });
   }
 
@@ -189,8 +187,7 @@ export class Log {
     const tables = await this.tables();
     const { name, clock, history, graceSeconds } = this;
     const rules = () => {
-      const known = this.rules.get(tables) ?? TableRules.of(tables.main);
-      this.rules.set(tables, known);
+      const known = kept(this.rules, tables, () => TableRules.of(tables.main));
       known.catch(() => this.rules.delete(tables));
       return known;
     };

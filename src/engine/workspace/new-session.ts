@@ -1,5 +1,5 @@
 import { configuredSessions } from '../../config/sessions';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { Health } from '../../core/health';
 import { sessionNames } from '../../logs/read/newest';
 import type { Log } from './log';
@@ -28,7 +28,7 @@ export async function firstLoadWarnings(log: Log, { session: name, newest }: Hea
   const twin = twinOf(name, await sessionNames((await log.tables()).main));
   if (twin !== undefined) {
     const advice = `Spell it "${twin}" in tidemark.json. To start a second session on purpose, set its watermark first.`;
-    throw new TidemarkError('config', `${name} has no rows, but the log has "${twin}". ${advice}`);
+    throw badConfig(`${name} has no rows, but the log has "${twin}". ${advice}`);
   }
   if (configuredSessions(log.config).includes(name)) return [];
   return [`${name} has no rows, and only a pattern in tidemark.json names it. This starts a new session.`];

@@ -1,7 +1,8 @@
 import { declaredLinks, pathOfAfter } from '../../config/links';
 import { type Config, faultAt } from '../../config/parse';
 import type { ConnectionConfig } from '../../config/schema';
-import { TidemarkError, hasCode } from '../../core/errors';
+import { kept } from '../../core/collections';
+import { badConfig, badUsage, hasCode, TidemarkError } from '../../core/errors';
 import type { Database } from '../../db/database';
 import { parseAddress } from '../../db/kinds';
 import { openDatabase, type StoredPassword } from '../../db/open';
@@ -50,29 +51,23 @@ export class Workspace {
     if (log) return log;
     const known = this.logs.map((each) => each.name).join(', ');
     const { file } = this.config;
-    throw new TidemarkError(
-      'usage',
-      known
-        ? `${file} has no log named ${name}. Its logs are: ${known}.`
-        : `${file} has no log named ${name}. Its logs are: none.`,
-    );
+    throw badUsage(known ? `${file} has no log named ${name}. Its logs are: ${known}.` : `${file} has no log at all.`);
   }
 
   connection(name: string): ConnectionConfig {
     const connection = this.config.connections[name];
-    if (!connection) throw new TidemarkError('config', `${this.config.file} has no connection named ${name}.`);
+    if (!connection) throw badConfig(`${this.config.file} has no connection named ${name}.`);
     return connection;
   }
 
   database(name: string): Database {
     const { open, storedPassword } = this.options;
     const connection = this.connection(name);
-    const database =
-      this.databases.get(name) ??
-      open?.(connection, name) ??
-      openDatabase(connection, this.config.folder, storedPassword);
-    this.databases.set(name, database);
-    return database;
+    return kept(
+      this.databases,
+      name,
+      () => open?.(connection, name) ?? openDatabase(connection, this.config.folder, storedPassword),
+    );
   }
 
   close(): void {
@@ -93,10 +88,7 @@ export class Workspace {
   private checkUrl(name: string, connection: ConnectionConfig): void {
     try {
       if (parseAddress(connection).password === undefined) return;
-      throw new TidemarkError(
-        'config',
-        'It holds a password. Remove that, and use "passwordEnv" or the editor\'s prompt.',
-      );
+      throw badConfig('It holds a password. Remove that, and use "passwordEnv" or the editor\'s prompt.');
     } catch (error) {
       if (!(error instanceof TidemarkError)) throw error;
       throw faultAt(this.config, {

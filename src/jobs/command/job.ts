@@ -1,5 +1,5 @@
 import type { CommandJobConfig } from '../../config/job-schema';
-import { hasCode, TidemarkError } from '../../core/errors';
+import { badConfig, hasCode, TidemarkError } from '../../core/errors';
 import { checkProgram } from '../files';
 import type { Job, JobDefinition, JobRun, JobSetting } from '../job';
 import { fill, namesBound, placeholders, commandPlaceholders } from '../placeholders';
@@ -25,8 +25,7 @@ async function decoderOf(encoding: string | undefined): Promise<Command['decoder
   const { default: iconv } = await import('iconv-lite');
   const name = encoding.trim();
   if (iconv.encodingExists(name)) return () => iconv.getDecoder(name);
-  throw new TidemarkError(
-    'config',
+  throw badConfig(
     `The job's "encoding" is "${encoding}", which is unknown. Name a code page, such as "cp949" or "cp932".`,
   );
 }
@@ -43,10 +42,7 @@ async function commandJob(config: CommandJobConfig, { session, folder, clock }: 
     atomic: false,
     async run({ window, signal, output }: JobRun) {
       if (needsWindow && !window) {
-        throw new TidemarkError(
-          'config',
-          `The command of ${session} uses {start} or {end}, but its runs have no window. Remove them.`,
-        );
+        throw badConfig(`The command of ${session} uses {start} or {end}, but its runs have no window. Remove them.`);
       }
       const values = await commandPlaceholders(config.run, session, window, clock);
       const env = commandEnvironment(session, window);

@@ -1,5 +1,5 @@
 import type { LoadJobConfig } from '../../config/job-schema';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { EPOCH } from '../../core/time';
 import type { TimeFormat } from '../../core/time-format';
 import { isTimeType, type Column, type Dialect } from '../../db/dialect';
@@ -36,7 +36,7 @@ export function chooseFields(config: LoadJobConfig, columns: Column[], dialect: 
       }));
 
   const twice = fields.find(({ heading }, at) => fields.findIndex((other) => other.heading === heading) !== at);
-  if (twice) throw new TidemarkError('config', `Two columns are headed ${twice.heading}. Rename one with "as".`);
+  if (twice) throw badConfig(`Two columns are headed ${twice.heading}. Rename one with "as".`);
   return fields;
 }
 
@@ -54,7 +54,7 @@ function valueOf(
     const cause = time
       ? `${name} holds times, and cannot be cast to ${cast}.`
       : `${name} is not a date or a timestamp, and cannot be cast to ${cast}.`;
-    throw new TidemarkError('config', `${cause} Remove its "cast".`);
+    throw badConfig(`${cause} Remove its "cast".`);
   }
 
   if (cast === 'integer') {

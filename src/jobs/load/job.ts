@@ -1,6 +1,7 @@
 import type { LoadJobConfig } from '../../config/job-schema';
-import { abortReason, TidemarkError } from '../../core/errors';
+import { abortReason, badConfig } from '../../core/errors';
 import type { Interval } from '../../core/interval';
+import { sentences } from '../../core/text';
 import { earlier, EPOCH } from '../../core/time';
 import { DatabaseClock } from '../../db/clock';
 import type { Database, Transaction } from '../../db/database';
@@ -75,13 +76,13 @@ function loadJob(config: LoadJobConfig, setting: JobSetting, target: Target): Jo
   let strays: string | undefined;
   async function run({ window, ...rest }: JobRun, transaction?: Transaction): Promise<JobResult> {
     const { signal } = rest;
-    if (!window) throw new TidemarkError('config', `${setting.session} has no windows, which a load job needs.`);
+    if (!window) throw badConfig(`${setting.session} has no windows, which a load job needs.`);
     if (signal.aborted) throw abortReason(signal);
     const { source, warnings } = await sourceFor([window]);
     const first = [setting.firstStart ?? EPOCH, window.start].reduce(earlier, EPOCH);
     strays ??= await straysNote(database, source, first, signal);
     const { rows, notes } = await writer.write(source, { window, ...rest }, transaction);
-    const note = [strays, ...warnings, ...notes].filter(Boolean).join(' ');
+    const note = sentences(strays, ...warnings, ...notes);
     return note ? { rows, note } : { rows };
   }
 

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { systemCode } from '../../core/errors';
 
 /** How long a process may clean up after SIGTERM. */
 const TERM_MS = 3000;
@@ -84,7 +85,7 @@ function send(pid: number, signal: NodeJS.Signals | 0): string | undefined {
     process.kill(pid, signal);
     return undefined;
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code;
+    return systemCode(error);
   }
 }
 

@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
 import spawn from 'cross-spawn';
-import { abortReason, messageOf, OutcomeUnknown, TidemarkError } from '../../core/errors';
+import { abortReason, messageOf, OutcomeUnknown, systemCode, TidemarkError } from '../../core/errors';
 import type { Interval } from '../../core/interval';
 import { cutToBytes, firstLine } from '../../core/text';
 import { isBatchFile } from '../files';
@@ -171,7 +171,7 @@ function handOver(pipe: Socket): void {
 }
 
 function cannotStart(program: string, folder: string, cause: unknown): TidemarkError {
-  const code = cause instanceof Error && 'code' in cause ? cause.code : undefined;
+  const code = systemCode(cause);
   const fail = (message: string) => new TidemarkError('job-failed', message, { cause });
   if (!existsSync(folder)) return fail(`Cannot start ${program}: the folder ${folder} does not exist.`);
   if (code === 'EACCES')

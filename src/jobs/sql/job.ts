@@ -1,5 +1,5 @@
 import type { SqlJobConfig } from '../../config/job-schema';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { Interval } from '../../core/interval';
 import { firstLine, rowCount } from '../../core/text';
 import { DatabaseClock } from '../../db/clock';
@@ -49,7 +49,7 @@ async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
   async function runStatements({ window, signal, output }: JobRun, connection: Transaction): Promise<JobResult> {
     if (bounded && !window) {
       const reason = `:start and :end have no value, since the runs of ${setting.session} have no window. Remove them.`;
-      throw new TidemarkError('config', `Line ${bounded.line} of ${origin}: ${reason}`);
+      throw badConfig(`Line ${bounded.line} of ${origin}: ${reason}`);
     }
     await dialect.useZone((each) => connection.query(each), await setting.zone?.(database), inTransaction);
     let rows: number | undefined;
@@ -97,11 +97,10 @@ async function sqlJob(config: SqlJobConfig, setting: JobSetting): Promise<Job> {
 function parse(text: string, origin: string, syntax: Syntax, inTransaction: boolean): Statement[] {
   try {
     const statements = parseScript(text, syntax, inTransaction);
-    if (statements.length === 0) throw new TidemarkError('config', `There is no statement in ${origin}. Write one.`);
+    if (statements.length === 0) throw badConfig(`There is no statement in ${origin}. Write one.`);
     return statements;
   } catch (error) {
-    if (error instanceof Refusal)
-      throw new TidemarkError('config', `Line ${error.line} of ${origin}: ${error.message}`);
+    if (error instanceof Refusal) throw badConfig(`Line ${error.line} of ${origin}: ${error.message}`);
     throw error;
   }
 }

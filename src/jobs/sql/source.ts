@@ -1,19 +1,18 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf } from '../../core/errors';
 import { LIMITS } from '../../core/limits';
 
 export async function readSqlFile(file: string, folder: string): Promise<string> {
   const path = resolve(folder, file);
-  const refuse = (message: string) => new TidemarkError('config', message);
   const unreadable = (error: unknown): never => {
-    throw refuse(`The SQL file ${path} cannot be read: ${messageOf(error)}. Check the job's "file".`);
+    throw badConfig(`The SQL file ${path} cannot be read: ${messageOf(error)}. Check the job's "file".`);
   };
 
   const found = await stat(path).catch(unreadable);
-  if (!found.isFile()) throw refuse(`The SQL file ${path} is not a file. Check the job's "file".`);
+  if (!found.isFile()) throw badConfig(`The SQL file ${path} is not a file. Check the job's "file".`);
   if (found.size > LIMITS.sqlFileBytes) {
-    throw refuse(
+    throw badConfig(
       `The SQL file ${path} is larger than ${LIMITS.sqlFileBytes / 1024 / 1024} MB. Run it through a command job.`,
     );
   }
@@ -21,6 +20,6 @@ export async function readSqlFile(file: string, folder: string): Promise<string>
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw refuse(`The SQL file ${path} is not UTF-8 text. Save the file as UTF-8.`);
+    throw badConfig(`The SQL file ${path} is not UTF-8 text. Save the file as UTF-8.`);
   }
 }

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { Cells } from '../../core/run';
 import { addMicroseconds, isRealTime, startOfDay, wholeSecond, type Stamp } from '../../core/time';
 import type { TimeFormat } from '../../core/time-format';
@@ -98,6 +98,6 @@ export class LogColumn {
   /** A name or a code is never cut: it would become another one. */
   whole(text: string): string {
     if (this.cut(text) === text) return text;
-    throw new TidemarkError('config', tooLong(text, this.column));
+    throw badConfig(tooLong(text, this.column));
   }
 }

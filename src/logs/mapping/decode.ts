@@ -1,17 +1,11 @@
 import { isToken, type Cells, type Run, type RunState } from '../../core/run';
 import { secondsBetween, type Stamp } from '../../core/time';
 import type { ShapedTable } from '../read/shape';
-import { sameCode, type Field, type StatusCodes } from './fields';
+import { meaningIn, type Field } from './fields';
 import { isTokenFor } from './token';
 
 /** The length of an anchor that stands at the start of the current period. */
 export const ANCHOR_SECONDS = 2;
-
-const STATES = ['done', 'running', 'failed', 'idle'] as const;
-
-function stateOf(code: string | null, codes: StatusCodes): RunState {
-  return (code !== null && STATES.find((state) => codes[state].some((each) => sameCode(each, code)))) || 'unknown';
-}
 
 /** Reads a row through its layout. What cannot be read becomes the run's `problem`; this never throws. */
 export function decodeRun(table: ShapedTable, cells: Cells): Run {
@@ -28,7 +22,8 @@ export function decodeRun(table: ShapedTable, cells: Cells): Run {
   const runId = cell('runId')?.trim() || null;
   const [startedAt, endedAt] = [stamp('startedAt'), stamp('endedAt')];
   const session = table.sessionName(cell('session'));
-  const row = { session, cells, startedAt, endedAt, state: stateOf(code, table.layout.status) };
+  const coded: RunState = (code !== null && meaningIn(table.layout.status, code)) || 'unknown';
+  const row = { session, cells, startedAt, endedAt, state: coded };
   const { window, state: read = row.state, faults: misplaced } = table.shape.place(table, row);
   let state = read;
   faults.push(...misplaced);

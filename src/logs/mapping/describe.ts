@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { actionName } from '../../core/front-end';
 import { isTimeType, type Column } from '../../db/dialect';
 import { isFault } from '../../db/driver';
@@ -47,7 +47,7 @@ async function describe(source: LogSource, table: string | undefined, isRuns = f
     const advice = layout.product
       ? `Check "${key}" in logs.${name}.`
       : `Check "${key}" in logs.${name}, or create it with ${actionName('setUpTables')}.`;
-    throw new TidemarkError('config', `${database.label} has no table ${table} that this user can see. ${advice}`);
+    throw badConfig(`${database.label} has no table ${table} that this user can see. ${advice}`);
   });
 
   const fields: Partial<Record<Field, LogColumn>> = {};
@@ -64,7 +64,7 @@ async function describe(source: LogSource, table: string | undefined, isRuns = f
     else if (!wanted.optional && !(isRuns && field === 'title')) {
       const present = described.map((each) => each.name).join(', ');
       const advice = `Set "columns.${field}" in logs.${name} to one of them (in double quotes to keep its letter case), or to null.`;
-      throw new TidemarkError('config', `${label} has no column ${stored}. It has: ${present}. ${advice}`);
+      throw badConfig(`${label} has no column ${stored}. It has: ${present}. ${advice}`);
     }
   }
 
@@ -97,15 +97,13 @@ function timeColumn(
   const native = isTimeType(column.type);
   const actual = native ? column.type : 'text';
   if (wanted.type && wanted.type !== actual && actual !== 'datetime') {
-    throw new TidemarkError(
-      'config',
+    throw badConfig(
       `${column.name} is ${actual}, but "columns.${field}" in logs.${name} says ${wanted.type}. Correct its "type".`,
     );
   }
   if (!native && !wanted.format) {
     const example = `{ "name": "${wanted.name}", "format": "yyyy-MM-dd HH:mm:ss" }`;
-    throw new TidemarkError(
-      'config',
+    throw badConfig(
       `${column.name} is not a date or a timestamp. Give "columns.${field}" in logs.${name} a format: ${example}.`,
     );
   }

@@ -47,3 +47,10 @@ export const FIELDS: Field[] = [
 export const TIME_FIELDS = new Set<Field>(['start', 'end', 'period', 'watermark', 'startedAt', 'endedAt']);
 
 export const sameCode = (a: string, b: string): boolean => a.toUpperCase() === b.toUpperCase();
+
+export type Meaning = keyof StatusCodes;
+const MEANINGS: Meaning[] = ['done', 'running', 'failed', 'idle'];
+
+export function meaningIn(status: Partial<StatusCodes>, code: string): Meaning | undefined {
+  return MEANINGS.find((meaning) => status[meaning]?.some((each) => sameCode(each, code)));
+}

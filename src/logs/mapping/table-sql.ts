@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig, TidemarkError } from '../../core/errors';
 import { spellInterval, type Interval } from '../../core/interval';
 import type { Cells } from '../../core/run';
 import { storableMessage } from '../../core/text';
@@ -118,7 +118,7 @@ export class TableSql {
   /** The refusal of a window whose bounds a column cannot hold. */
   tooCoarse(field: Field, window: Interval): TidemarkError {
     const cause = `${this.column(field).name} of ${this.facts.label} is too coarse for the window ${spellInterval(window)}.`;
-    return new TidemarkError('config', `${cause} Give the session an "every" whose bounds it can hold.`);
+    return badConfig(`${cause} Give the session an "every" whose bounds it can hold.`);
   }
 
   /** The cells that values become. Fields that the table lacks are left out. */

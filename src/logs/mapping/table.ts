@@ -1,3 +1,4 @@
+import { kept } from '../../core/collections';
 import type { Interval } from '../../core/interval';
 import type { Run } from '../../core/run';
 import type { Schedule } from '../../core/session';
@@ -37,9 +38,7 @@ export class LogTable extends TableSql implements ShapedTable {
   }
 
   scheduleOf(session: string): Schedule {
-    const schedule = this.schedules.get(session) ?? this.source.scheduleOf(session);
-    this.schedules.set(session, schedule);
-    return schedule;
+    return kept(this.schedules, session, () => this.source.scheduleOf(session));
   }
 
   toRun(row: Row, columns = this.mapped): Run {

@@ -1,12 +1,11 @@
-import { SCHEDULER_GRID } from '../../core/forecast';
-import { stepOnGrid } from '../../core/grid';
+import { nextWindow } from '../../core/forecast';
 import type { Health } from '../../core/health';
 import type { Failure } from '../../core/history';
 import type { Interval } from '../../core/interval';
 import type { Run } from '../../core/run';
 import type { Witness } from '../../core/stuck';
 import { firstLine } from '../../core/text';
-import { earlier, wholeSecond, type Stamp } from '../../core/time';
+import { wholeSecond } from '../../core/time';
 import type { OdiRepository, OdiRun } from './repository';
 
 /** Joins what ODI knows to the rows of a log. */
@@ -60,14 +59,9 @@ export class OdiEvidence {
 }
 
 /** The window that a failed ODI run was at: the scheduler's next, if nothing has been loaded since the run ended. */
-export function windowTried(
-  run: OdiRun,
-  { watermark, frontier, grid = SCHEDULER_GRID, newest }: Health,
-): Interval | undefined {
-  const lastLoad: Stamp | undefined = newest.find(({ state }) => state === 'done')?.endedAt ?? watermark;
-  if (!watermark || !frontier || !run.endedAt || !lastLoad || watermark >= frontier) return undefined;
-  if (run.endedAt < wholeSecond(lastLoad)) return undefined;
-  return { start: watermark, end: earlier(frontier, stepOnGrid(watermark, grid, 2)) };
+export function windowTried({ endedAt }: OdiRun, health: Health): Interval | undefined {
+  const lastLoad = health.newest.find(({ state }) => state === 'done')?.endedAt ?? health.watermark;
+  return endedAt && lastLoad && endedAt >= wholeSecond(lastLoad) ? nextWindow(health) : undefined;
 }
 
 function covers({ startedAt, endedAt }: OdiRun, run: Run): boolean {

@@ -1,5 +1,6 @@
-import { hasCode, TidemarkError } from '../../core/errors';
-import { firstLine } from '../../core/text';
+import { kept } from '../../core/collections';
+import { badConfig, hasCode } from '../../core/errors';
+import { firstLine, paragraphs } from '../../core/text';
 import type { Stamp } from '../../core/time';
 import type { Database } from '../../db/database';
 import { sqlName } from '../../db/names';
@@ -85,10 +86,10 @@ export class OdiRepository {
           from ${this.table(table)} where ${number} in (${this.numbers(batch)}) and ${raw(status)} = 'E'`),
       );
       for (const [runId, text] of rows) {
-        if (runId) found.set(runId, (found.get(runId) ?? new Set<string>()).add(text?.trim() ?? ''));
+        if (runId) kept(found, runId, () => new Set()).add(text?.trim() ?? '');
       }
     }
-    return new Map([...found].map(([runId, texts]) => [runId, [...texts].filter(Boolean).join('\n\n') || NO_MESSAGE]));
+    return new Map([...found].map(([runId, texts]) => [runId, paragraphs(...texts) || NO_MESSAGE]));
   }
 
   private async runs(where: Sql): Promise<OdiRun[]> {
@@ -112,7 +113,7 @@ export class OdiRepository {
     return this.database.query(statement).catch((error: unknown) => {
       if (!hasCode(error, 'database')) throw error;
       const advice = 'Check "odi.schema", and that this user may read its SNP_ tables.';
-      throw new TidemarkError('config', `Cannot read ODI's repository: ${firstLine(error.message)}\n${advice}`);
+      throw badConfig(`Cannot read ODI's repository: ${firstLine(error.message)}\n${advice}`);
     });
   }
 

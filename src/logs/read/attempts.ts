@@ -1,4 +1,5 @@
 // Several rows for one window are attempts at it, and the latest decides.
+import { groupBy } from '../../core/collections';
 import type { Run } from '../../core/run';
 import { compareText } from '../../core/text';
 import { sql, type Sql } from '../../db/sql';
@@ -31,14 +32,8 @@ export function byAttempt(table: TableSql): (a: Run, b: Run) => number {
 
 /** The attempts at each window, oldest first. Rows without a window are left out. */
 export function attemptsOf(table: TableSql, runs: readonly Run[]): Run[][] {
-  const groups = new Map<string, Run[]>();
-  for (const run of runs) {
-    if (!run.window) continue;
-    const key = run.window.start + run.window.end;
-    const group = groups.get(key) ?? [];
-    group.push(run);
-    groups.set(key, group);
-  }
+  const placed = runs.filter(({ window }) => window);
+  const groups = groupBy(placed, ({ window }) => `${window?.start}${window?.end}`);
   return [...groups.values()].map((group) => group.toSorted(byAttempt(table)));
 }
 

@@ -1,5 +1,6 @@
 // A quicker way to the holes of a log in which each period is one slot. The database marks the slots that have rows in a
 // bitmap for each block of them, which takes one pass, with no sort and no index.
+import { kept } from '../../core/collections';
 import { DAY } from '../../core/duration';
 import type { Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
@@ -35,8 +36,7 @@ export async function readSlotBlocks(table: ShapedTable, where: Sql, slots: Slot
   for (const [name = null, block, used, undone, fullFrom] of rows) {
     if (found >= LIMITS.irregularRows) break;
     const session = table.sessionName(name);
-    const own = bySession.get(session) ?? { done: [], runs: [] };
-    bySession.set(session, own);
+    const own = kept(bySession, session, () => ({ done: [], runs: [] }));
     const first = Number(block) * BLOCK_BITS;
     const ordinary = block && secondsOf(first) >= earliest && secondsOf(first + BLOCK_BITS) <= latest;
     const unclear = ordinary ? (undone ?? '') : (used ?? '');

@@ -1,3 +1,4 @@
+import { kept } from '../../core/collections';
 import { isEmpty } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import type { Run } from '../../core/run';
@@ -32,8 +33,7 @@ export async function readEdges(
   const bySession = new Map<string, Edges>();
   for (const row of rows.toReversed()) {
     const run = table.toRun(row);
-    const edges = bySession.get(run.session) ?? { opening: [], closing: [], irregular: [] };
-    bySession.set(run.session, edges);
+    const edges = kept(bySession, run.session, () => ({ opening: [], closing: [], irregular: [] }));
     const [opens, closes, inChain] = row.slice(table.mapped.length);
     if (opens === '1') edges.opening.push(run);
     if (closes === '1') edges.closing.push(run);

@@ -1,3 +1,4 @@
+import { kept } from '../../core/collections';
 import type { Run } from '../../core/run';
 import { fetchFirst, inBatches, join, raw, sql, type Row, type Sql } from '../../db/sql';
 import { decodeRun } from '../mapping/decode';
@@ -88,9 +89,8 @@ async function newestOf(table: LogTable, names: string[] | undefined, count: num
     const rows = await table.database.query(
       batch && indexed ? onePageEach(table, batch, count) : onePass(table, batch, count),
     );
-    for (const run of rows.toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row))) {
-      sessions.set(run.session, [...(sessions.get(run.session) ?? []), run]);
-    }
+    const runs = rows.toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row));
+    for (const run of runs) kept(sessions, run.session, () => []).push(run);
   };
   // The pool sends two at a time, so one batch is decoded while the server reads the next.
   await Promise.all(batches.map(read));

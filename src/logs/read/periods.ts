@@ -1,5 +1,6 @@
+import { kept } from '../../core/collections';
 import { DAY } from '../../core/duration';
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import { floorToGrid, inferGrid, stepOnGrid, type Grid } from '../../core/grid';
 import { ALL_TIME, coveredBy, merge, sameBounds, spellInterval, type Interval } from '../../core/interval';
 import { progressOfWindows } from '../../core/progress';
@@ -50,8 +51,7 @@ export const periods: Shape = {
 
   valuesOf(table, window, session) {
     const { name } = table.column('period');
-    const refuse = (why: string) =>
-      new TidemarkError('config', `${table.facts.label} cannot log ${spellInterval(window)}. ${why}`);
+    const refuse = (why: string) => badConfig(`${table.facts.label} cannot log ${spellInterval(window)}. ${why}`);
     if (name === table.fields.startedAt?.name) {
       throw refuse(`A run's period is the time at which it starts, in ${name}. Set "writes" to "never" on the log.`);
     }
@@ -78,7 +78,7 @@ export const periods: Shape = {
       // Each slot is a whole period, and no row states a period of its own.
       const whole = slots.length === grid.period && (!table.fields.end || ownGrid(table, name) !== undefined);
       const key = JSON.stringify(range ? name : [slots, whole]);
-      groups.set(key, { slots, whole, names: [...(groups.get(key)?.names ?? []), name] });
+      kept(groups, key, () => ({ slots, whole, names: [] })).names.push(name);
     }
     const found: SlotScan['bySession'] = new Map();
     let cut = false;

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badUsage } from '../../core/errors';
 import { LIMITS } from '../../core/limits';
 import { progressOfRuns } from '../../core/progress';
 import { fetchFirst, raw, sql } from '../../db/sql';
@@ -7,7 +7,7 @@ import { needsStatus, type Shape, type Story } from './shape';
 const NO_WINDOWS = 'The runs of this log load no particular span of time, so they have no window.';
 
 function refuseWindow(): never {
-  throw new TidemarkError('usage', NO_WINDOWS);
+  throw badUsage(NO_WINDOWS);
 }
 
 /** A row is a run that loads no particular span. Only the latest counts. */

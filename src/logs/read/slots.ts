@@ -1,5 +1,6 @@
 // Finds the holes of a log of periods in the database, which knows no grid. Time is cut into equal slots, each of which
 // lies in one period. Done rows in neighbouring slots form a chain, and only the ends of chains need to be read.
+import { kept } from '../../core/collections';
 import { DAY } from '../../core/duration';
 import { stepOnGrid, type Grid } from '../../core/grid';
 import type { Interval } from '../../core/interval';
@@ -66,8 +67,7 @@ export async function readSlotEdges(table: ShapedTable, where: Sql, slots: Slots
   const bySession: SlotScan['bySession'] = new Map();
   for (const row of rows.toReversed()) {
     const run = table.toRun(row);
-    const own = bySession.get(run.session) ?? { done: [], runs: [] };
-    bySession.set(run.session, own);
+    const own = kept(bySession, run.session, () => ({ done: [], runs: [] }));
     const chain = row[table.mapped.length] === '1' ? own.runs.at(-1)?.window : undefined;
     if (run.window && isDone(run))
       own.done.push({ start: earlier(run.window.start, (chain ?? run.window).start), end: run.window.end });

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections';
 import { coveredBy, type Interval } from '../../core/interval';
 import { LIMITS } from '../../core/limits';
 import { progressOfWindows } from '../../core/progress';
@@ -66,16 +67,10 @@ export const windows: Shape = {
       if (cut && names.length > 1) return { stories: [], cut };
       const irregular = [...bySession.values()].flatMap((edges) => edges.irregular.map(({ run }) => run));
       const rivals = await readRivals(table, irregular, where);
-      const stories = [...bySession].map(([name, edges]) => {
-        return [
-          name,
-          assemble(
-            table,
-            edges,
-            rivals.filter(({ session }) => session === name),
-          ),
-        ] as const;
-      });
+      const rivalsOf = groupBy(rivals, ({ session }) => session);
+      const stories = [...bySession].map(
+        ([name, edges]) => [name, assemble(table, edges, rivalsOf.get(name) ?? [])] as const,
+      );
       return { stories, cut: cut || rivals.length >= LIMITS.irregularRows };
     };
     const reads = [];

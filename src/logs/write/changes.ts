@@ -1,4 +1,4 @@
-import { messageOf, TidemarkError } from '../../core/errors';
+import { badConfig, messageOf, TidemarkError } from '../../core/errors';
 import type { Entry, RowChange } from '../../core/history';
 import type { Cells, Run } from '../../core/run';
 import type { Queryable } from '../../db/database';
@@ -19,8 +19,7 @@ export function rowChanged(): TidemarkError {
 }
 
 export function notAsWritten({ facts }: LogTable): TidemarkError {
-  return new TidemarkError(
-    'config',
+  return badConfig(
     `A write to ${facts.label} did not come out as written: a trigger, a rule or a policy changes or ignores it. It was rolled back. Set the log's "writes" to a way that the table allows: "rows", or "never".`,
   );
 }

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../core/errors';
+import { badConfig } from '../../core/errors';
 import type { LogTables } from '../mapping/describe';
 
 /** The code that is written for a state: the first one listed. A guess never drives a write. */
@@ -7,8 +7,5 @@ export function codeOf({ main, inferredDone }: LogTables, state: 'running' | 'do
   const guess = state === 'done' && inferredDone;
   if (code !== undefined && !guess) return code;
   const hint = guess ? ` Its rows suggest "status": { "done": ["${guess}"] }.` : '';
-  throw new TidemarkError(
-    'config',
-    `Writing this row to ${main.facts.label} needs "status.${state}" in tidemark.json.${hint}`,
-  );
+  throw badConfig(`Writing this row to ${main.facts.label} needs "status.${state}" in tidemark.json.${hint}`);
 }

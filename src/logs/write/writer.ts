@@ -1,4 +1,4 @@
-import { TidemarkError, type ErrorInfo } from '../../core/errors';
+import { badConfig, TidemarkError, type ErrorInfo } from '../../core/errors';
 import type { Grid } from '../../core/grid';
 import type { Entry, RowChange } from '../../core/history';
 import type { Interval } from '../../core/interval';
@@ -117,5 +117,5 @@ export const WRITES: Write[] = [
 
 export function needsFirstStart(session: string): TidemarkError {
   const cause = `${session} has no done row, so Tidemark does not know where to begin.`;
-  return new TidemarkError('config', `${cause} Set "firstStart" for it in tidemark.json.`);
+  return badConfig(`${cause} Set "firstStart" for it in tidemark.json.`);
 }

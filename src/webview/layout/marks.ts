@@ -1,4 +1,5 @@
 // Turns a lane's spans into what is painted, and a place in the lane back into a span.
+import { firstPassing, kept } from '../../core/collections';
 import { lookOf, STATE_NAMES, type State } from '../../core/states';
 import type { LaneSpan } from '../messages';
 import { clamp, timeAt, xOf, type Scale } from './view';
@@ -21,13 +22,7 @@ const BLEED = 8;
 
 /** The index of the first span that ends after a time. */
 export function firstEndingAfter(spans: readonly LaneSpan[], time: number): number {
-  let [low, high] = [0, spans.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((spans[middle]?.[1] ?? Infinity) > time) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return firstPassing(0, spans.length, (index) => (spans[index]?.[1] ?? Infinity) > time);
 }
 
 export function spansWithin(spans: readonly LaneSpan[], start: number, end: number): LaneSpan[] {
@@ -54,13 +49,12 @@ export function marksOf(spans: readonly LaneSpan[], scale: Scale): Map<State, Ma
   const marks = new Map<State, Mark[]>();
   for (const [start, end, state] of spansWithin(spans, scale.start, scale.end)) {
     const mark = markOf(start, end, scale, leastWidthOf(state));
-    const earlier = marks.get(state);
-    const last = earlier?.at(-1);
+    const earlier = kept(marks, state, () => []);
+    const last = earlier.at(-1);
     if (last && mark.left <= last.right) {
       last.left = Math.min(last.left, mark.left);
       last.right = Math.max(last.right, mark.right);
-    } else if (earlier) earlier.push(mark);
-    else marks.set(state, [mark]);
+    } else earlier.push(mark);
   }
   return marks;
 }

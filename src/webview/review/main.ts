@@ -1,7 +1,6 @@
 // The review page: a batch before it is confirmed, while it runs, and afterwards.
-import { TONES } from '../../core/states';
 import { plural, sentences } from '../../core/text';
-import { button, fill, html } from '../dom';
+import { button, defineTones, fill, html } from '../dom';
 import '../styles/page.css';
 import '../styles/controls.css';
 import '../styles/review.css';
@@ -81,9 +80,7 @@ window.addEventListener('message', (event: MessageEvent<unknown>) => {
   fill(dismiss, data.phase === 'running' ? 'Cancel All' : 'Close');
 });
 
-for (const [tone, color] of Object.entries(TONES)) {
-  document.body.style.setProperty(`--tone-${tone}`, `var(--vscode-${color.replace('.', '-')})`);
-}
+defineTones();
 const actions = html('div', { class: 'actions' }, confirm, alternative, dismiss, summary);
 fill(document.body, html('header', {}, title, databases, actions, notice), content);
 send({ type: 'ready' });

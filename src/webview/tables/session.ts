@@ -1,5 +1,6 @@
 // What the statistics and history tabs share: the column of sessions, and the narrowing to one log or session.
 import { sessionIdOf, type SessionId } from '../../core/session';
+import { dotted } from '../../core/text';
 import { button, fill, html, iconButton } from '../dom';
 import { save, saved, send } from '../host';
 import type { Column } from './table';
@@ -15,7 +16,7 @@ export function sessionColumn<Row extends SessionId & { title?: string }>(rows: 
         send({ type: 'open', ...sessionIdOf(row) }),
       ),
       ' ',
-      html('bdi', { class: 'aside' }, [row.title, manyLogs && row.log].filter(Boolean).join(' · ')),
+      html('bdi', { class: 'aside' }, dotted(row.title, manyLogs && row.log)),
     ],
   };
 }

@@ -1,7 +1,7 @@
+import { refuse } from '../../../core/answers';
 import { rowCount } from '../../../core/text';
-import { meaningIn, withMeaning, type CodeCount, type Meaning } from '../../../logs/mapping/discover/codes';
-import type { StatusCodes } from '../../../logs/mapping/fields';
-import { refuse } from '../answers';
+import { withMeaning, type CodeCount } from '../../../logs/mapping/discover/codes';
+import { meaningIn, type Meaning, type StatusCodes } from '../../../logs/mapping/fields';
 import type { Wizard } from '../wizard';
 
 type Status = Partial<StatusCodes>;

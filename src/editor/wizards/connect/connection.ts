@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { connectionKey, passwordVariable } from '../../../config/keys';
 import type { ConnectionConfig } from '../../../config/schema';
 import { BASTION } from '../../../config/schema-parts';
+import { optional, refuse } from '../../../core/answers';
 import type { Suspect, TidemarkError } from '../../../core/errors';
 import { oneOf } from '../../../core/text';
 import { spellAddress, type Address } from '../../../db/address';
@@ -12,7 +13,6 @@ import { openDatabase } from '../../../db/open';
 import { tryConnection } from '../../../engine/setup/try-connection';
 import type { App } from '../../app';
 import type { Setting } from '../../model/config-file';
-import { optional, refuse } from '../answers';
 import type { Entry } from '../boxes';
 import type { Wizard } from '../wizard';
 

@@ -1,14 +1,9 @@
+import { timeFormat } from '../../../core/answers';
 import { messageOf } from '../../../core/errors';
-import { firstLine, plural, rowCount } from '../../../core/text';
+import { dotted, firstLine, plural, rowCount } from '../../../core/text';
 import type { Database } from '../../../db/database';
 import { isTimeType } from '../../../db/dialect';
-import {
-  plainMeaning,
-  proposeStatus,
-  withMeaning,
-  type CodeCount,
-  type Meaning,
-} from '../../../logs/mapping/discover/codes';
+import { plainMeaning, proposeStatus, withMeaning, type CodeCount } from '../../../logs/mapping/discover/codes';
 import {
   formatOf,
   inclusiveEndsOf,
@@ -18,8 +13,14 @@ import {
 } from '../../../logs/mapping/discover/mapping';
 import { countCodes, customLog, sampleTable } from '../../../logs/mapping/discover/sample';
 import { isOdd, runsToShow, spellPlace, tryLog, type LogDraft, type Trial } from '../../../logs/mapping/discover/trial';
-import { FIELDS, sameCode, TIME_FIELDS, type Field, type StatusCodes } from '../../../logs/mapping/fields';
-import { timeFormat } from '../answers';
+import {
+  FIELDS,
+  sameCode,
+  TIME_FIELDS,
+  type Field,
+  type Meaning,
+  type StatusCodes,
+} from '../../../logs/mapping/fields';
 import type { Entry } from '../boxes';
 import type { Wizard } from '../wizard';
 import { askAbsentCodes, askMeanings } from './codes';
@@ -101,7 +102,7 @@ export async function askMapping(wizard: Wizard, database: Database, table: stri
         { heading: 'Columns' },
         ...FIELDS.flatMap((field) => {
           const [label, column] = [LABELS[field], now.mapping.columns[field]];
-          const description = column ? [column.name, column.format].filter(Boolean).join(' · ') : 'none';
+          const description = column ? dotted(column.name, column.format) : 'none';
           return label ? { label, description, value: () => changeColumn(field) } : [];
         }),
         ...endsEntry(wizard, now),
@@ -164,13 +165,11 @@ function verdict(trial: Trial | string, stay: Change): Entry<Change | undefined>
     ...runsToShow(trial, RUNS_SHOWN).map((run) => ({
       label: spellPlace(trial, run),
       icon: isOdd(run) ? 'warning' : 'table',
-      description: [
+      description: dotted(
         run.session,
         run.code && `${run.state} (${run.code})`,
         run.problem ?? firstLine(run.message ?? '', 60),
-      ]
-        .filter(Boolean)
-        .join(' · '),
+      ),
       value: stay,
     })),
   ];
@@ -180,7 +179,7 @@ async function askColumn(wizard: Wizard, sample: Sample, mapping: Mapping, field
   const current = mapping.columns[field];
   const choices = sample.columns.map((column) => {
     const example = sample.rows.find((row) => row[column.name])?.[column.name];
-    const description = [column.type, example && firstLine(example, 60)].filter(Boolean).join(' · ');
+    const description = dotted(column.type, example && firstLine(example, 60));
     return { label: column.name, description, picked: column.name === current?.name, value: column };
   });
   const none = { label: 'None', icon: 'circle-slash', value: undefined };

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JobConfig } from '../../../config/job-schema';
+import { refuse, required } from '../../../core/answers';
 import type { Log } from '../../../engine/workspace/log';
 import { safeName } from '../../../jobs/load/file/place';
 import { namesBound } from '../../../jobs/placeholders';
 import type { ProductRerun } from '../../../logs/mapping/presets/preset';
-import { refuse, required } from '../answers';
 import type { Connected } from '../connect/connection';
 import type { Wizard } from '../wizard';
 import { joinCommand, splitCommand, startscenTemplate, type OdiVersion } from './templates';

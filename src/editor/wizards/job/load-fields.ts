@@ -1,7 +1,8 @@
 import type { LoadJobConfig } from '../../../config/job-schema';
+import { refuse, required, timeFormat } from '../../../core/answers';
+import { dotted } from '../../../core/text';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
 import { configName, parseName } from '../../../db/names';
-import { refuse, required, timeFormat } from '../answers';
 import type { Wizard } from '../wizard';
 
 interface Field {
@@ -82,7 +83,7 @@ async function review(wizard: Wizard, state: State): Promise<State> {
     { heading: 'Rename or cast one column' },
     ...fields.map((field, at) => ({
       label: field.column.name,
-      description: [field.as && `headed ${field.as}`, field.cast && `as ${field.cast}`].filter(Boolean).join(' · '),
+      description: dotted(field.as && `headed ${field.as}`, field.cast && `as ${field.cast}`),
       value: async () => ({ ...state, fields: fields.with(at, await askField(wizard, field, fields)) }),
     })),
   ]);

@@ -1,16 +1,15 @@
 import * as vscode from 'vscode';
 import type { LoadJobConfig } from '../../../config/job-schema';
+import { refuse, required } from '../../../core/answers';
 import type { Column } from '../../../db/dialect';
-import { isFault } from '../../../db/driver';
 import { configName } from '../../../db/names';
 import { findTimeColumn } from '../../../db/time-column';
+import { tableExists } from '../../../engine/setup/create';
 import type { Log } from '../../../engine/workspace/log';
 import { chooseFields } from '../../../jobs/load/fields';
 import { createTable, storedName } from '../../../jobs/load/table/columns';
 import { tableWriter } from '../../../jobs/load/table/target';
-import { columnsOf } from '../../../logs/mapping/discover/tables';
 import type { App } from '../../app';
-import { refuse, required } from '../answers';
 import { askConnection, shownConfig, type Connected } from '../connect/connection';
 import type { Wizard } from '../wizard';
 import { askFields } from './load-fields';
@@ -39,12 +38,7 @@ export async function askTableTarget(wizard: Wizard, app: App, { log, source, fr
     example: 'stg.orders',
     read: required,
   });
-  const exists = await wizard.work('looking for the table', () =>
-    columnsOf(database, table).then(Boolean, (error: unknown) => {
-      if (isFault(error, 'missing-table')) return false;
-      throw error;
-    }),
-  );
+  const exists = await wizard.work('looking for the table', () => tableExists(database, table));
   const fields = await askFields(wizard, columns, source.database.dialect, old, false);
   const config: LoadJobConfig = { type: 'load', from, to: {}, ...fields, dateFormat: undefined };
 

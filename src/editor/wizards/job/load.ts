@@ -1,12 +1,12 @@
 import type { LoadJobConfig } from '../../../config/job-schema';
 import { COLUMN_FORMATS, parseColumnFormat } from '../../../config/schema-parts';
+import { optional, refuse, required } from '../../../core/answers';
 import { isTimeType, type Column } from '../../../db/dialect';
 import { configName } from '../../../db/names';
 import { findColumn, findTimeColumn, holdsDays } from '../../../db/time-column';
 import { parsePlaces, safeName } from '../../../jobs/load/file/place';
 import { columnsOf, listTables } from '../../../logs/mapping/discover/tables';
 import type { App } from '../../app';
-import { optional, refuse, required } from '../answers';
 import { askConnection, shownConfig, type Connected } from '../connect/connection';
 import { askTable } from '../connect/log';
 import type { Wizard } from '../wizard';

@@ -1,4 +1,5 @@
 import { describeHealth } from '../../../core/describe';
+import { dotted } from '../../../core/text';
 import type { SessionReport } from '../../../engine/health/inspect';
 import type { Log } from '../../../engine/workspace/log';
 import { nameQuestion, newSessionChoices } from '../../ui/new-session';
@@ -19,9 +20,11 @@ export async function askSession(
         .filter((health) => health.log === each.name)
         .map((health) => ({
           label: health.session,
-          description: [health.title, ...describeHealth(health), each.settings(health.session).job && 'has a job']
-            .filter(Boolean)
-            .join(' · '),
+          description: dotted(
+            health.title,
+            ...describeHealth(health),
+            each.settings(health.session).job && 'has a job',
+          ),
           value: { log: each, session: health.session },
         })),
       ...newSessionChoices(each),

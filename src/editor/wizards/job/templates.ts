@@ -1,4 +1,4 @@
-import { refuse } from '../answers';
+import { refuse } from '../../../core/answers';
 
 /** It holds only comments. A job with no statement is refused, so no window is marked done before it is written. */
 export function sqlTemplate(windowed: boolean): string {

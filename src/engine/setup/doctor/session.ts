@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import { findTimeColumn } from '../../../db/time-column';
 import { refusalOf } from '../../actions/action';
 import { jobFor } from '../../actions/loading';
@@ -24,7 +24,7 @@ export async function checkSession(log: Log, health: SessionReport, findings: Fi
     () => firstLoadWarnings(log, health),
     async () => {
       const refusal = refusalOf(noWindows ? runScript : rerun, log, health);
-      if (refusal) throw new TidemarkError('config', refusal);
+      if (refusal) throw badConfig(refusal);
     },
     async () => {
       const main = await jobFor(log, session, 'main');
@@ -33,7 +33,7 @@ export async function checkSession(log: Log, health: SessionReport, findings: Fi
       if (main.picksWindow && !rerunJob)
         findings.add('note', 'Its job logs itself, so it cannot rerun a chosen window. For that, add a "rerunJob".');
       if (main.picksWindow || firstStart || health.newest.length > 0) return;
-      throw new TidemarkError('config', 'It has no rows, so nothing says where it begins. Add "firstStart".');
+      throw badConfig('It has no rows, so nothing says where it begins. Add "firstStart".');
     },
     ...log.jobsOf(session).map((each) => async () => {
       for (const warning of await each.check(!noWindows)) findings.add('warning', warning);

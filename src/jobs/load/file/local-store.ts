@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemCode } from '../../../core/errors';
 import type { Store } from './store';
 
 const HELD_MS = 30_000;
@@ -48,7 +49,7 @@ async function whenFree(change: () => Promise<void>, signal: AbortSignal): Promi
     try {
       return await change();
     } catch (error) {
-      const held = /^(EPERM|EACCES|EBUSY)$/.test((error as NodeJS.ErrnoException).code ?? '');
+      const held = /^(EPERM|EACCES|EBUSY)$/.test(systemCode(error));
       if (!held || performance.now() > deadline) throw error;
     }
   }
@@ -60,6 +61,6 @@ async function syncFolder(folder: string): Promise<void> {
     const handle = await open(folder, 'r');
     await handle.sync().finally(() => handle.close());
   } catch (error) {
-    if (/^(EIO|ENOSPC|EDQUOT)$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (/^(EIO|ENOSPC|EDQUOT)$/.test(systemCode(error))) throw error;
   }
 }

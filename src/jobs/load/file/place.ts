@@ -1,5 +1,5 @@
 import type { LoadJobConfig } from '../../../config/job-schema';
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import type { Interval } from '../../../core/interval';
 import { compact, dateOf } from '../../../core/time';
 import type { JobSetting } from '../../job';
@@ -26,24 +26,25 @@ export function parsePlaces(
   { session, folder: base }: Pick<JobSetting, 'session' | 'folder'>,
 ): Places {
   const typed = to.file ?? to.folder ?? '';
-  const refuse = (message: string) => new TidemarkError('config', message);
   const [, bucket, key] = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/is.exec(typed) ?? [];
   const path = bucket ? (key ?? '') : typed;
 
   if (!bucket && /^\w{2,}:\/\//.test(typed))
-    throw refuse(`${session} cannot load to ${typed}: write a path, or s3://bucket/key.`);
+    throw badConfig(`${session} cannot load to ${typed}: write a path, or s3://bucket/key.`);
   if (!bucket && (to.endpoint ?? to.region))
-    throw refuse(`${session} cannot load to ${typed}: "endpoint" and "region" go only with s3://. Remove them.`);
+    throw badConfig(`${session} cannot load to ${typed}: "endpoint" and "region" go only with s3://. Remove them.`);
   if (to.endpoint && !(/^https?:\/\//i.test(to.endpoint) && URL.canParse(to.endpoint))) {
-    throw refuse(`${session} cannot load to ${typed}: "endpoint" must be a URL that begins with https:// or http://.`);
+    throw badConfig(
+      `${session} cannot load to ${typed}: "endpoint" must be a URL that begins with https:// or http://.`,
+    );
   }
   if (to.file !== undefined && /(^|[/\\])$/.test(path))
-    throw refuse(`${session} cannot load to ${typed}: that names no file. Add a name, or use "folder".`);
+    throw badConfig(`${session} cannot load to ${typed}: that names no file. Add a name, or use "folder".`);
   if (to.mode === 'replace' && namesBound(path))
-    throw refuse(`${session} cannot load to ${typed}: a folder that is replaced cannot hold {start} or {end}.`);
+    throw badConfig(`${session} cannot load to ${typed}: a folder that is replaced cannot hold {start} or {end}.`);
   const unknown = /\{(?:(?:start|end|session)\b|last:)[^}]*\}/i.exec(fill(path, placeholders('', undefined)))?.[0];
   if (unknown)
-    throw refuse(
+    throw badConfig(
       `${session} cannot load to ${typed}: ${unknown} is unknown. Use {session}, {start} or {end}, with :compact, :date or :iso.`,
     );
   const byDateAlone = namesBound(path) && !namesBound(path.replace(/\{(start|end):date\}/g, ''));
@@ -62,7 +63,7 @@ export function parsePlaces(
         return { folder: filled.replace(/(?<=[^/])$/, '/'), name };
       }
       if (byDateAlone && dateOf(window.start) === dateOf(window.end)) {
-        throw refuse(
+        throw badConfig(
           `${session} cannot load to ${typed}: the windows of one day would overwrite each other. Put {start:compact} in the name.`,
         );
       }

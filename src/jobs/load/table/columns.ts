@@ -1,6 +1,6 @@
 // Which column of the target takes each of the source's.
 import type { LoadJobConfig } from '../../../config/job-schema';
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import type { Database } from '../../../db/database';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
 import { isFault } from '../../../db/driver';
@@ -22,7 +22,6 @@ export interface Pair extends Field {
   target: Column;
 }
 
-const refuse = (message: string) => new TidemarkError('config', message);
 const namesOf = (columns: { name: string }[]) => columns.map(({ name }) => name).join(', ');
 
 /** Reads the target as it is now, and refuses one that would drop, lack or misread a column. */
@@ -32,7 +31,7 @@ export async function pairColumns(route: Route, sourceColumns: Column[]): Promis
   const columns = await to.describe(sqlName(table, to.dialect)).catch(async (error: unknown) => {
     if (!isFault(error, 'missing-table')) throw error;
     const create = await createTable(route, sourceColumns);
-    throw refuse(`${table} was not found on ${to.label}. Check its name and grants, or create it:\n${create}`);
+    throw badConfig(`${table} was not found on ${to.label}. Check its name and grants, or create it:\n${create}`);
   });
 
   const pairs = fields.flatMap((field) => {
@@ -41,12 +40,12 @@ export async function pairColumns(route: Route, sourceColumns: Column[]): Promis
   });
   if (pairs.length < fields.length) {
     const added = fields.filter(({ heading }) => !namedColumn(columns, heading)).map(({ heading }) => heading);
-    throw refuse(
+    throw badConfig(
       `${table} has no column for ${added.join(', ')} of ${config.from.table}. Add it there, or list what to load in "columns".`,
     );
   }
   const twice = pairs.find(({ target }, at) => pairs.findIndex((other) => other.target === target) !== at);
-  if (twice) throw refuse(`Two columns would go into ${twice.target.name} of ${table}. Rename one with "as".`);
+  if (twice) throw badConfig(`Two columns would go into ${twice.target.name} of ${table}. Rename one with "as".`);
 
   const unfed = columns.filter((column) => !pairs.some(({ target }) => target === column));
   if (unfed.length > 0 && !config.columns) {
@@ -54,7 +53,7 @@ export async function pairColumns(route: Route, sourceColumns: Column[]): Promis
     const empty = unfed.filter(({ name }) => !facts.some(([column, , filled]) => column === name && filled));
     if (empty.length > 0) {
       const advice = 'If it may stay empty, list what to load in "columns", or give it a default.';
-      throw refuse(`${config.from.table} has no column for ${namesOf(empty)} of ${table}. ${advice}`);
+      throw badConfig(`${config.from.table} has no column for ${namesOf(empty)} of ${table}. ${advice}`);
     }
   }
   return pairs;
@@ -63,7 +62,7 @@ export async function pairColumns(route: Route, sourceColumns: Column[]): Promis
 function adapt(pair: Pair, table: string): Pair {
   const { column, target, source } = pair;
   const differ = (has: (each: Column) => boolean) => has(column) !== has(target);
-  const unlike = (cause: string) => refuse(`${cause} Give both one type.`);
+  const unlike = (cause: string) => badConfig(`${cause} Give both one type.`);
   if (isTimeType(column.type) && isTimeType(target.type) && differ(({ type }) => type === 'timestamptz'))
     throw unlike(
       `Only one of ${source.name} in the source and ${target.name} of ${table} has a time zone, so values would change.`,
@@ -93,7 +92,7 @@ export function keyOf<T extends { target: Column }>({ config, table, to }: Route
   const key = (config.to.key ?? []).map((name) => {
     const column = namedColumn(loaded, parseName(name, to.dialect).join('.'));
     if (column) return column;
-    throw refuse(`The load into ${table} has no column ${name}. Its columns are: ${namesOf(loaded)}.`);
+    throw badConfig(`The load into ${table} has no column ${name}. Its columns are: ${namesOf(loaded)}.`);
   });
   return [...new Set(key)].flatMap((column) => pairs.filter(({ target }) => target === column));
 }

@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { LoadJobConfig } from '../../../config/job-schema';
 import type { VerifySide } from '../../../config/session-schema';
-import { abortReason, TidemarkError } from '../../../core/errors';
+import { abortReason, badConfig, TidemarkError } from '../../../core/errors';
 import type { Interval } from '../../../core/interval';
 import { numeral, plural } from '../../../core/text';
 import type { Transaction } from '../../../db/database';
@@ -109,22 +109,18 @@ async function refuseOwnSource({ config, table, from, to }: Route): Promise<void
     return facts.find(([kind]) => kind === 'name')?.[1] ?? name;
   };
   if ((await nameOn(from, config.from.table)) !== (await nameOn(to, table))) return;
-  throw new TidemarkError(
-    'config',
-    `${table} is the source of this load. Name another table or connection under "to".`,
-  );
+  throw badConfig(`${table} is the source of this load. Name another table or connection under "to".`);
 }
 
 async function targetTime({ config, table, from, to }: Route, source: TimeColumn, pairs: Pair[]): Promise<TimeColumn> {
   const needs = `"mode": "${config.to.mode}" compares ${source.column.name} in both tables.`;
   const pair = pairs.find(({ column }) => column === source.column);
-  if (!pair) throw new TidemarkError('config', `${needs} List it in "columns", with "cast": "text" to keep it exact.`);
+  if (!pair) throw badConfig(`${needs} List it in "columns", with "cast": "text" to keep it exact.`);
   if (isTimeType(source.column.type) && !isTimeType(pair.target.type)) {
-    throw new TidemarkError('config', `${needs} Make ${pair.target.name} of ${table} a timestamp.`);
+    throw badConfig(`${needs} Make ${pair.target.name} of ${table} a timestamp.`);
   }
   if (source.column.type === 'timestamptz' && !source.zone && from !== to) {
-    throw new TidemarkError(
-      'config',
+    throw badConfig(
       `"mode": "${config.to.mode}" compares ${source.column.name} in both tables, and the source's server does not name its zone. Set "timeZone" under "from".`,
     );
   }

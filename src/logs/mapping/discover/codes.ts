@@ -1,4 +1,4 @@
-import { sameCode, type StatusCodes } from '../fields';
+import { sameCode, type Meaning, type StatusCodes } from '../fields';
 import { wordsOf } from './names';
 
 /** One status code of a table. It has no rows if only the column's type or a constraint declares it. */
@@ -8,8 +8,6 @@ export interface CodeCount {
   /** How many of them have no time at which the run ended. Absent where the table has no such column. */
   unfinished?: number;
 }
-
-export type Meaning = keyof StatusCodes;
 
 const FAILURE =
   / (fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful) |^ (ng|ko|false) $|異常|エラー|失敗|실패|오류|비정상/;
@@ -74,9 +72,4 @@ export function withMeaning(status: Partial<StatusCodes>, codes: string[], meani
   const lists = Object.fromEntries(Object.entries(status).map(([key, list]) => [key, list.filter(stays)]));
   if (meaning) lists[meaning] = [...(lists[meaning] ?? []), ...codes];
   return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
-}
-
-export function meaningIn(status: Partial<StatusCodes>, code: string): Meaning | undefined {
-  const meanings: Meaning[] = ['done', 'running', 'failed', 'idle'];
-  return meanings.find((meaning) => status[meaning]?.some((each) => sameCode(each, code)));
 }

@@ -1,7 +1,7 @@
 import type { Database } from '../../../db/database';
-import type { StatusCodes } from '../fields';
+import { meaningIn, type StatusCodes } from '../fields';
 import { PRESETS } from '../presets/index';
-import { meaningIn, plainMeaning, proposeStatus, withMeaning, type CodeCount } from './codes';
+import { plainMeaning, proposeStatus, withMeaning, type CodeCount } from './codes';
 import { proposeMapping } from './mapping';
 import { dateParameters } from './parameters';
 import { countCodes, customLog, presetColumns, sampleTable } from './sample';

@@ -1,5 +1,6 @@
 import { LAYOUT_NAMES, type LayoutName } from '../../../config/mapping-schema';
-import { TidemarkError } from '../../../core/errors';
+import { kept } from '../../../core/collections';
+import { badUsage } from '../../../core/errors';
 import { oneOf } from '../../../core/text';
 import type { Database } from '../../../db/database';
 import type { Column, Dialect } from '../../../db/dialect';
@@ -34,9 +35,7 @@ export async function listTables(database: Database): Promise<CatalogTable[]> {
   for (const row of await database.query(database.dialect.catalog.tables)) {
     const [schema = '', table = '', column = ''] = row.map(String);
     const name = configName([schema, table], database.dialect);
-    const entry = tables.get(name) ?? { name, schema, table, columns: [] };
-    entry.columns.push(column);
-    tables.set(name, entry);
+    kept(tables, name, () => ({ name, schema, table, columns: [] })).columns.push(column);
   }
   return [...tables.values()];
 }
@@ -68,7 +67,7 @@ export function logIn(tables: CatalogTable[], typed: string, dialect: Dialect): 
   const exact = meant((name) => name);
   const matches = exact.length > 0 ? exact : meant((name) => name.toLowerCase());
   if (matches.length > 1) {
-    throw new TidemarkError('usage', `${typed} could be ${oneOf(matches.map(({ name }) => name))}. Name one of them.`);
+    throw badUsage(`${typed} could be ${oneOf(matches.map(({ name }) => name))}. Name one of them.`);
   }
   // A synonym is not in the list, and neither are the system's own tables.
   const table = matches[0]?.name ?? typed;

@@ -1,5 +1,5 @@
 import type { LogConfig } from '../../../config/schema';
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import type { Database } from '../../../db/database';
 import type { Sql } from '../../../db/sql';
 import type { Mapping, StatusCodes } from '../fields';
@@ -46,7 +46,7 @@ export function sibling(table: string, ending: string, other: string): string {
   // The name goes into a SELECT as it is written, so it must be nothing but a name.
   if (!found || !PLAIN_NAME.test(table)) {
     const advice = 'Name that table, with its schema or prefix, or write a "select" of your own.';
-    throw new TidemarkError('config', `This layout reads a "table" that ends in ${ending}, not ${table}. ${advice}`);
+    throw badConfig(`This layout reads a "table" that ends in ${ending}, not ${table}. ${advice}`);
   }
   return `${head}${found === found.toUpperCase() ? other.toUpperCase() : other}${closing}`;
 }

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../../core/errors';
+import { badUsage } from '../../../core/errors';
 import type { RowChange } from '../../../core/history';
 import type { Interval } from '../../../core/interval';
 import { LIMITS } from '../../../core/limits';
@@ -50,8 +50,7 @@ async function watermarkChanges(windows: WindowLog, from: Time | null, to: Time)
     sql`${reaching} order by ${table.newestFirst} ${fetchFirst(LIMITS.rewindRows + 2)}`,
   );
   if (rows.length > LIMITS.rewindRows + 1) {
-    throw new TidemarkError(
-      'usage',
+    throw badUsage(
       `This would remove more than the limit of ${numeral(LIMITS.rewindRows)} rows at once. Rewind in shorter steps.`,
     );
   }

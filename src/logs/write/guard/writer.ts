@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import { allOf } from '../../../core/text';
 import { later } from '../../../core/time';
 import { loadClaimed } from '../claim';
@@ -47,8 +47,7 @@ export function guardWriter(site: Site): Writer {
       if (write === 'load' || write === 'skip' || write === 'set-watermark') codeOf(tables, 'done');
       const { unfilled } = rules;
       if (unfilled.length > 0) {
-        throw new TidemarkError(
-          'config',
+        throw badConfig(
           `A new row of ${label} needs ${allOf(unfilled)}, for which Tidemark has no value. Set "writes": "never" in logs.${name}.`,
         );
       }

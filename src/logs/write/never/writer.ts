@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import { identityOf, isDone, type Run } from '../../../core/run';
 import { rowChanged } from '../changes';
 import { holdLease, repairLeased, rowsOf, type Claiming } from '../leased';
@@ -48,8 +48,7 @@ export function neverWriter(site: Site): Writer {
 
     async changesOf(_session, repair) {
       if (repair.kind !== 'undo' || repair.repairs.every(({ changes = [] }) => changes.length === 0)) return [];
-      throw new TidemarkError(
-        'config',
+      throw badConfig(
         `That repair changed rows, and Tidemark does not write ${label}. To undo it, change "writes" in logs.${site.name}.`,
       );
     },

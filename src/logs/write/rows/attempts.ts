@@ -1,4 +1,4 @@
-import { TidemarkError } from '../../../core/errors';
+import { badConfig } from '../../../core/errors';
 import { cutOnGrid } from '../../../core/grid';
 import type { RowChange } from '../../../core/history';
 import type { Interval } from '../../../core/interval';
@@ -73,10 +73,7 @@ export function attemptRows(site: Site): Book {
           needed.length === 1
             ? `Give it a default, or set "writes": "never" in logs.${name}.`
             : `Give them a default, or set "writes": "never" in logs.${name}.`;
-        throw new TidemarkError(
-          'config',
-          `A new row of ${label} needs ${allOf(needed)}, for which Tidemark has no value. ${advice}`,
-        );
+        throw badConfig(`A new row of ${label} needs ${allOf(needed)}, for which Tidemark has no value. ${advice}`);
       }
       const afterwards: Privilege[] =
         has('running') && write !== 'skip' ? (has('failed') ? ['UPDATE'] : ['UPDATE', 'DELETE']) : [];
