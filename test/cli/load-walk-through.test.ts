@@ -30,7 +30,7 @@ test('the incremental load writes 0, 5, 5 as integers, and 6', async () => {
   expect(await load(site)).toMatchObject({
     start: '1970-01-01 00:00:00',
     rows: 0,
-    message: expect.stringContaining('3 rows with NULL'),
+    message: expect.stringMatching(/with NULL in \w+ \(3 rows\)/),
   });
 
   await add(site, 5);

@@ -208,7 +208,10 @@ describe.each(DIALECTS)('a column that spells its times, on %s', (dialect) => {
     const results = [];
     for (const window of [...windows, hour(10)]) results.push(await run(window));
     expect(results).toEqual(
-      [0, 2, 1, 2].map((rows) => ({ rows, note: expect.stringMatching(/^1 row with NULL[^.]*\.$/) })),
+      [0, 2, 1, 2].map((rows) => ({
+        rows,
+        note: expect.stringMatching(/^No window loads the rows with NULL[^.]*\(1 row\)\.$/),
+      })),
     );
     const counted = await findTimeColumn(database, definition.verify!.target!);
     expect(await countByWindow(database, counted, windows, new AbortController().signal)).toEqual([0, 2, 1]);

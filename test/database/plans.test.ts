@@ -107,7 +107,5 @@ test("a batch's title counts the sessions that load windows apart from those tha
   };
   const site = await freshSite({ sessions });
   await site.done('A', -3, -2);
-  expect(previewTitle([await catchUp(site), await catchUp(site, 'B')])).toBe(
-    'Load windows and run jobs in 2 sessions',
-  );
+  expect(previewTitle([await catchUp(site), await catchUp(site, 'B')])).toBe('Load windows and run jobs in 2 sessions');
 });

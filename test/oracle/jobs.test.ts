@@ -65,7 +65,7 @@ test.each([{ column: 'hired' }, { column: 'seen' }, { column: 'zoned' }, { colum
     const first = from.timeZone ? 19 : 10;
     const results = [await run(hour(first)), await run(hour(first + 1)), await run(hour(first + 2))];
     expect(results.map(({ rows }) => rows)).toEqual([1, 1, 0]);
-    expect(results[0]!.note).toMatch(/^1 row with NULL/);
+    expect(results[0]!.note).toMatch(/^No window loads the rows with NULL in \w+ \(1 row\)/);
   },
 );
 
