@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { isState, STATES, type Tone } from '../core/states';
 import { numeral } from '../core/text';
 

@@ -1,6 +1,8 @@
 import { LIMITS } from './limits';
 
-export const numeral = (count: number): string => count.toLocaleString('en-US');
+/** A small count needs no grouping, and the first use of a locale takes as long as decoding a thousand rows. */
+export const numeral = (count: number): string =>
+  Math.abs(count) < 1000 ? String(count) : count.toLocaleString('en-US');
 
 /** Chooses the whole message for a count, since languages differ in all that changes with it. */
 export function plural(count: number, one: string, many: (count: string) => string): string {

@@ -79,6 +79,8 @@ export interface Dialect {
   formatTime(expression: Sql, type: ColumnType, mask: string, zone?: string): Sql;
   /** A wall clock as seconds since 1970, or NULL for infinity, where that is quicker than its digits. `zone` is as in `toText`. */
   wallSeconds?(expression: Sql, type: ColumnType, zone?: string): Sql;
+  /** The frame for LAG and LEAD. They ignore it, but with the default one a database may compare each row with its peers. */
+  neighbourFrame?: Sql;
   /** Groups whole numbers into bitmaps, where the database has an aggregate for that. */
   bitmaps?: Bitmaps;
   /** A query that gives these rows, under these names of columns. */

@@ -49,6 +49,7 @@ export const postgres: Dialect = {
   },
   wallSeconds: (expression, type, zone) =>
     sql`case when isfinite(${expression}) then date_part('epoch', ${wallOf(expression, type, zone)}) end`,
+  neighbourFrame: raw('rows current row'),
   bitmaps: {
     dayOf: (date) => sql`case when isfinite(${date}) then ${date} - date '1970-01-01' end`,
     blockOf: (number) => sql`${number} >> 6`,

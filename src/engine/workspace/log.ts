@@ -157,7 +157,7 @@ export class Log {
   }
 
   dataClock(session: string): Pick<DatabaseClock, 'read'> {
-    const { job } = this.settings(session);
+    const { job } = sessionConfig(this.config, session);
     return (job && this.define(session, job).clock) ?? this.clock;
   }
 
@@ -175,7 +175,7 @@ export class Log {
       log: this.name,
       session,
       folder: this.folder,
-      firstStart: sessionSettings(this.config, session, this.folder).firstStart,
+      firstStart: sessionConfig(this.config, session).firstStart,
       database: (name) => this.databaseOf(name),
       zone: async (database) => (database === this.database ? this.config.timeZone : (await this.clock.read()).zone),
       clock: () => this.clock.read(),

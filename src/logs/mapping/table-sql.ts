@@ -84,7 +84,12 @@ export class TableSql {
     const folded = codes.map((code) => code.toUpperCase());
     // A blank is NULL to some databases, and no code is blank.
     const among = (text: Sql, list: string[]) => sql`coalesce(${text}, ' ') in (${join(list)})`;
-    return sql`(${among(status.text, codes)} or ${among(sql`upper(trim(${status.text}))`, folded)})`;
+    // Padded text is compared as it is, since making text of it would cost more than all the rest of a scan's test.
+    const exact =
+      status.type === 'char'
+        ? sql`${status.ref} is not null and ${status.ref} in (${join(codes.map((code) => status.bind(code)))})`
+        : among(status.text, codes);
+    return sql`(${exact} or ${among(sql`upper(trim(${status.text}))`, folded)})`;
   }
 
   /** Compares a column as it is decoded, in whole seconds, with a time: 09:00:00.5 is equal to 09:00:00. */

@@ -43,7 +43,8 @@ export async function readEdges(
 }
 
 function inKeyOrder(table: ShapedTable): Sql {
-  return sql`over (${table.partitionBySession} order by ${table.column('start').order}, ${table.column('end').order})`;
+  const { neighbourFrame = raw('') } = table.database.dialect;
+  return sql`over (${table.partitionBySession} order by ${table.column('start').order}, ${table.column('end').order} ${neighbourFrame})`;
 }
 
 function spansTime(table: ShapedTable): Sql {
@@ -54,7 +55,10 @@ const plainlyDone = (table: ShapedTable) => sql`${table.is('done')} and ${spansT
 
 const keyOf = (table: ShapedTable) => [table.fields.session ?? [], table.column('start'), table.column('end')].flat();
 
-/** A key counts once, however many attempts have it. */
+/**
+ * A key counts once, however many attempts have it. Equal keys neither follow nor precede each other, so all of them are
+ * among the few rows that are kept, and merging them there spares a DISTINCT over the whole log.
+ */
 function chainEnds(table: ShapedTable, where: Sql, looksBack: boolean): Sql {
   const [start, end, key] = [table.column('start'), table.column('end'), keyOf(table)];
   const { endStep } = table.layout;
@@ -68,15 +72,19 @@ function chainEnds(table: ShapedTable, where: Sql, looksBack: boolean): Sql {
     follows = sql`tm_last_start < ${start.order} and ${start.order} <= tm_last_end and tm_last_end < ${next}`;
     precedes = sql`${start.order} < tm_next_start and tm_next_start <= ${next} and ${next} < tm_next_end`;
   }
+  // Text with an inclusive end is not moved on, so there a window of one step would follow itself.
+  const distinct = raw(endStep && end.format ? 'distinct' : '');
   return sql`
     select ${outputs(table, (column) => (key.includes(column) ? column.text : raw('null')))},
-      1 - ${flag(follows)} opens, 1 - ${flag(precedes)} closes, null in_chain, ${start.order} s, ${end.order} e
+      tm_opens opens, tm_closes closes, null in_chain, ${start.order} s, ${end.order} e
     from (
-      select ${storedColumns(key)}, ${join(beside)} from (
-        select distinct ${storedColumns(key)} from ${table.facts.from} t
-        where ${where} and ${looksBack ? plainlyDone(table) : spansTime(table)}
-      ) t
-    ) t where ${flag(sql`${follows} and ${precedes}`)} = 0`;
+      select ${storedColumns(key)}, 1 - max(${flag(follows)}) tm_opens, 1 - max(${flag(precedes)}) tm_closes from (
+        select ${storedColumns(key)}, ${join(beside)} from (
+          select ${distinct} ${storedColumns(key)} from ${table.facts.from} t
+          where ${where} and ${looksBack ? plainlyDone(table) : spansTime(table)}
+        ) t
+      ) t where ${flag(sql`${follows} and ${precedes}`)} = 0 group by ${storedColumns(key)}
+    ) t where tm_opens + tm_closes > 0`;
 }
 
 function irregularRows(table: ShapedTable, where: Sql): Sql {
