@@ -56,7 +56,7 @@ const FIRST_DRAW = `(async () => {
 
 const PAN = `(async () => {
   const rows = document.querySelector('.rows');
-  const picture = () => rows.querySelector('.mark.failed').getAttribute('d');
+  const picture = () => rows.querySelector('.mark.failed').getBoundingClientRect().left;
   const frames = [];
   let last = await new Promise(requestAnimationFrame);
   for (let frame = 0; frame < ${FRAMES}; frame++) {

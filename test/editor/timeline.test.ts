@@ -83,6 +83,24 @@ test('hovering tells of a window, and a click opens its error or shows it in the
   await editor.document('division by zero');
 });
 
+test('a pan slides the lanes to where they are then painted', async () => {
+  const site = await freshSite({ sessions: { PANNED: { every: '1h' } } });
+  await withHole(site, 'PANNED', -8, -5);
+  const editor = await openTimeline(site, 'PANNED');
+  await editor.lane('PANNED').locator('.mark.missing').waitFor();
+  const [before, sliding, rested] = await editor.frame.locator('#coverage .rows').evaluate(async (rows) => {
+    const until = async (slides) => {
+      while (Boolean(rows.querySelector('.sliding')) !== slides) await new Promise(requestAnimationFrame);
+      return rows.querySelector('.mark.missing')!.getBoundingClientRect().left;
+    };
+    const first = await until(false);
+    rows.dispatchEvent(new WheelEvent('wheel', { deltaX: 50, cancelable: true }));
+    return [first, await until(true), await until(false)];
+  });
+  expect(Math.abs(before - 50 - sliding)).toBeLessThanOrEqual(2);
+  expect(Math.abs(sliding - rested)).toBeLessThanOrEqual(2);
+});
+
 test('dragging across lanes reruns the range, after a review', async () => {
   const site = await freshSite({ sessions: { '*': { every: '1h', job: APPEND } } });
   for (const session of ['DRAG_A', 'DRAG_B', 'DRAG_C']) await withHole(site, session, -7, -4);

@@ -6,7 +6,16 @@ import { toSeconds } from '../../src/core/time';
 import { cellAt, countStates, nearestCell, nextCell, nextTrouble, snap } from '../../src/webview/layout/cells';
 import { leastWidthOf, marksOf, spanAt, timeUnder } from '../../src/webview/layout/marks';
 import { TICK_ROOM, ticksOf } from '../../src/webview/layout/ticks';
-import { LONGEST_VIEW, presetView, rowsInSight, SHORTEST_VIEW, xOf, zoom } from '../../src/webview/layout/view';
+import {
+  LONGEST_VIEW,
+  presetView,
+  rowsInSight,
+  pan,
+  SHORTEST_VIEW,
+  stretchToPaint,
+  xOf,
+  zoom,
+} from '../../src/webview/layout/view';
 import type { Lane, LaneSpan } from '../../src/webview/messages';
 
 const SEEDED = { seed: 7, numRuns: 200 };
@@ -177,4 +186,26 @@ describe('cells', () => {
     expect(hours(range)).toEqual([4, 7]);
     expect(Object.fromEntries(countStates([daily, holed], range))).toEqual({ done: 1, missing: 2, failed: 1 });
   });
+});
+
+test('what is painted for a pan covers the view at its scale, and lasts for half a view each way', () => {
+  const shares = fc.array(fc.double({ min: -0.8, max: 0.8, noNaN: true }), { maxLength: 20 });
+  fc.assert(
+    fc.property(shares, (all) => {
+      let view = { start: at(0), end: at(24), width: 600 };
+      let painted = view;
+      for (const share of all) {
+        const next = { ...pan(view, share), width: view.width };
+        painted = stretchToPaint(next, view, painted);
+        view = next;
+        expect(painted.start <= view.start && view.end <= painted.end).toBe(true);
+        expect(xOf(view.end, painted) - xOf(view.start, painted)).toBeCloseTo(view.width);
+      }
+    }),
+    SEEDED,
+  );
+  const day = (from: number, length = 24) => ({ start: at(from), end: at(from + length), width: 600 });
+  const wide = stretchToPaint(day(1), day(0), day(0));
+  for (const from of [-11, 13]) expect(stretchToPaint(day(from), day(1), wide)).toBe(wide);
+  expect(stretchToPaint(day(2, 12), day(1), wide)).toEqual(day(2, 12));
 });

@@ -21,7 +21,7 @@ export function createLane(lane: Lane, showLog: boolean): HTMLElement {
       note,
       lane.trouble || lane.health === 'running' ? STATES[lane.health].tone : '',
     ),
-    svg('svg', { class: 'track', 'aria-hidden': true }),
+    html('div', { class: 'track' }, svg('svg', { 'aria-hidden': true })),
   );
 }
 

@@ -17,6 +17,7 @@ import { Hover } from './hover';
 import { followKeyboard, KEYS } from './keyboard';
 import { createLane, paintLane } from './lane';
 import { followPointer } from './pointer';
+import { Slide } from './slide';
 
 const AXIS_HEIGHT = 40;
 /** Left of this, the label of now would lie on the view's dates. */
@@ -25,6 +26,7 @@ const DATES_ROOM = 250;
 export class CoverageTab implements Tab {
   private readonly redraw = oncePerFrame(() => this.draw());
   private readonly board = new Board(this.redraw);
+  private readonly slide = new Slide(this.redraw);
   private readonly hover = new Hover();
   private readonly rows: Rows<Lane> = new Rows(
     { role: 'application', 'aria-label': 'Sessions over time', 'aria-description': KEYS },
@@ -79,6 +81,8 @@ export class CoverageTab implements Tab {
     const { lanes, selection } = board;
     const scale = { ...board.view, width };
     const ticks = lanes.length > 0 ? ticksOf(scale) : [];
+    const painted = this.slide.follow(scale);
+    const rules = painted === scale ? ticks : ticksOf(painted);
     const spot = board.spotOf(board.pointed);
     const cell = spot && cellAt(spot.lane, spot.at);
 
@@ -91,7 +95,9 @@ export class CoverageTab implements Tab {
       const selected = selection?.lanes.includes(lane) ? selection.range : undefined;
       const pointed = lane === spot?.lane ? cell : undefined;
       row.classList.toggle('current', lane === spot?.lane);
-      row.lastElementChild?.replaceChildren(...paintLane(lane, scale, ticks, { selected, pointed }));
+      const picture = row.querySelector('svg');
+      if (picture)
+        this.slide.place(picture, { selected, pointed }, () => paintLane(lane, painted, rules, { selected, pointed }));
     });
     this.drawHead(scale, ticks);
     this.toolbar.draw();

@@ -38,6 +38,18 @@ export function zoom(view: Range, factor: number, pivot = 0.5): Range {
   return viewFrom(view.start + pivot * (lengthOf(view) - length), length);
 }
 
+/**
+ * The stretch to paint for a view, given the one that is painted. A pan gets one that reaches past both edges, and keeps
+ * it while it lasts, so that the picture slides and is not painted anew for each frame.
+ */
+export function stretchToPaint(view: Scale, before: Scale, painted: Scale): Scale {
+  const length = lengthOf(view);
+  const pans = before.width === view.width && Math.abs(lengthOf(before) / length - 1) < 1e-9;
+  if (!pans) return view;
+  if (painted.start <= view.start && view.end <= painted.end) return painted;
+  return { start: view.start - length / 2, end: view.end + length / 2, width: 2 * view.width };
+}
+
 /** A view of the range, with some room on both sides. */
 export const around = (range: Range): Range => zoom(range, 1 + 4 * MARGIN);
 
