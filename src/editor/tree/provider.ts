@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import type { SessionId } from '../../core/session';
 import type { Log } from '../../engine/workspace/log';
+import type { LogState } from '../model/log-monitor';
 import type { Model } from '../model/model';
 import { inertMarkdown } from '../ui/inert';
+import type { SessionView } from './capabilities';
 import { configErrorNode, logChildren, logNode, viewOf } from './log-nodes';
 import { iconOf } from './looks';
 import { idOf, noteNode, withDistinctIds, type Node } from './node';
@@ -20,7 +22,7 @@ export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.D
   private readonly pages = new Pages();
   private readonly parents = new WeakMap<Node, Node | undefined>();
   /** The editor redraws a single row only if it is given the very object that it knows. */
-  private sessions = new Map<string, { node: Node; drawn: string; log?: Log }>();
+  private sessions = new Map<string, { node: Node; drawn: string; below?: string; log?: Log }>();
   private outline = '';
 
   constructor(private readonly model: Model) {}
@@ -35,11 +37,12 @@ export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.D
       const found = row.kind === 'session' && this.sessionOf(row);
       if (!found) continue;
       const { state, view } = found;
-      const drawn = JSON.stringify([row, signOf(view.health), troubleNodes(view, TROUBLES_PER_PAGE), !state.error]);
       const old = known.get(row.id);
+      // The rows below a session are many, and the editor has them only if it has asked for them.
+      const [drawn, below] = [JSON.stringify(row), old?.below === undefined ? undefined : signOfChildren(state, view)];
       const node = Object.assign(old?.node ?? row, row);
-      if (old?.drawn !== drawn || old.log !== state.log) changed.push(node);
-      this.sessions.set(row.id, { node, drawn, log: state.log });
+      if (old?.drawn !== drawn || old.below !== below || old.log !== state.log) changed.push(node);
+      this.sessions.set(row.id, { node, drawn, below, log: state.log });
     }
 
     const outline = JSON.stringify([...this.roots(), ...rows].map((row) => (row.kind === 'session' ? row.id : row)));
@@ -119,11 +122,16 @@ export class SessionsProvider implements vscode.TreeDataProvider<Node>, vscode.D
     const { state, view } = found;
     if (kind === 'day') return this.pages.ofDay(state, view, node);
 
+    const known = this.sessions.get(node.id);
+    if (known) known.below = signOfChildren(state, view);
     const trouble = troubleNodes(view, TROUBLES_PER_PAGE * this.pages.count(troubleList(view)));
     const rows = [...trouble, ...(await this.pages.ofSession(state, view)), ...guessNodes(view)];
     return rows.length > 0 ? rows : [noteNode(node.id, 'info', 'Nothing has been loaded yet.')];
   }
 }
+
+const signOfChildren = ({ error }: LogState, view: SessionView) =>
+  JSON.stringify([signOf(view.health), troubleNodes(view, TROUBLES_PER_PAGE), !error]);
 
 function markdownOf([heading, ...lines]: string[]): vscode.MarkdownString {
   const bold = heading?.trim() ? [`**${inertMarkdown(heading.trim())}**`] : [];
