@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../scripts/rig/ports';
 import { Inspector } from '../../src/engine/health/inspect';
+import { startProxy } from '../proof/rig/proxy';
 import { sharedPostgres } from '../support/fresh';
 import { sharedEditor } from '../support/shared-editor';
 import { APPEND, freshSite } from '../support/site';
@@ -137,6 +138,14 @@ test('a broken config opens at its line, and a lost database leaves the tree mar
   await editor.gone('KEPT');
 });
 
+/** The config's text with a second log, on a connection of its own. */
+function withLogAt(text: string, url: string) {
+  const config = JSON.parse(text);
+  config.connections.away = { ...config.connections.dwh, url };
+  config.logs.far = { connection: 'away' };
+  return JSON.stringify(config);
+}
+
 test('a refused login is tried again only when a password is entered', async () => {
   const site = await freshSite();
   await site.done('LOCKED', -2, 0);
@@ -147,8 +156,12 @@ test('a refused login is tried again only when a password is entered', async () 
 
   // From here on a login would succeed, so any retry would show.
   await site.query(`alter role ${user} password '${sharedPostgres().password}'`);
-  writeFileSync(editor.file, `${readFileSync(editor.file, 'utf8')}\n// saved again`);
-  await editor.page.waitForTimeout(5000);
+  const saved = readFileSync(editor.file, 'utf8');
+  writeFileSync(editor.file, withLogAt(saved, site.postgres.url));
+  await editor.row('LOCKED').waitFor();
+  await editor.row('Login refused').waitFor();
+  writeFileSync(editor.file, saved);
+  await editor.gone('LOCKED');
   await site.query(`alter role ${user} password 'another'`);
   await editor.row('Login refused').click();
   await editor.typeInput('another', 'Password of');
@@ -164,22 +177,23 @@ test('trying an unreachable database again leaves a refused login alone', async 
   await site.done('BARRED', -2, 0);
   const user = `${site.postgres.name}_barred`;
   await site.query(`create role ${user} login password 'another'; grant select on etl_job_log to ${user}`);
-  const closed = site.postgres.url.replace(`:${site.postgres.port}/`, `:${await freePort()}/`);
-  const editor = await show(site, 'Database unreachable', (text) => {
-    const config = JSON.parse(text.replace(`//${site.postgres.user}@`, `//${user}@`));
-    config.connections.away = { url: closed };
-    config.logs.far = { connection: 'away' };
-    return JSON.stringify(config);
-  });
+  const port = await freePort();
+  const closed = site.postgres.url.replace(`:${site.postgres.port}/`, `:${port}/`);
+  const editor = await show(site, 'Database unreachable', (text) =>
+    withLogAt(text.replace(`//${site.postgres.user}@`, `//${user}@`), closed),
+  );
   await editor.row('Login refused').waitFor();
 
   // From here on a login would succeed, so any retry would show.
   await site.query(`alter role ${user} password '${sharedPostgres().password}'`);
-  await editor.row('Database unreachable').click();
-  await editor.page.waitForTimeout(3000);
+  const unreachable = await editor.row('Database unreachable').elementHandle();
+  const proxy = await startProxy(site.postgres.port, port);
+  onTestFinished(() => proxy.close());
+  await unreachable!.click();
+  await editor.row('BARRED').waitFor();
   expect((await editor.rows()).join()).toContain('Login refused');
   await editor.runCommand('Tidemark: Refresh');
-  await editor.row('BARRED').waitFor();
+  await expect.poll(async () => (await editor.rows()).filter((row) => row.startsWith('BARRED'))).toHaveLength(2);
 });
 
 test("the view's menu acts on everything, whichever row has the focus", async () => {

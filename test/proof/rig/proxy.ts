@@ -19,7 +19,7 @@ export const isLogWrite = (statement: string) => /(insert into|update|delete fro
 
 export type Proxy = Awaited<ReturnType<typeof startProxy>>;
 
-export async function startProxy(serverPort: number) {
+export async function startProxy(serverPort: number, port = 0) {
   const sockets = new Set<Socket>();
   let rule: Rule | undefined;
   let audible: Promise<unknown> = Promise.resolve();
@@ -52,7 +52,7 @@ export async function startProxy(serverPort: number) {
     });
   }
 
-  const listener = createServer({ noDelay: true }, relay).listen(0, loopback);
+  const listener = createServer({ noDelay: true }, relay).listen(port, loopback);
   await once(listener, 'listening');
 
   return {
