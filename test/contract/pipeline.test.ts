@@ -181,6 +181,20 @@ test('a kept reading notices an old hole that was filled, and what that makes st
   ]);
 });
 
+test.each([
+  [31, 0],
+  [32, 1],
+])('a row that fills a hole and begins %i days before it leaves %i missing until a full pass', async (days, left) => {
+  const site = await freshSite({ sessions: { A: { every: '1h' } } });
+  await site.row('A', -2000, -30, 'E');
+  await site.done('A', -29, 0);
+  const inspector = new Inspector(site.log);
+  const missing = async (full: boolean) => (await inspector.inspect({ full })).sessions[0]!.counts.missing;
+  expect(await missing(false)).toBe(1);
+  await site.row('A', -30 - days * 24, -29, 'E');
+  expect([await missing(false), await missing(true)]).toEqual([left, 0]);
+});
+
 test('a session without a grid loads as far as the one before it has', async () => {
   const site = await freshSite({ sessions: { B: { every: 'run', job, after: ['A'] } } });
   await site.done('A', -4, -1);
