@@ -5,7 +5,7 @@ import { makeTempDir, removeDir } from '../../scripts/rig/temp';
 import { runHostSuite } from '../host/launch';
 import type { TestDatabase } from '../support/postgres-database';
 import { openWorkspace } from './big-log';
-import { under, type Line } from './measure';
+import { under, within, type Line } from './measure';
 
 async function scans(database: TestDatabase) {
   const [row] = await database.query("select idx_tup_read n from pg_stat_user_indexes where relname = 'etl_job_log'");
@@ -34,8 +34,8 @@ export async function benchEditor(small: TestDatabase, large: TestDatabase): Pro
     under('Activation', one.activation, 50),
     { work: "From activation to the first command's end", measured: one.ready, unit: 'ms', target: '', met: true },
     under('Extension host: resident memory added', one.resident, 50, 'MB'),
-    under('The same at 10×', ten.resident, 50, 'MB', one.resident),
+    within('The same at 10×', ten.resident, one.resident, 1.3, 'the line above', 'MB'),
     under('Extension host: live heap added', one.heap, 50, 'MB'),
-    under('The same at 10×', ten.heap, 50, 'MB', one.heap),
+    within('The same at 10×', ten.heap, one.heap, 1.3, 'the line above', 'MB'),
   ];
 }
