@@ -24,10 +24,15 @@ let standby: Standby;
 let words: Record<string, string | number>;
 
 beforeAll(async () => {
-  const hba = ['hostssl all plain all reject', 'hostnossl all secure all reject', 'host all clear all password'];
+  const hba = [
+    'hostssl all plain all reject',
+    'hostnossl all secure all reject',
+    'host all clear all password',
+    'hostssl all certified all cert',
+  ];
   [primary, other] = await Promise.all([startPostgres({ tls: true, socket: true, hba }), startPostgres({ tls: true })]);
   const admin = await primary.createDatabase();
-  for (const role of ['etl', 'plain', 'secure', 'clear'])
+  for (const role of ['etl', 'plain', 'secure', 'clear', 'certified'])
     await admin.query(`create role ${role} superuser login password '${PASSWORD}'`);
   await admin.query('create schema ops; create schema "My Ops"');
   await admin.query('create database "주문 db"');
@@ -104,6 +109,8 @@ test.each<[string, string | RegExp, Record<string, string>?]>([
   ['postgres://secure@$PRIMARY/$DB?sslmode=allow', usual('etl', 'secure')],
   ['postgres://plain@$PRIMARY/$DB', 'primary $DB plain public 0 plain'],
   ['postgres://plain@$PRIMARY/$DB?sslmode=require', /pg_hba/],
+  ['postgres://certified@$PRIMARY/$DB', 'primary $DB certified public 0 plain'],
+  ['postgres://certified@$PRIMARY/$DB?sslmode=require', /valid client certificate\. Check "tls"/],
   [`${URL}?sslmode=verify-ca`, /verify-ca needs the certificate/],
   [`${URL}?sslmode=verify-full`, /TLS .*self.signed/],
   [`${URL}?sslmode=verify-full&sslrootcert=$CA`, USUAL],

@@ -64,7 +64,12 @@ export async function startPostgres({
     timezone: 'UTC',
     max_connections: 300,
     fsync: durable,
-    ...(tls && { ssl: true, ssl_cert_file: certificateFile, ssl_key_file: join(dir, 'server.key') }),
+    ...(tls && {
+      ssl: true,
+      ssl_cert_file: certificateFile,
+      ssl_ca_file: certificateFile,
+      ssl_key_file: join(dir, 'server.key'),
+    }),
     ...more,
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name} = '${value}'\n`);

@@ -44,6 +44,8 @@ export function statementError(cause: unknown, address: Address): DatabaseError 
 
 type Refusal = 'access-rule' | 'full' | 'login' | 'database-name' | 'tls' | 'server' | 'network';
 
+const ACCESS_RULE = /pg_hba\.conf|^connection requires a valid client certificate|^certificate authentication/;
+
 /** PgBouncer gives all its refusals one code, so they are known by their first words. */
 const POOLER_REFUSALS: [RegExp, Refusal][] = [
   [/^no more connections allowed/, 'full'],
@@ -59,7 +61,7 @@ const POOLER_REFUSALS: [RegExp, Refusal][] = [
 function refusalOf(cause: unknown): Refusal {
   const { code = '', severity, syscall, message } = asServerError(cause);
   if (severity) {
-    if (code === '28000' && message.includes('pg_hba.conf')) return 'access-rule';
+    if (code === '28000' && ACCESS_RULE.test(message)) return 'access-rule';
     if (code.startsWith('28')) return 'login';
     if (code === '53300') return 'full';
     if (code === '3D000') return 'database-name';
@@ -71,8 +73,12 @@ function refusalOf(cause: unknown): Refusal {
   return /cert|SSL|TLS|CRL/i.test(`${code} ${message}`) ? 'tls' : 'network';
 }
 
-/** Whether the same login may work with TLS switched on or off. A wrong password is not sent twice, since accounts lock. */
-export const mayBeDueToTls = (cause: unknown): boolean => ['tls', 'access-rule'].includes(refusalOf(cause));
+/**
+ * Whether the same login may work with TLS switched on or off, under another rule of the server's. A wrong password has
+ * the code 28P01, and is not sent twice, since accounts lock.
+ */
+export const mayBeDueToTls = (cause: unknown): boolean =>
+  asServerError(cause).code === '28000' || refusalOf(cause) === 'tls';
 
 export function connectError(cause: unknown, address: Address, { config, password }: Login): DatabaseError {
   const { code = '' } = asServerError(cause);
