@@ -82,7 +82,7 @@ test('Verify compares the source with what a load wrote, and says where that is 
   expect(short).toMatchObject({
     code: 5,
     stdout: expect.stringMatching(/ 6 +4 +-2/),
-    stderr: 'EMP: its 1 window differs.\n',
+    stderr: 'EMP: the 1 window that was compared differs.\n',
   });
   expect((await site.cli('status', '--check')).code).toBe(5);
   const advice = /tidemark (rerun .*)/.exec(short.stdout)![1].match(/"[^"]*"|\S+/g)!;

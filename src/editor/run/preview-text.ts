@@ -23,7 +23,7 @@ export function dialogText(plan: Plan): { text: string; cut: boolean } {
   };
   const sections = [
     databaseLines([plan]),
-    plan.evidence.length > 0 ? [plan.evidence.join(' · ')] : [],
+    plan.evidence,
     few(
       plan.windows.map((window) => `${spellInterval(window)}  ${window.stale ? 'stale' : window.state}`),
       4,

@@ -22,7 +22,7 @@ export function linesOf(plans: readonly Plan[]): Line[] {
     return {
       id: `${key}${counts.get(key)}`,
       title,
-      notes: [evidence.join(' · '), writes ?? '', next].filter(Boolean),
+      notes: [...evidence, writes ?? '', next].filter(Boolean),
       warnings,
       choice,
       windows: windows.map((window) => ({ id: idOfWindow(window), state: window.stale ? 'stale' : window.state })),

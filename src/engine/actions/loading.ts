@@ -67,8 +67,8 @@ export async function aboutLoading(log: Log, health: SessionReport, job: Session
   if (again.length > 0 && !job.repeatable) {
     const done = plural(
       again.length,
-      '1 window of these is done already.',
-      (n) => `${n} windows of these are done already.`,
+      '1 of these windows is done already.',
+      (n) => `${n} of these windows are done already.`,
     );
     warnings.push(sentences(done, twice));
   }
@@ -76,8 +76,8 @@ export async function aboutLoading(log: Log, health: SessionReport, job: Session
     const span = spellInterval(hull(before));
     const loaded = plural(
       before.length,
-      `1 window of these is on record as loaded before, within ${span}.`,
-      (n) => `${n} windows of these are on record as loaded before, within ${span}.`,
+      `1 of these windows is on record as loaded before, within ${span}.`,
+      (n) => `${n} of these windows are on record as loaded before, within ${span}.`,
     );
     warnings.push(sentences(loaded, twice));
   }
@@ -89,8 +89,8 @@ export async function aboutLoading(log: Log, health: SessionReport, job: Session
   if (raced.length > 0) {
     const cause = plural(
       raced.length,
-      "1 window of these is still to be loaded by the site's scheduler, which nothing stops.",
-      (n) => `${n} windows of these are still to be loaded by the site's scheduler, which nothing stops.`,
+      "1 of these windows is still to be loaded by the site's scheduler, which nothing stops.",
+      (n) => `${n} of these windows are still to be loaded by the site's scheduler, which nothing stops.`,
     );
     warnings.push(
       `${cause} If it loads them too, their rows may be doubled. Pause it first, or ask it to load them, through a job with "logsItself".`,

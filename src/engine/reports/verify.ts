@@ -159,7 +159,7 @@ function summarise(session: string, compared: number, differing: number, uncheck
       `${session}: the counts agree in its 1 window.`,
       (n) => `${session}: the counts agree in all ${n} windows.`,
     );
-  if (compared === 1) return `${session}: its 1 window differs.`;
+  if (compared === 1) return `${session}: the 1 window that was compared differs.`;
   return plural(
     differing,
     `${session}: 1 of ${all} windows differs.`,

@@ -61,7 +61,7 @@ export async function listWindows(log: Log, health: Health, query: WindowQuery):
   const linked = (item: WindowItem): WindowItem => {
     const window = windowOf(item);
     const wait = item.state === 'due' && window && waitOf(health.waiting, window);
-    if (wait) return { ...item, state: 'waiting', summary: `waiting for ${wait.on.session}` };
+    if (wait) return { ...item, state: 'waiting', summary: `for ${wait.on.session}` };
     const stale = item.state === 'done' && window && staleOver(window).find((each) => sameBounds(each, window));
     return stale ? { ...item, stale: spellStale(stale) } : item;
   };

@@ -40,7 +40,7 @@ export function previewText(plans: readonly Plan[], size: PreviewSize): string {
   const one = ({ title, windows, changes, evidence, jobs, writes, next }: Plan) =>
     [
       ...(plans.length > 1 ? [title] : []),
-      ...indent(evidence.length > 0 ? [evidence.join(' · ')] : []),
+      ...indent(evidence),
       ...indent(
         shorten(windows, size.lines, (window) => `${spellInterval(window)}  ${window.stale ? 'stale' : window.state}`),
       ),

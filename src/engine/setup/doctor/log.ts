@@ -100,7 +100,14 @@ function checkGuesses(log: Log, report: LogReport, writes: boolean, findings: Fi
   );
   if (guessed.length > 0) {
     const names = shorten(guessed, NAMES_SHOWN).join(', ');
-    findings.add('note', `These periods are inferred: ${names}. Set "every" to fix them.`);
+    findings.add(
+      'note',
+      plural(
+        guessed.length,
+        `This period is inferred: ${names}. Set "every" to fix it.`,
+        (n) => `${n} periods are inferred: ${names}. Set "every" to fix them.`,
+      ),
+    );
   }
 
   // A load's windows follow the clock of its source.
