@@ -5,7 +5,10 @@ import { makeTempDir, removeDir } from '../../scripts/rig/temp';
 import { runHostSuite } from '../host/launch';
 import type { TestDatabase } from '../support/postgres-database';
 import { openWorkspace } from './big-log';
-import { under, within, type Line } from './measure';
+import { median, under, within, type Line } from './measure';
+
+/** What the host itself frees or loads meanwhile moves a single reading by several MB. */
+const ROUNDS = 3;
 
 async function scans(database: TestDatabase) {
   const [row] = await database.query("select idx_tup_read n from pg_stat_user_indexes where relname = 'etl_job_log'");
@@ -28,8 +31,13 @@ async function measure(database: TestDatabase) {
   }
 }
 
+const medians = (results: Record<string, number>[]) =>
+  Object.fromEntries(Object.keys(results[0]!).map((name) => [name, median(results.map((each) => each[name]!))]));
+
 export async function benchEditor(small: TestDatabase, large: TestDatabase): Promise<Line[]> {
-  const [one, ten] = [await measure(small), await measure(large)];
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) rounds.push([await measure(small), await measure(large)]);
+  const [one, ten] = [0, 1].map((size) => medians(rounds.map((round) => round[size])));
   return [
     under('Activation', one.activation, 50),
     { work: "From activation to the first command's end", measured: one.ready, unit: 'ms', target: '', met: true },
