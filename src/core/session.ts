@@ -53,4 +53,6 @@ export const sessionIdOf = ({ log, session }: SessionId): SessionId => ({ log, s
 
 /** A message among those of other sessions, headed by its own session's name unless it holds that. */
 export const aboutSession = (session: string, message: string): string =>
-  ` ${message}`.includes(` ${session} `) ? message : `${session}: ${message}`;
+  [' ', ': ', ', ', '. '].some((after) => ` ${message} `.includes(` ${session}${after}`))
+    ? message
+    : `${session}: ${message}`;
