@@ -1,5 +1,6 @@
 // What H2 cannot do: go silent, hang up, or count the rows that were asked of it.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import oracledb from 'oracledb';
 import { afterEach, expect, test, vi } from 'vitest';
 import { OutcomeUnknown } from '../../src/core/errors';
@@ -73,8 +74,9 @@ test('CSV is fetched no faster than it is read', async () => {
   const getRows = vi.fn(async (size: number) => Array.from({ length: size }, () => ['x'.repeat(100)]));
   link.execute.mockResolvedValue({ resultSet: { getRows } });
   const { data } = await connection.csv(sql`select v from endless`);
-  data.read(0);
-  await sleep(100);
+  await once(data, 'readable');
+  // The mock answers at once, so every fetch that can follow has been made by the next turn.
+  await nextTurn();
   data.destroy();
   expect(getRows).toHaveBeenCalledOnce();
 });
