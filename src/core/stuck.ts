@@ -2,6 +2,7 @@ import { ageOf, type Clock } from './clock';
 import { describeDuration } from './duration';
 import type { Interval } from './interval';
 import { isToken, type Run } from './run';
+import { dotted } from './text';
 
 export const HEARTBEAT_SECONDS = 15;
 export const SILENCE_SECONDS = 120;
@@ -75,17 +76,20 @@ function judge(facts: Omit<ActiveRun, 'stuck' | 'reason'>, stuckAfter: number): 
 }
 
 /** What a person needs in order to decide whether a run is dead. */
-export function evidenceOf(active: ActiveRun, usualSeconds: number | undefined): string[] {
+export function evidenceOf(active: ActiveRun, usualSeconds: number | undefined): string {
   const { ageSeconds, heartbeatSeconds, user, host, odi, run } = active;
-  return [
+  return dotted(
     ageSeconds !== undefined && `started ${describeDuration(ageSeconds)} ago`,
     usualSeconds !== undefined && `usually ${describeDuration(usualSeconds)}`,
     heartbeatSeconds !== undefined && `last heartbeat ${describeDuration(heartbeatSeconds)} ago`,
     host && `run by ${user}@${host}`,
     odi && `ODI status: ${odi.status}`,
     run.runId && `run ${run.runId}`,
-  ].filter((line) => typeof line === 'string');
+  );
 }
+
+export const verdictOn = ({ stuck, reason }: ActiveRun): string =>
+  stuck ? `It is stuck. ${reason}` : `It looks alive. ${reason}`;
 
 /** Whether the runner behind a lease has gone. */
 export const isDead = ({ processGone, orphaned, lease, heartbeatSeconds = 0 }: Witness): boolean =>

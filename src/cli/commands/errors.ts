@@ -1,6 +1,6 @@
 import { windowOf } from '../../core/history';
 import { spellInterval } from '../../core/interval';
-import { paragraphs } from '../../core/text';
+import { dotted, paragraphs } from '../../core/text';
 import { listFailures, type FailureReport } from '../../engine/reports/failures';
 import type { CommandSpec } from '../command';
 import { addLimit } from '../options';
@@ -29,5 +29,5 @@ function spell(failure: FailureReport): string {
     by,
     source === 'odi' && 'from ODI',
   ];
-  return `${heading.filter(Boolean).join(' · ')}\n${message.replace(/^/gm, '  ')}`;
+  return `${dotted(...heading)}\n${message.replace(/^/gm, '  ')}`;
 }

@@ -36,7 +36,7 @@ export async function reviewStuck(app: App): Promise<void> {
           active.window && spellInterval(active.window),
           model.logs.length > 1 && session.log,
         ),
-        detail: [...evidenceOf(active, session.usualSeconds), active.reason].join(' · '),
+        detail: dotted(evidenceOf(active, session.usualSeconds), active.reason),
         picked: true,
         value: { ...sessionIdOf(session), window: active.window, startedAt: active.run.startedAt },
       })),

@@ -38,7 +38,7 @@ function isMeant({ window, run }: ActiveRun, target: Target): boolean {
 async function confirmForce({ session, usualSeconds }: SessionReport, live: ActiveRun): Promise<boolean> {
   const detail = [
     `It does not count as stuck. ${live.reason}`,
-    evidenceOf(live, usualSeconds).join(' · '),
+    evidenceOf(live, usualSeconds),
     'Go on only if you know that its process is dead. A preview comes next.',
   ].join('\n\n');
   await askInDialog({ title: `This run of ${session} looks alive`, detail, grave: true }, 'It Is Dead');

@@ -7,7 +7,7 @@ import type { Mismatch } from '../../core/history';
 import { boundsOf, spellInterval, type Interval, subtract } from '../../core/interval';
 import { NOT_IN_THE_LOG } from '../../core/overlay';
 import { waitOf, type Wait, type Stale, spellStale } from '../../core/pipeline';
-import { evidenceOf, type ActiveRun } from '../../core/stuck';
+import { evidenceOf, verdictOn, type ActiveRun } from '../../core/stuck';
 import { compareText, dotted, numeral, plural, present, windowCount } from '../../core/text';
 import { wholeSecond } from '../../core/time';
 import { spellWait } from '../../engine/run/upstream';
@@ -128,7 +128,7 @@ export function windowBase({ health, now }: SessionView, tag: string, bounds: In
 
 function activeNode(view: SessionView, active: ActiveRun): Node {
   const { log, session: name, usualSeconds } = view.health;
-  const { run, window, stuck, ageSeconds, reason } = active;
+  const { run, window, stuck, ageSeconds } = active;
   const state = stuck ? 'stuck' : 'running';
   const age = ageSeconds === undefined ? state : `${state} ${describeDuration(ageSeconds)}`;
   const usually = usualSeconds !== undefined && !run.isGuard && `usually ${describeDuration(usualSeconds)}`;
@@ -147,11 +147,7 @@ function activeNode(view: SessionView, active: ActiveRun): Node {
     label,
     description: dotted(present([age, usually]).join(', '), run.unlogged && NOT_IN_THE_LOG),
     look: state,
-    tooltip: [
-      window ? spellInterval(window) : label,
-      stuck ? `It is stuck. ${reason}` : `It looks alive. ${reason}`,
-      dotted(...evidenceOf(active, usualSeconds)),
-    ],
+    tooltip: [window ? spellInterval(window) : label, verdictOn(active), evidenceOf(active, usualSeconds)],
     can: ofActiveRun(view, stuck),
   };
 }

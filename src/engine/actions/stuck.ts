@@ -1,8 +1,8 @@
 import { TidemarkError } from '../../core/errors';
 import { spellInterval } from '../../core/interval';
 import { spellRun } from '../../core/run';
-import { evidenceOf, type ActiveRun } from '../../core/stuck';
-import { dotted } from '../../core/text';
+import { evidenceOf, verdictOn, type ActiveRun } from '../../core/stuck';
+import { present } from '../../core/text';
 import { later } from '../../core/time';
 import type { StuckRepair } from '../../logs/write/writer';
 import type { SessionReport } from '../health/inspect';
@@ -102,10 +102,7 @@ async function planOne(log: Log, health: SessionReport, target: ActiveRun, kind:
     writes: unlogged
       ? "No row of the log changes. This is kept in Tidemark's history, and shown over the log."
       : undefined,
-    evidence: [
-      stuck ? `It is stuck. ${reason}` : `It looks alive. ${reason}`,
-      dotted(...evidenceOf(target, health.usualSeconds)),
-    ].filter(Boolean),
+    evidence: present([verdictOn(target), evidenceOf(target, health.usualSeconds)]),
     warnings: [
       !stuck && `This run looks alive. ${reason} If it is alive, its window can be loaded twice or lost.`,
       kind === 'mark-done' &&

@@ -18,14 +18,13 @@ function duration(seconds: number): string {
   return seconds < 2 * HOUR ? `${(seconds / MINUTE).toFixed(1)} min` : `${(seconds / HOUR).toFixed(1)} h`;
 }
 
-const count = (value: number) => numeral(value);
 const signed = (value: number) => Math.round(value).toLocaleString('en-US', { signDisplay: 'exceptZero' });
 const percent = (share: number | null) => (share === null ? null : share * 100);
 
 /** The figures that the terminal, the editor and the CSV file all show, in their order. */
 export const STATISTICS_COLUMNS: StatisticsColumn[] = [
-  { heading: 'Runs', field: 'Runs', value: (each) => each.runs, spell: count },
-  { heading: 'Failed', field: 'Failed', value: (each) => each.failures, spell: count },
+  { heading: 'Runs', field: 'Runs', value: (each) => each.runs, spell: numeral },
+  { heading: 'Failed', field: 'Failed', value: (each) => each.failures, spell: numeral },
   {
     heading: 'Rate',
     field: 'Failure rate (%)',

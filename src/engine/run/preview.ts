@@ -45,14 +45,14 @@ export function previewText(plans: readonly Plan[], size: PreviewSize): string {
         shorten(windows, size.lines, (window) => `${spellInterval(window)}  ${window.stale ? 'stale' : window.state}`),
       ),
       ...indent(shorten(changes, size.lines, spellChange)),
-      ...jobs.flatMap((job) => ['Job:', ...indent(shorten(job.trim().split(/\r?\n/), 2 * size.lines, String))]),
+      ...jobs.flatMap((job) => ['Job:', ...indent(shorten(job.trim().split(/\r?\n/), 2 * size.lines))]),
       ...(writes ? [`Log: ${writes}`] : []),
       `Next: ${next}`,
     ].join('\n');
   return paragraphs(
     databaseLines(plans).join('\n'),
     ...shorten(plans, size.plans, one),
-    shorten(warningLines(plans), size.plans + 3, String).join('\n'),
+    shorten(warningLines(plans), size.plans + 3).join('\n'),
   );
 }
 

@@ -35,9 +35,10 @@ export async function readLedgers(
       for (const half of inBatches(batch, Math.ceil(batch.length / 2))) await scan(half);
       return;
     }
-    const limit = () => numeral(LIMITS.irregularRows);
     const problems = cut
-      ? [`Only the newest ${limit()} irregular rows were read. Check the log's "status" and "inclusiveEnds".`]
+      ? [
+          `Only the newest ${numeral(LIMITS.irregularRows)} irregular rows were read. Check the log's "status" and "inclusiveEnds".`,
+        ]
       : [];
     for (const [name, runs] of batch) {
       const { done, others } = storyOf(name);

@@ -1,5 +1,5 @@
 // The review page: a batch before it is confirmed, while it runs, and afterwards.
-import { plural, sentences } from '../../core/text';
+import { dotted, plural, sentences } from '../../core/text';
 import { button, defineTones, fill, html } from '../dom';
 import '../styles/page.css';
 import '../styles/controls.css';
@@ -44,7 +44,7 @@ function show(next: Review): void {
   [review, open] = [next, true];
   views = next.lines.map((line) => new LineView(line, ticks, send, next.lines.length === 1));
   fill(title, next.title);
-  fill(databases, next.databases.join(' · '));
+  fill(databases, dotted(...next.databases));
   fill(notice, next.notice && html('p', {}, next.notice));
   fill(confirm, next.button);
   fill(alternative, next.alternative).hidden = !next.alternative;

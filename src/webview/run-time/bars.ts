@@ -1,7 +1,7 @@
 // Draws one session's runs of a night.
 import { describeDuration } from '../../core/duration';
 import { STATE_NAMES } from '../../core/states';
-import { plural } from '../../core/text';
+import { dotted, plural } from '../../core/text';
 import { html, svg } from '../dom';
 import { markOf } from '../layout/marks';
 import { isSlow, overrunFrom, verdictOf } from '../layout/night';
@@ -28,7 +28,7 @@ export function createRow(row: NightRow): HTMLElement {
   return html(
     'div',
     { class: 'row' },
-    rowLabel(row.session, row.title ?? '', note.filter(Boolean).join(' · '), ''),
+    rowLabel(row.session, row.title ?? '', dotted(...note), ''),
     svg('svg', { class: 'track', 'aria-hidden': true }),
     html('div', { class: tone ? `verdict toned ${tone}` : 'verdict' }, text),
   );
