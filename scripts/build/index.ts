@@ -31,7 +31,8 @@ export async function buildCli(): Promise<string[]> {
   emit('demo/pglite.data.br', brotliCompressSync(seed, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }));
   const files = await Promise.all([
     buildVendor(),
-    entry('src/cli.ts', 'cli', { ...commonJs, banner: { js: '#!/usr/bin/env node' } }),
+    // It prints no stack, and naming each closure as it is made slows its loops.
+    entry('src/cli.ts', 'cli', { ...commonJs, keepNames: false, banner: { js: '#!/usr/bin/env node' } }),
     // PGlite bundles only as an ES module, in which bundled CommonJS code has no require() unless given one.
     entry('src/demo/server.ts', 'demo/server', {
       format: 'esm',
