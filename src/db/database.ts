@@ -11,6 +11,7 @@ import {
   type Destination,
   type Result,
   type RowFormat,
+  type Step,
 } from './driver';
 import { sql, type Row, type Sql } from './sql';
 
@@ -29,7 +30,12 @@ export interface Queryable {
   execute(statement: Sql): Promise<number>;
 }
 
-export interface Transaction extends Queryable {
+export interface ShortTransaction extends Queryable {
+  /** Runs writes in order, in as few round trips as the database allows. */
+  takeSteps(...steps: Step[]): Promise<void>;
+}
+
+export interface Transaction extends ShortTransaction {
   /** Runs a user's statement. Its deadline is the job's, which `signal` carries. */
   runJob(statement: Sql, signal: AbortSignal): Promise<Result>;
   /** Streams CSV into a table, under the job's deadline too. Returns how many rows the table took. */
@@ -73,22 +79,20 @@ export class Database implements Queryable {
   }
 
   /** A short transaction. `work` must use only the transaction that it is given, or it can wait on itself. */
-  transaction<T>(work: (transaction: Queryable) => Promise<T>): Promise<T> {
+  transaction<T>(work: (transaction: ShortTransaction) => Promise<T>): Promise<T> {
     return this.shared(() => this.jobTransaction(work));
+  }
+
+  /** A short transaction whose writes are all known beforehand. Its COMMIT is sent once each has passed its check. */
+  commitSteps(...steps: Step[]): Promise<void> {
+    return this.shared(() => this.committing((connection) => this.takeSteps(connection, steps, true)));
   }
 
   /** A transaction on a connection of its own. After a `lost` fault it may or may not have committed. */
   jobTransaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    return this.borrow(async (connection) => {
+    return this.committing(async (connection) => {
       await this.timed(connection, () => connection.begin());
-      try {
-        const value = await work(this.calls(connection));
-        await this.timed(connection, () => connection.commit());
-        return value;
-      } catch (error) {
-        if (connection.alive) await this.timed(connection, () => connection.rollback()).catch(() => connection.close());
-        throw error;
-      }
+      return work(this.calls(connection));
     });
   }
 
@@ -145,11 +149,36 @@ export class Database implements Queryable {
     for (const connection of this.idle.keys()) this.takeIdle(connection).close();
   }
 
+  /** Ends the transaction that `work` begins. */
+  private committing<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    return this.borrow(async (connection) => {
+      try {
+        const value = await work(connection);
+        await this.timed(connection, () => connection.commit());
+        return value;
+      } catch (error) {
+        if (connection.alive) await this.timed(connection, () => connection.rollback()).catch(() => connection.close());
+        throw error;
+      }
+    });
+  }
+
+  private async takeSteps(connection: Connection, steps: Step[], begin: boolean): Promise<void> {
+    const atOnce = connection.takeSteps?.bind(connection, steps, begin);
+    if (atOnce) return this.timed(connection, atOnce);
+    if (begin) await this.timed(connection, () => connection.begin());
+    for (const step of steps) {
+      const count = await this.calls(connection).execute(step.statement);
+      step.check?.(count);
+    }
+  }
+
   private calls(connection: Connection): Transaction {
     const run = (statement: Sql) => this.timed(connection, () => connection.run(statement));
     return {
       query: async (statement) => (await run(statement)).rows,
       execute: async (statement) => (await run(statement)).count ?? 0,
+      takeSteps: (...steps) => this.takeSteps(connection, steps, false),
       runJob: (statement, signal) => this.stoppable(connection, signal, () => connection.run(statement)),
       load: (into, csv, signal) =>
         this.stoppable(connection, signal, () => connection.load(into, addAbortSignal(signal, csv))),

@@ -30,6 +30,13 @@ export interface Destination {
   merge?: { key: string[]; version: string } | undefined;
 }
 
+/** One write of a transaction. */
+export interface Step {
+  statement: Sql;
+  /** Is given how many rows changed, and throws so that the transaction rolls back. */
+  check?(count: number): void;
+}
+
 /** One open connection. Deadlines and pooling are `Database`'s job. Every error is a `DatabaseError`. */
 export interface Connection {
   /** False once the server has gone away. */
@@ -38,6 +45,11 @@ export interface Connection {
   run(statement: Sql): Promise<Result>;
   /** Begins a READ COMMITTED transaction. */
   begin(): Promise<void>;
+  /**
+   * Takes steps in one round trip, where the database can, and with `begin` begins their transaction in it too. The
+   * first step that fails or is refused by its check gives the error, although those after a refused one have run.
+   */
+  takeSteps?(steps: Step[], begin: boolean): Promise<void>;
   commit(): Promise<void>;
   rollback(): Promise<void>;
   /** Streams a query, with back-pressure. */

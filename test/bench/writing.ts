@@ -16,6 +16,11 @@ const ROUNDS = 5;
 export const HOURS_BEHIND = WINDOWS * (ROUNDS + 2);
 
 const NOTHING = { type: 'sql', sql: 'select 1' };
+const BARE = {
+  insert: "insert into etl_job_log values (1, $1, $2, $3, localtimestamp, null, 'S')",
+  update: `update etl_job_log set status = 'E', sess_end_time = localtimestamp
+    where sess_name = $1 and etl_start_time = $2 and etl_end_time = $3`,
+};
 
 /** The whole of a catch-up, its guard and its job included, for each window. */
 async function perWindow(workspace: Workspace, session: string) {
@@ -27,17 +32,15 @@ async function perWindow(workspace: Workspace, session: string) {
   return took / WINDOWS;
 }
 
-async function bareWrites(database: TestDatabase, session: string) {
+async function bareWrites(database: TestDatabase, session: string, prepared: boolean) {
   const client = await database.connect();
   const took = await timed(async () => {
     for (let hour = 0; hour < WINDOWS; hour++) {
-      const key = [session, ...[hour, hour + 1].map((each) => compact(addSeconds('2020-01-01 00:00:00', each * 3600)))];
-      await client.query("insert into etl_job_log values (1, $1, $2, $3, localtimestamp, null, 'S')", key);
-      await client.query(
-        `update etl_job_log set status = 'E', sess_end_time = localtimestamp
-         where sess_name = $1 and etl_start_time = $2 and etl_end_time = $3`,
-        key,
-      );
+      const values = [
+        session,
+        ...[hour, hour + 1].map((each) => compact(addSeconds('2020-01-01 00:00:00', each * 3600))),
+      ];
+      for (const [name, text] of Object.entries(BARE)) await client.query({ text, values, ...(prepared && { name }) });
     }
   });
   await client.end();
@@ -60,7 +63,8 @@ export async function benchCatchUp(database: TestDatabase, folder: string): Prom
   let count = 0;
   const until = addSeconds('2020-01-01 00:00:00', WINDOWS * 3600);
   const times = await inTurns(ROUNDS, {
-    bare: () => bareWrites(database, `BARE_${++count}`),
+    bare: () => bareWrites(database, `BARE_${++count}`, false),
+    prepared: () => bareWrites(database, `PREPARED_${count}`, true),
     fresh: () => perWindow(workspace, `FRESH_${count}`),
     old: () => perWindow(workspace, 'LOAD_001'),
     async command() {
@@ -72,7 +76,8 @@ export async function benchCatchUp(database: TestDatabase, folder: string): Prom
   workspace.close();
   return [
     within('Bookkeeping per window, with a `select 1` job', times.fresh, times.bare, 3, 'a bare INSERT and UPDATE'),
-    within('The same after 100,000 windows', times.old, times.fresh, 1.5, 'the line above (flat)'),
+    within('The same, against those two prepared', times.fresh, times.prepared, 3, 'the prepared pair'),
+    within('The same after 100,000 windows', times.old, times.fresh, 1.5, 'a new session (flat)'),
     under('A no-op command per window, through the CLI', times.command, 20),
   ];
 }

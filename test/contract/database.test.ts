@@ -137,6 +137,28 @@ describe.each(rigs)('$name', ({ name: dialectName, types, open }) => {
     expect(await database.query(sql`select k from t`)).toEqual([['1']]);
   });
 
+  test('steps see those before them, and commit together', async () => {
+    const database = await open(`${KEYS}; insert into t values (1, 0)`);
+    const counts = [];
+    const statements = [sql`insert into t values (2, 0)`, sql`update t set v = 1`, sql`delete from t where v = 0`];
+    await database.commitSteps(...statements.map((statement) => ({ statement, check: (n) => void counts.push(n) })));
+    expect(counts).toEqual([1, 2, 0]);
+    expect(await database.query(sql`select k from t where v = 1 order by k`)).toEqual([['1'], ['2']]);
+  });
+
+  test('the first step that fails or is refused gives the error, and none is kept', async () => {
+    const database = await open(`${KEYS}; insert into t values (1, 0)`);
+    const write = { statement: sql`insert into t values (2, 0)` };
+    const twin = { statement: sql`insert into t values (1, 0)` };
+    const refused = { statement: sql`update t set v = 1`, check: () => expect.unreachable('refused') };
+    const afterBegin = (...steps) => database.transaction((transaction) => transaction.takeSteps(...steps));
+    for (const take of [database.commitSteps.bind(database), afterBegin]) {
+      await expect(take(write, refused, twin)).rejects.toThrow('refused');
+      await expect(take(write, twin, refused)).rejects.toMatchObject({ fault: 'duplicate' });
+      expect(await database.query(sql`select k, v from t`)).toEqual([['1', '0']]);
+    }
+  });
+
   test('an insert waits for an uncommitted twin, and is then a duplicate', async () => {
     const database = await open(KEYS);
     const { second } = await database.jobTransaction(async (transaction) => {

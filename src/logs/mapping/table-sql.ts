@@ -39,6 +39,7 @@ export class TableSql {
   /** The mapped columns, in the order in which `toRun` expects them. */
   readonly mapped: LogColumn[];
   readonly selectList: Sql;
+  private readonly entries: [Field, LogColumn][];
 
   constructor(
     readonly database: Database,
@@ -48,6 +49,7 @@ export class TableSql {
     readonly facts: TableFacts,
   ) {
     this.fields = facts.fields;
+    this.entries = Object.entries(facts.fields) as [Field, LogColumn][];
     this.mapped = Object.values(facts.fields);
     this.selectList = textsOf(this.mapped);
   }
@@ -129,13 +131,13 @@ export class TableSql {
   /** The cells that values become. Fields that the table lacks are left out. */
   cellsOf(values: Values): Cells {
     const cells: Cells = {};
-    for (const [field, column] of Object.entries(this.fields)) {
-      const value = (values as Record<string, string | null | undefined>)[field];
+    for (const [field, column] of this.entries) {
+      const value = values[field];
       if (value === undefined) continue;
       if (value === null) cells[column.name] = null;
       else if (field === 'message') cells[column.name] = column.cut(storableMessage(value));
       else if (field === 'session') cells[column.name] = value;
-      else cells[column.name] = TIME_FIELDS.has(field as Field) ? column.writeTime(value) : column.whole(value);
+      else cells[column.name] = TIME_FIELDS.has(field) ? column.writeTime(value) : column.whole(value);
     }
     return cells;
   }

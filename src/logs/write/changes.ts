@@ -1,7 +1,7 @@
 import { badConfig, messageOf, TidemarkError } from '../../core/errors';
 import type { Entry, RowChange } from '../../core/history';
 import type { Cells, Run } from '../../core/run';
-import type { Queryable } from '../../db/database';
+import type { Queryable, ShortTransaction } from '../../db/database';
 import { isFault } from '../../db/driver';
 import { persistently } from '../../db/retry';
 import { sql } from '../../db/sql';
@@ -73,7 +73,7 @@ export interface Stake {
 export async function commitChanges(
   tables: LogTables,
   changes: readonly RowChange[],
-  work: (transaction: Queryable) => Promise<void> = (transaction) => applyChanges(tables, transaction, changes),
+  work: (transaction: ShortTransaction) => Promise<void> = (transaction) => applyChanges(tables, transaction, changes),
   stake?: Stake,
 ): Promise<void> {
   let committing = false;

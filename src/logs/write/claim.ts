@@ -3,7 +3,7 @@ import { errorInfo, hasCode, messageOf, OutcomeUnknown } from '../../core/errors
 import { boundsOf, spellInterval, type Interval } from '../../core/interval';
 import { firstLine } from '../../core/text';
 import type { Stamp } from '../../core/time';
-import { Database, type Queryable } from '../../db/database';
+import { Database, type ShortTransaction } from '../../db/database';
 import { persistently } from '../../db/retry';
 import type { NewEntry } from '../../history/history';
 import { remember } from './record';
@@ -19,7 +19,7 @@ export interface Claim {
   /** A failure gets a row that outranks the window's done one, so history need not show it. */
   showsFailure?: boolean;
   /** Logs the job as done, or throws so that the transaction rolls back. */
-  finish?(transaction: Queryable, loaded: Loaded): Promise<void>;
+  finish?(transaction: ShortTransaction, loaded: Loaded): Promise<void>;
   /** Whether `finish` has committed. It waits out a COMMIT that is still on its way. */
   landed(): Promise<boolean>;
   /** Frees the window after an error, unless it is done after all, and says which. */

@@ -1,9 +1,8 @@
 import { TidemarkError } from '../../../core/errors';
 import type { Entry } from '../../../core/history';
 import type { Time } from '../../../core/time';
-import type { Queryable } from '../../../db/database';
+import type { ShortTransaction } from '../../../db/database';
 import { applyChanges, commitChanges } from '../changes';
-import { lostClaim } from '../heartbeat';
 import { entryOf, recorded } from '../record';
 import type { Repair, Site, StuckRepair, Turn } from '../writer';
 import { Guard, withGuard } from './guard';
@@ -23,11 +22,12 @@ export function changeRows(
     await recheck?.();
     const changes = await changesOf(guard.log, repair);
     // The guard moves to the new watermark in the same transaction.
-    const write = async (transaction: Queryable) => {
-      if (!(await guard.touch(transaction))) throw lostClaim(turn.session);
+    const write = async (transaction: ShortTransaction) => {
+      await transaction.takeSteps(guard.touching());
       await applyChanges(site.tables, transaction, changes);
       const end = (await guard.log.watermark(transaction)) ?? watermark;
-      if (end !== watermark) await guard.move(transaction, await guard.log.freeKey(end, () => false, transaction));
+      if (end !== watermark)
+        await transaction.takeSteps(guard.moving(await guard.log.freeKey(end, () => false, transaction)));
     };
     return recorded(site, turn, { ...entryOf(repair), changes }, () =>
       commitChanges(site.tables, changes, write, guard),

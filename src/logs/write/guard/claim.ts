@@ -4,8 +4,8 @@ import type { Interval } from '../../../core/interval';
 import { hasRow, type PlannedWindow } from '../../../core/plan';
 import type { Run } from '../../../core/run';
 import { addSeconds, secondsBetween, type Time } from '../../../core/time';
-import type { Queryable } from '../../../db/database';
-import { isFault } from '../../../db/driver';
+import type { Queryable, ShortTransaction } from '../../../db/database';
+import { isFault, type Step } from '../../../db/driver';
 import { sql, type Sql } from '../../../db/sql';
 import { ANCHOR_SECONDS } from '../../mapping/decode';
 import { notAsWritten } from '../changes';
@@ -26,6 +26,7 @@ export class GuardedClaim implements Claim {
   readonly provable: boolean;
   private readonly log: WindowLog;
   private readonly key: Interval;
+  private readonly unclaimed: Sql;
 
   constructor(
     private readonly guard: Guard,
@@ -38,6 +39,7 @@ export class GuardedClaim implements Claim {
     this.facts = { runId: guard.token, startedAt: this.log.now() };
     this.lost = guard.lost;
     this.provable = window.state !== 'done';
+    this.unclaimed = this.noOverlap();
   }
 
   /** Touches the guard and inserts the running row. A failed row with the same key gives way. */
@@ -56,37 +58,34 @@ export class GuardedClaim implements Claim {
       return;
     }
     const row = { session, ...this.key, runId: this.guard.token, status: runningCode, startedAt: this.facts.startedAt };
-    const insert = (replacing?: Run) =>
-      database.transaction(async (transaction) => {
-        if (!(await this.guard.touch(transaction, this.unclaimed))) throw lostClaim(session);
-        if (replacing) await transaction.execute(table.delete(table.matching(replacing.cells)));
-        await transaction.execute(table.insert(table.cellsOf({ ...row, endedAt: null })));
+    const insert = (...first: Step[]) =>
+      database.commitSteps(this.guard.touching(this.unclaimed), ...first, {
+        statement: table.insert(table.cellsOf({ ...row, endedAt: null })),
       });
     await insert().catch(async (error: unknown) => {
       if (!isFault(error, 'duplicate')) throw error;
       const [failed] = await table.selectWhole(sql`${this.sameKey} and ${this.log.notLoaded}`);
       if (!failed) throw error;
       await this.log.keep(failed);
-      await insert(failed);
+      await insert({ statement: table.delete(table.matching(failed.cells)) });
     });
   }
 
   /** The end of the job's transaction: moves the guard and marks the window done, or throws so that it rolls back. */
-  async finish(transaction: Queryable, { rows }: Loaded): Promise<void> {
+  async finish(transaction: ShortTransaction, { rows }: Loaded): Promise<void> {
     const { guard, log, key } = this;
     const { table } = log;
-    if (key.end > this.around.watermark) await guard.move(transaction, await this.guardKey(transaction));
-    else if (!(await guard.touch(transaction))) throw lostClaim(log.session);
-    if (this.window.state === 'done') return;
+    const held = key.end > this.around.watermark ? guard.moving(await this.guardKey(transaction)) : guard.touching();
+    if (this.window.state === 'done') return transaction.takeSteps(held);
 
     const ended = { endedAt: log.now(), rows: rows?.toString() };
-    const update = hasRow(this.window)
-      ? table.update(
-          table.cellsOf({ ...ended, startedAt: this.facts.startedAt, runId: guard.token }),
+    const done = hasRow(this.window)
+      ? log.updateOurs(
+          { ...ended, startedAt: this.facts.startedAt, runId: guard.token },
           sql`${this.sameKey} and ${table.is('done')}`,
         )
-      : table.update(table.cellsOf({ ...ended, status: log.doneCode }), sql`${this.runningRow} and ${this.unclaimed}`);
-    if ((await transaction.execute(update)) !== 1) throw lostClaim(log.session);
+      : log.updateOurs({ ...ended, status: log.doneCode }, sql`${this.runningRow} and ${this.unclaimed}`);
+    await transaction.takeSteps(held, done);
     if ((await log.site.rules()).hooked && !(await this.isDone(transaction))) throw notAsWritten(table);
   }
 
@@ -138,7 +137,7 @@ export class GuardedClaim implements Claim {
   }
 
   /** No other row claims any of the window. Guards, anchors, empty rows and failed rows claim nothing. */
-  private get unclaimed(): Sql {
+  private noOverlap(): Sql {
     const { table, ofSession, notLoaded } = this.log;
     const [start, end, runId] = [table.column('start'), table.column('end'), table.column('runId')];
     const ours = sql`${runId.ref} is not null and ${runId.text} like '-%'`;

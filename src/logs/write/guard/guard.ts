@@ -4,13 +4,13 @@ import type { Interval } from '../../../core/interval';
 import type { Cells, Run } from '../../../core/run';
 import type { Time } from '../../../core/time';
 import type { Queryable } from '../../../db/database';
-import { isFault } from '../../../db/driver';
+import { isFault, type Step } from '../../../db/driver';
 import { persistently } from '../../../db/retry';
-import { raw, sql, type Sql } from '../../../db/sql';
+import { sql, type Sql } from '../../../db/sql';
 import { THIS_PROCESS } from '../../../history/process';
 import { newToken } from '../../mapping/token';
 import { applyChanges, commitChanges, notAsWritten } from '../changes';
-import { Heartbeat, lostClaim } from '../heartbeat';
+import { Heartbeat } from '../heartbeat';
 import { remember } from '../record';
 import { rehearse } from '../table-rules';
 import { needsFirstStart, type Site, type Turn } from '../writer';
@@ -165,20 +165,25 @@ export class Guard {
     );
   }
 
-  /** Renews the heartbeat, if the guard is still ours and `also` holds. In a transaction, this locks the guard. */
-  async touch(on: Queryable, also?: Sql): Promise<boolean> {
-    if (this.keys.length === 0) return false;
-    const { table } = this.log;
-    const where = sql`${this.row}${also ? sql` and ${also}` : raw('')}`;
-    return (await on.execute(table.update(table.cellsOf({ endedAt: this.log.now() }), where))) === 1;
+  /** Renews the heartbeat, if the guard is still ours. In a transaction, this locks the guard. */
+  async touch(on: Queryable): Promise<boolean> {
+    return this.keys.length > 0 && (await on.execute(this.touching().statement)) === 1;
   }
 
-  /** Moves the guard within a transaction. Call `moved` once that has committed. */
-  async move(on: Queryable, key: Interval): Promise<void> {
-    const { table } = this.log;
-    const update = table.update(table.cellsOf({ ...key, endedAt: this.log.now() }), this.row);
+  /** The same as a step, which fails unless the guard is still ours and `also` holds. */
+  touching(also?: Sql): Step {
+    return this.renewal({}, also ? sql`${this.row} and ${also}` : this.row);
+  }
+
+  /** The step that moves the guard. Call `moved` once its transaction has committed. */
+  moving(key: Interval): Step {
+    const step = this.renewal(key, this.row);
     this.keys = [...this.keys, key];
-    if ((await on.execute(update)) !== 1) throw lostClaim(this.log.session);
+    return step;
+  }
+
+  private renewal(key: Partial<Interval>, where: Sql): Step {
+    return this.log.updateOurs({ ...key, endedAt: this.log.now() }, where);
   }
 
   moved(): void {
@@ -239,7 +244,8 @@ export class Guard {
       // A run of the scheduler that ended now would move the watermark, and leave the guard too far back to stop it.
       await table.select(sql`${log.ofSession} and ${table.is('running')} for update`, transaction);
       const watermark = (await log.settledEnd(transaction)) ?? end;
-      if (watermark < end) await this.move(transaction, await log.freeKey(watermark, () => false, transaction));
+      if (watermark < end)
+        await transaction.takeSteps(this.moving(await log.freeKey(watermark, () => false, transaction)));
     });
   }
 

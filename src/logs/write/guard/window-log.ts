@@ -5,11 +5,13 @@ import type { Interval } from '../../../core/interval';
 import { spellRun, type Cells, type Run } from '../../../core/run';
 import { addSeconds, skippedAround, wholeSecond, type Stamp, type Time } from '../../../core/time';
 import type { Database, Queryable } from '../../../db/database';
+import type { Step } from '../../../db/driver';
 import { fetchFirst, join, sql, type Sql } from '../../../db/sql';
 import { ANCHOR_SECONDS } from '../../mapping/decode';
-import type { LogTable } from '../../mapping/table';
+import type { LogTable, Values } from '../../mapping/table';
 import { newToken } from '../../mapping/token';
 import { codeOf } from '../codes';
+import { lostClaim } from '../heartbeat';
 import type { Site } from '../writer';
 import { hasScheduler } from './fit';
 
@@ -124,6 +126,14 @@ export class WindowLog {
       ' or ',
     );
     return sql`${table.matching(table.cellsOf({ session: this.session, runId: token, status }))} and (${anyKey})`;
+  }
+
+  /** The step that updates one row of ours. If `where` finds none, someone else has taken the session. */
+  updateOurs(values: Values, where: Sql): Step {
+    const check = (count: number) => {
+      if (count !== 1) throw lostClaim(this.session);
+    };
+    return { statement: this.table.update(this.table.cellsOf(values), where), check };
   }
 
   /** A done row that no job loaded: a skipped window, or an anchor. */
