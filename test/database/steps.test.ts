@@ -19,7 +19,7 @@ async function counter(urlOf = (server) => server.url) {
   return {
     database,
     steps,
-    async count(from: number, to: number) {
+    count: async (from: number, to: number) => {
       for (let k = from; k <= to; k++) await database.commitSteps(...steps(k));
     },
     prepared: () => database.query(sql`select name, prepare_time from pg_prepared_statements order by statement`),
@@ -70,15 +70,16 @@ test('a table that changes between uses is written as it now is', async () => {
   expect(await totals()).toEqual([20, 20]);
 });
 
-test('behind PgBouncer, each step is done once while the server connection changes', async () => {
+test('behind PgBouncer, nothing is prepared, and each step is done once', async () => {
   const pooler = await startPgBouncer(sharedPostgres());
   onTestFinished(() => pooler.stop());
-  const { database, count, totals } = await counter(pooler.urlOf);
+  const { database, count, prepared, totals } = await counter(pooler.urlOf);
   const backend = async () => (await database.query(sql`select pg_backend_pid()`))[0]![0];
   await database.jobTransaction(() => database.jobTransaction(() => database.jobTransaction(async () => {})));
   expect(await backend()).not.toBe(await backend());
   await Promise.all([count(1, 40), count(41, 80)]);
   expect(await totals()).toEqual([80, 80]);
+  expect([await prepared(), await prepared(), await prepared()].flat()).toEqual([]);
 });
 
 test('a job that drops every prepared statement still loads each window', async () => {
@@ -92,7 +93,9 @@ test('a job that drops every prepared statement still loads each window', async 
 test("a window's four writes take two round trips, and no COMMIT goes with them", async () => {
   const { arena, proxy, proxied, expectWhole } = await freshRace();
   const writes = [];
-  proxy.apply((statement) => void (isLogWrite(statement) && writes.push(statement)));
+  proxy.apply((statement) => {
+    if (isLogWrite(statement)) writes.push(statement);
+  });
   const { code, json } = await arena.run(['catch-up', 'A', '--until', arena.hour(0)], proxied);
   // The guard is inserted before them, and deleted after.
   expect([code, json.windows.length, writes.length]).toEqual([0, 4, 1 + 4 * 2 + 1]);

@@ -25,15 +25,26 @@ type Message = Statement & { name?: string; parsed?: boolean };
 
 const plain = (text: string): Message => ({ text, values: [] });
 
+/** Gives a row unless a pooler stands between, which names a process of its own and may not keep prepared statements. */
+function directConnection(client: Client): Message {
+  const { processID = 0 } = client as { processID?: number };
+  return { text: 'select where pg_catalog.pg_backend_pid() = $1', values: [String(processID)] };
+}
+
 /** Sends the writes of a transaction, and has the server keep the plans of those that repeat. */
 export class Pipeline {
   private readonly seen = new Map<string, { name: string; uses: number }>();
-  private prepares = true;
+  private prepares: boolean | undefined;
 
   constructor(private readonly client: Client) {}
 
   /** `opening` begins the transaction, unless one is open. */
   async send(statements: Statement[], opening: string[] = []): Promise<Answer> {
+    if (this.prepares === undefined) {
+      const { counts, error } = await this.exchange([directConnection(this.client)]);
+      if (error) return { counts: [], error };
+      this.prepares = counts[0] === 1;
+    }
     const messages = this.prepares ? statements.map((each) => this.named(each)) : statements;
     const mayBeGone = messages.some(({ parsed }: Message) => parsed);
     const before = mayBeGone ? [...opening, 'savepoint tidemark'] : opening;
@@ -42,14 +53,14 @@ export class Pipeline {
     if (error) this.seen.clear();
     if (!mayBeGone || systemCode(error) !== NO_SUCH_STATEMENT) return { counts: counts.slice(before.length), error };
 
-    // A pooler has given us another server connection, or a job has run DEALLOCATE.
+    // A job has run DEALLOCATE, and may do so in every window.
     this.prepares = false;
     return this.send(statements, ['rollback to savepoint tidemark']);
   }
 
   private named(statement: Statement): Message {
     const { text } = statement;
-    // Behind a pooler, another client's statement can stand under our name. A hash makes sure that it is the same one.
+    // The demo's connections share one session, so a name must mean the same statement in all of them.
     const use = this.seen.get(text) ?? { name: `tidemark_${hash(text)}`, uses: 0 };
     this.seen.set(text, use);
     if (++use.uses < PREPARE_AT) return statement;
@@ -84,7 +95,6 @@ class Exchange implements Submittable {
     connection.stream.uncork();
   }
 
-  /** A rule can make a write return rows. */
   handleDataRow(): void {}
 
   handleCommandComplete({ text }: { text: string }): void {
