@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Inspector, inspectSession } from '../../src/engine/health/inspect';
 import { listWindows } from '../../src/engine/reports/windows';
+import type { Workspace } from '../../src/engine/workspace/workspace';
 import type { TestDatabase } from '../support/postgres-database';
 import { openWorkspace, timedCli } from './big-log';
 import { inTurns, timed, under, within, type Line } from './measure';
@@ -19,18 +20,15 @@ async function measureHealth(database: TestDatabase, folder: string, rounds: num
   const workspace = openWorkspace(database, folder);
   const log = workspace.log('nightly');
   let inspector: Inspector;
-  let [gaps, holes, early, changes] = [0, 0, 0, 0];
+  let [gaps, holes, changes] = [0, 0, 0];
   const times = await inTurns(rounds, {
-    watermarks: () => timed(() => database.query(WATERMARKS)),
     gaps: () => timed(async () => (gaps = (await database.query(GAPS)).length)),
     full: () =>
       timed(async () => {
-        const began = performance.now();
         inspector = new Inspector(log);
-        const { sessions } = await inspector.inspect({ full: true, early: () => (early = performance.now() - began) });
+        const { sessions } = await inspector.inspect({ full: true });
         holes = sessions.reduce((sum, { counts }) => sum + counts.missing, 0);
       }),
-    early: async () => early,
     status: () => timedCli(database, folder, 'status'),
     async refresh() {
       await database.query(`update etl_job_log set sess_no = ${++changes} where sess_name in ('LOAD_001', 'LOAD_002', 'LOAD_003')
@@ -43,11 +41,32 @@ async function measureHealth(database: TestDatabase, folder: string, rounds: num
   return times;
 }
 
+/** The time until the first report. The full pass that would follow is broken off, so that many rounds can be afforded. */
+function firstView(workspace: Workspace) {
+  const shown = new Error('The first view is there.');
+  const early = () => {
+    throw shown;
+  };
+  return timed(() => assert.rejects(new Inspector(workspace.log('nightly')).inspect({ full: true, early }), shown));
+}
+
+async function measureFirstViews(small: TestDatabase, large: TestDatabase, folder: string) {
+  const [one, ten] = [openWorkspace(small, folder), openWorkspace(large, folder)];
+  const times = await inTurns(15, {
+    watermarks: () => timed(() => small.query(WATERMARKS)),
+    one: () => firstView(one),
+    ten: () => firstView(ten),
+  });
+  for (const each of [one, ten]) each.close();
+  return times;
+}
+
 export async function benchHealth(small: TestDatabase, large: TestDatabase, folder: string): Promise<Line[]> {
+  const first = await measureFirstViews(small, large, folder);
   const [one, ten] = [await measureHealth(small, folder, 5), await measureHealth(large, folder, 3)];
   return [
-    within('Sessions and their newest runs', one.early, one.watermarks, 0.25, '`GROUP BY`'),
-    within('The same at 10×', ten.early, one.early, 1.3, 'the line above (flat)'),
+    within('Sessions and their newest runs', first.one, first.watermarks, 0.25, '`GROUP BY`'),
+    within('The same at 10×', first.ten, first.one, 1.3, 'the line above (flat)'),
     within('`tidemark status`, the whole process', one.status, one.gaps, 1.5, 'the gap query'),
     within('The same at 10×', ten.status, ten.gaps, 1.5, 'the gap query'),
     within('Full health at 10×, against 1×', ten.full, one.full, 12, '(linear)'),
