@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
+import { openDatabase } from '../../src/db/open';
+import { sql } from '../../src/db/sql';
 import { preferredPort } from '../../src/demo/place';
 import { startCli } from '../support/cli';
 import { freshDir } from '../support/fresh';
@@ -120,6 +122,25 @@ test('connections do not disturb each other, and the server outlives its owners 
   await run.query('commit');
   await run.end();
   await expect.poll(() => answers(first.url), { interval: 2500 }).toBe(false);
+}, 300_000);
+
+test('writes that are sent together take effect together, from several connections and after an error', async () => {
+  const { url } = await serve(freshDir());
+  const [one, other] = [1, 2].map(() => openDatabase({ url }, '.', async () => undefined));
+  onTestFinished(() => [one, other].forEach((each) => each.close()));
+  await one.execute(sql`create table seen (k integer primary key)`);
+  const insert = (k: number) => ({ statement: sql`insert into seen values (${String(k)})` });
+  await Promise.all(
+    [one, other].map(async (database, id) => {
+      for (let k = id * 100 + 1; k <= id * 100 + 20; k++) {
+        await database.commitSteps(insert(k), insert(-k));
+        if (k % 7 > 0) continue;
+        const refused = database.commitSteps(insert(1000), insert(k), insert(1001));
+        await expect(refused).rejects.toMatchObject({ fault: 'duplicate' });
+      }
+    }),
+  );
+  expect(await one.query(sql`select count(*), sum(k) from seen`)).toEqual([['80', '0']]);
 }, 300_000);
 
 test('it never writes into a folder that is not a demo', async () => {
