@@ -7,6 +7,7 @@ import { SESSION_STATES, isTrouble, type SessionState } from '../../core/health'
 import { type Interval, boundsOf } from '../../core/interval';
 import { spellStale } from '../../core/pipeline';
 import { tried, Unread } from '../../core/read';
+import { verdictOn } from '../../core/stuck';
 import { compareText, firstLine } from '../../core/text';
 import { toSeconds } from '../../core/time';
 import { withDeadline } from '../../db/deadline';
@@ -221,7 +222,7 @@ async function causeOf(
 ): Promise<string | undefined> {
   const { state, spans, newest, active, stale, doubts, concerns } = health;
   const [stuck, newestStale] = [active.findLast((each) => each.stuck), stale.at(-1)];
-  if (state === 'stuck') return stuck && `It is stuck. ${stuck.reason}`;
+  if (state === 'stuck') return stuck && verdictOn(stuck);
   if (state === 'stale') return newestStale && `It is stale. ${spellStale(newestStale)}`;
   if (state !== 'failed') return doubts[0] ?? concerns.findLast((each) => each.state === state)?.text;
   const brief = spans.findLast((span) => span.state === 'failed')?.summary ?? newest[0]?.message;
