@@ -109,6 +109,7 @@ function cut(spans: Interval[], state: PlannedWindow['state'], grid: Grid | unde
 
 /** Cuts all of a span, but counts no excepted period: those go with the window after them, or else with the last. */
 function cutAround(span: Interval, grid: Grid, periods: number, zone?: string): Interval[] {
+  if (unskipped(span.start, zone) >= span.end) return [];
   const ends: Time[] = [];
   let held = 0;
   for (const part of expectedParts(span, grid, zone)) {

@@ -7,10 +7,10 @@ import { afterAll, expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse';
 import { sessionSettings } from '../../src/config/sessions';
 import { frontierOf } from '../../src/core/clock';
-import { inferGrid, parseEvery, periodsIn, spellPeriod, stepOnGrid } from '../../src/core/grid';
+import { inferGrid, lineAtOrBefore, parseEvery, periodsIn, spellPeriod, stepOnGrid } from '../../src/core/grid';
 import { planCatchUp } from '../../src/core/plan';
 import { gridOf } from '../../src/core/session';
-import { fromSeconds, parseTime, wallTime } from '../../src/core/time';
+import { addSeconds, fromSeconds, parseTime, unskipped, wallTime } from '../../src/core/time';
 
 const folder = mkdtempSync(join(tmpdir(), 'tidemark-schedule-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -65,6 +65,9 @@ test.each([
     ['03-06>03-07', '03-07>03-10', '03-10>03-11'],
   ],
   [{ every: '1d', except: ['sat', 'sun'] }, '2026-03-06', '2026-03-09', ['03-06>03-07']],
+  [{ every: '1d', except: ['sat', 'sun'] }, '2026-03-06', '2026-03-06', []],
+  [{ every: '1d', except: ['sat', 'sun'] }, '2026-03-07', '2026-03-09', []],
+  [{ every: '1d', except: ['sat', 'sun'] }, '2026-03-11', '2026-03-10', []],
   [{ every: '1d', except: '2026-03-04', periodsPerRun: 2 }, '2026-03-03', '2026-03-07', ['03-03>03-06', '03-06>03-07']],
 ])('%j from %s to %s', (session, from, to, windows) => expect(bounds(session, from, to)).toEqual(windows));
 
@@ -144,6 +147,29 @@ test('a catch-up around days off leaves no time out, and holds each working peri
       },
     ),
     { seed: 13, numRuns: 80 },
+  );
+});
+
+test('days off add no window: none is empty, and nothing is due after a catch-up', () => {
+  // From the day before a change of daylight saving, by half hours.
+  const times = fc
+    .oneof(fc.integer({ min: 50, max: 56 }), fc.nat(400))
+    .map((n) => addSeconds('2026-03-07 00:00:00', n * 1800));
+  const sessions = fc.record({
+    every: fc.constantFrom('30m', '1h', '1d', '1w', '0 9,21 * * *'),
+    except: fc.subarray(['wed', 'fri', 'sat', 'sun', '2026-03-10'], { minLength: 1 }),
+    periodsPerRun: fc.integer({ min: 1, max: 3 }),
+  });
+  const clocks = fc.record({ zone: fc.constantFrom(undefined, 'America/New_York'), discrete: fc.boolean() });
+  fc.assert(
+    fc.property(sessions, clocks, times, times, (session, more, start, now) => {
+      const cutting = { ...settingsOf(session), ...more };
+      const frontier = lineAtOrBefore(now, gridOf(cutting), more.zone);
+      const windows = planCatchUp(start, frontier, cutting);
+      expect(windows.filter((each) => unskipped(each.start, more.zone) >= each.end)).toEqual([]);
+      expect(planCatchUp(windows.at(-1)?.end ?? start, frontier, cutting)).toEqual([]);
+    }),
+    { seed: 13, numRuns: 1000 },
   );
 });
 
