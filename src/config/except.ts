@@ -1,12 +1,12 @@
 // A session's `except`: weekdays, dates, and files of them.
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { DAY } from '../core/duration';
 import { badConfig, messageOf } from '../core/errors';
 import type { DaysOff } from '../core/grid';
 import { LIMITS } from '../core/limits';
 import { firstLine } from '../core/text';
 import { parseTime, toSeconds } from '../core/time';
+import { projectPath } from './paths';
 
 type Day = { weekday: number } | { date: number };
 export type Exception = Day | { file: string };
@@ -135,7 +135,7 @@ const known = new WeakMap<object, { version: string; days: DaysOff }>();
 /** The days off, or the reason why a file of them cannot be read. Files are relative to `folder`. */
 export function readDaysOff(except: Exception | Exception[], folder: string): DaysOff | string {
   const listed = [except].flat();
-  const files = listed.flatMap((each) => ('file' in each ? resolve(folder, each.file) : []));
+  const files = listed.flatMap((each) => ('file' in each ? projectPath(folder, each.file) : []));
   try {
     const version = files.map(versionOf).join('\n');
     const last = known.get(except);

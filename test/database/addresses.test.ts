@@ -133,7 +133,7 @@ test.each<[string, string | RegExp, Record<string, string>?]>([
     : expect(tidemark(text)).resolves.toBe(fill(outcome)));
 });
 
-// Psql reads no JDBC URL, and knows sslrootcert=system only from version 16 on.
+// Psql reads no JDBC URL and no `~/`, and knows sslrootcert=system only from version 16 on.
 const JDBC = 'jdbc:postgresql://$PRIMARY/$DB?user=etl';
 test.each<[string, string | RegExp, Record<string, string>?]>([
   [`${JDBC}&currentSchema=ops&options=-c%20statement_timeout=90000`, usual('public 0', 'ops 90s')],
@@ -146,6 +146,7 @@ test.each<[string, string | RegExp, Record<string, string>?]>([
   [`${URL}?sslrootcert=system`, /TLS .*self.signed/],
   [`${URL}?sslrootcert=system`, USUAL, { SSL_CERT_FILE: '$CA' }],
   [`${URL}?sslrootcert=system&sslmode=require`, /Use verify-full/],
+  [`${URL}?sslmode=verify-ca&sslrootcert=~/.postgresql/root.crt`, USUAL, { ROOT: '$CA' }],
 ])('%s gives %s, with %j', async (text, outcome, variables = {}) => {
   setEnvironment(variables);
   await (outcome instanceof RegExp

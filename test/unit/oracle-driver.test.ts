@@ -71,6 +71,9 @@ test('an alias is found through configDir, TNS_ADMIN or the wallet', async () =>
   await expect(connect({ url })).rejects.toThrow('is not a known TNS alias');
   await expect(connect({ url, configDir: '.' }, folder)).rejects.toThrow('has no such service');
   await expect(connect({ url, wallet: '.' }, folder)).rejects.toThrow('has no such service');
+  vi.stubEnv('HOME', folder);
+  await expect(connect({ url, configDir: '~' })).rejects.toThrow('has no such service');
+  await expect(connect({ url, wallet: '~/' })).rejects.toThrow('has no such service');
   vi.stubEnv('TNS_ADMIN', folder);
   await expect(connect({ url })).rejects.toThrow('has no such service');
 });

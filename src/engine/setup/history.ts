@@ -1,7 +1,7 @@
 // Looking after a log's history: moving a folder's entries into a table, and removing old ones.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { declaredLinks } from '../../config/links';
+import { projectPath } from '../../config/paths';
 import { matchesPattern } from '../../config/sessions';
 import { badConfig, TidemarkError } from '../../core/errors';
 import { unseenFlight } from '../../core/health';
@@ -37,7 +37,7 @@ export async function shareHistory(
 ): Promise<Shared | undefined> {
   const table = log.sharedStore;
   if (!table) return undefined;
-  const folder = dir === undefined ? log.localStore : new FolderStore(resolve(log.folder, dir), log.name);
+  const folder = dir === undefined ? log.localStore : new FolderStore(projectPath(log.folder, dir), log.name);
   const shared = { log: log.name, from: folder.place, moved: 0, unreadable: 0 };
   if (!existsSync(folder.place)) return undefined;
   if (log.whyReadOnly && !dryRun) throw badConfig(log.whyReadOnly);

@@ -1,6 +1,6 @@
-import { resolve } from 'node:path';
 import type { JobConfig } from '../../config/job-schema';
 import type { Config } from '../../config/parse';
+import { projectPath } from '../../config/paths';
 import type { ConnectionConfig, LogConfig } from '../../config/schema';
 import { sessionConfig, sessionSettings, type SessionSettings } from '../../config/sessions';
 import { kept } from '../../core/collections';
@@ -64,7 +64,7 @@ export class Log {
     this.layout = layoutOf(name, config);
     this.clock = new DatabaseClock(this.database, config.timeZone);
     const { history = { dir: DEFAULT_HISTORY } } = config;
-    this.localStore = new FolderStore(resolve(this.folder, 'dir' in history ? history.dir : DEFAULT_HISTORY), name);
+    this.localStore = new FolderStore(projectPath(this.folder, 'dir' in history ? history.dir : DEFAULT_HISTORY), name);
     const identity = async () => (await this.tables()).main.facts.identity;
     this.sharedStore = 'table' in history ? new TableStore(this.database, history.table, identity) : undefined;
     this.history = new History(this.sharedStore ?? this.localStore, this.clock, this.sharedStore && this.localStore);

@@ -1,10 +1,10 @@
 import { readFile, stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { projectPath } from '../../config/paths';
 import { badConfig, messageOf } from '../../core/errors';
 import { LIMITS } from '../../core/limits';
 
 export async function readSqlFile(file: string, folder: string): Promise<string> {
-  const path = resolve(folder, file);
+  const path = projectPath(folder, file);
   const unreadable = (error: unknown): never => {
     throw badConfig(`The SQL file ${path} cannot be read: ${messageOf(error)}. Check the job's "file".`);
   };

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { JobConfig } from '../../../config/job-schema';
+import { projectPath } from '../../../config/paths';
 import { refuse, required } from '../../../core/answers';
 import type { Log } from '../../../engine/workspace/log';
 import { safeName } from '../../../jobs/load/file/place';
@@ -50,7 +50,7 @@ async function askSqlFile(wizard: Wizard, { log, session }: JobSubject, old: Job
     value: kept?.file ?? `jobs/${safeName(session)}.sql`,
     read(text) {
       if (!kept?.sql) return required(text);
-      const taken = text !== '' && existsSync(resolve(log.folder, text));
+      const taken = text !== '' && existsSync(projectPath(log.folder, text));
       return taken
         ? refuse(`${text} exists, and the SQL in tidemark.json would be lost. Name a new file, or none.`)
         : text;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { JobConfig } from '../../../config/job-schema';
+import { projectPath } from '../../../config/paths';
 import { messageOf, TidemarkError } from '../../../core/errors';
 import type { Setting } from '../../model/config-file';
 import type { JobAnswers, JobDraft, JobSubject } from './kinds';
@@ -41,7 +42,7 @@ function jobSettings(path: string[], job: JobDraft | undefined, old: JobConfig |
 export async function ensureSqlFile({ log, settings }: JobSubject, { job, rerunJob }: JobAnswers) {
   const [draft, old] = rerunJob ? [rerunJob, settings.rerunJob] : [job, settings.job];
   if (draft?.type !== 'sql' || typeof draft.file !== 'string') return undefined;
-  const path = resolve(log.folder, draft.file);
+  const path = projectPath(log.folder, draft.file);
   if (existsSync(path)) return { path, isTemplate: false };
   const inline = old?.type === 'sql' ? old.sql : undefined;
   try {

@@ -1,14 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { projectPath } from '../../../config/paths';
 import { systemCode } from '../../../core/errors';
 import type { Store } from './store';
 
 const HELD_MS = 30_000;
 
 export function localStore(base: string): Store {
-  const spell = (path: string) => resolve(base, path);
+  const spell = (path: string) => projectPath(base, path);
   return {
     spell,
 

@@ -1,6 +1,7 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { LoadJobConfig } from '../../../config/job-schema';
+import { projectPath } from '../../../config/paths';
 import { abortReason, messageOf, TidemarkError } from '../../../core/errors';
 import { spellInterval, type Interval } from '../../../core/interval';
 import { plural } from '../../../core/text';
@@ -49,7 +50,8 @@ function fileWriter(config: LoadJobConfig, setting: JobSetting): Writer {
     async check(source, windows) {
       chooseFields(config, source.columns, database.dialect);
       const folder = to.folder ?? dirname(to.file ?? '');
-      if (!/^s3:/i.test(folder)) checkFolder(resolve(setting.folder, folder), 'Mend that, or change "to" in the job.');
+      if (!/^s3:/i.test(folder))
+        checkFolder(projectPath(setting.folder, folder), 'Mend that, or change "to" in the job.');
       const lost = windows.length - new Set(windows.map(spotOf)).size;
       if (lost === 0) return [];
       const cause = `Each window replaces the one before in ${to.file ?? to.folder}, so the rows of ${lost} of these ${windows.length} windows will be gone at the end.`;
