@@ -12,6 +12,7 @@ function project(name: string, options: { folders: string[]; setups: string[]; s
       root,
       include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
       globalSetup: setups.map((setup) => `test/support/setup/${setup}.ts`),
+      setupFiles: name === 'unit' ? [] : ['test/support/setup/steady-hour.ts'],
       testTimeout: seconds * 1000,
       hookTimeout: seconds * 1000,
       expect: { poll: { timeout: 20_000, interval: 100 } },
@@ -48,7 +49,7 @@ export default defineConfig({
         serial: true,
       }),
       project('host', { folders: ['host'], setups: ['extension'], seconds: 300, serial: true }),
-      project('interop', { folders: ['interop'], setups: ['cli', 'postgres'], seconds: 600, serial: true }),
+      project('interop', { folders: ['interop'], setups: ['peers', 'cli', 'postgres'], seconds: 600, serial: true }),
     ],
   },
 });

@@ -88,12 +88,7 @@ export async function freshSite(options: SiteOptions = {}) {
   configure(options);
   onTestFinished(() => workspace.close());
 
-  // Tests count hours from now, so none may begin just before the hour turns.
-  let now = (await workspace!.log('nightly').clock.read()).now;
-  while (now.slice(14, 19) > '59:15') {
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    now = (await workspace!.log('nightly').clock.read()).now;
-  }
+  const { now } = await workspace!.log('nightly').clock.read();
   const hour = (offset: number) => addSeconds(`${now.slice(0, 13)}:00:00`, offset * 3600);
   const cell = (bound: Bound) =>
     typeof bound === 'number' ? compact(hour(bound)) : /^\d{4}-/.test(bound) ? compact(bound) : bound;
