@@ -71,8 +71,8 @@ function judge(facts: Omit<ActiveRun, 'stuck' | 'reason'>, stuckAfter: number): 
   if (odi?.ended) return [true, `ODI says that it has ended (${odi.status}).`];
   if (ageSeconds === undefined) return [true, 'Its row does not say when it started.'];
   return ageSeconds > stuckAfter
-    ? [true, `It is older than stuckAfter (${describeDuration(stuckAfter)}).`]
-    : [false, `It is younger than stuckAfter (${describeDuration(stuckAfter)}).`];
+    ? [true, `It is past its limit of ${describeDuration(stuckAfter)} (the setting stuckAfter).`]
+    : [false, `It is within its limit of ${describeDuration(stuckAfter)} (the setting stuckAfter).`];
 }
 
 /** What a person needs in order to decide whether a run is dead. */

@@ -21,7 +21,9 @@ test('a window log: ranked by minutes added, per period, with failures from hist
     { name: 'STEADY', runs: 4, meanSeconds: 75, failures: 0, change: 0, minutesAdded: 0 },
   ]);
   expect(json.notes).toEqual([expect.stringContaining('keeps no failed rows')]);
-  expect((await site.cli('stats', 'slower')).stdout).toMatch(/SLOWER +4 +1 +20% .* \+200% +\+4 min/);
+  expect((await site.cli('stats', 'slower')).stdout).toMatch(
+    /SLOWER +4 +1 +20% .* \+200% +\+4 min[^]*"Runs" counts done runs/,
+  );
 });
 
 test('an event log: a run that stands in both tables and in history counts once', async () => {

@@ -35,7 +35,7 @@ test('the four commands: Open Error, Rerun, Delete Stuck Row and Catch Up', asyn
   expect(await editor.dialog.count()).toBe(0);
 
   await editor.clickInline(/stuck .*usually 4 min/, 'Delete Stuck Row');
-  expect(await editor.preview()).toMatch(/older than stuckAfter.*\n.*usually 4 min[^]*does not stop a process/);
+  expect(await editor.preview()).toMatch(/past its limit of 60 min.*\n.*usually 4 min[^]*does not stop a process/);
   await editor.screenshot('delete-preview');
   await editor.dialogButton('Delete Stuck Row');
   await editor.notification('the stuck run is deleted');

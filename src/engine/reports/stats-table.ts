@@ -68,6 +68,7 @@ export const spellUnread = ({ unread }: StatisticsReport): string[] =>
 export function legendOf({ span, notes }: StatisticsReport): string[] {
   return [
     ...(span ? [`Only runs that started in ${spellDaySpan(span)}, on the log's clock.`] : []),
+    '"Runs" counts done runs. "Rate" is the share of failed runs among those that are done or failed.',
     `"Last ${RECENT_DAYS} d" and "Before" (the ${EARLIER_DAYS} days before those) are per period of data.`,
     `"Added" is what the change has cost over the last ${RECENT_DAYS} days.`,
     ...notes,
