@@ -54,7 +54,7 @@ export function paintMarks(state: State, marks: readonly Mark[], width: number):
 
 /** It points up from below the marks, and so covers none. */
 export function paintWatermark(x: number): SVGElement {
-  return svg('path', { class: 'watermark', d: `M${x} 28l4.5 7h-9z` });
+  return svg('path', { class: 'watermark', d: `M${x} ${BODIES.hatched.bottom}l4.5 7h-9z` });
 }
 
 /** The part of a run that is longer than usual. */

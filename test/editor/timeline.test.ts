@@ -251,6 +251,31 @@ test('the run-time tab names what made the night late', async () => {
   await frame.getByRole('img', { name: /^LEVEL: 10 min/ }).waitFor();
   await frame.getByRole('button', { name: 'The day before' }).click();
   await frame.getByText('No session took longer than usual.').waitFor();
+
+  await frame.getByRole('searchbox').fill('nothing');
+  await frame.locator('#run-time').getByText('No session matches "nothing".').waitFor();
+  await frame.getByRole('searchbox').fill('');
+  await frame.getByText('No session took longer than usual.').waitFor();
+});
+
+test('the watermark and the now line cover neither trouble nor a label of the axis', async () => {
+  const site = await freshSite({ sessions: { '*': { every: '1h', job: APPEND } } });
+  await withHole(site, 'RECENT', -2, -1);
+  const { frame } = await openTimeline(site, 'RECENT');
+  await frame.getByRole('button', { name: 'Week', exact: true }).click();
+  await frame.getByRole('button', { name: 'Week', exact: true, pressed: true }).waitFor();
+
+  const seen = await frame.locator('#coverage').evaluate((tab) => {
+    const box = (selector) => tab.querySelector(selector).getBoundingClientRect();
+    const [hole, now] = ['.row .mark.missing', '.row .now'].map((selector) => tab.querySelector(selector));
+    const labels = [...tab.querySelectorAll('.axis text:not([y="14"])')].map((each) => each.getBoundingClientRect());
+    return {
+      watermarkIsBelow: box('.row .watermark').top >= box('.row .mark.missing').bottom,
+      nowIsBehind: Boolean(now.compareDocumentPosition(hole) & Node.DOCUMENT_POSITION_FOLLOWING),
+      nowEndsAboveLabels: labels.length > 0 && labels.every(({ top }) => box('.axis .now').bottom <= top + 1),
+    };
+  });
+  expect(seen).toEqual({ watermarkIsBelow: true, nowIsBehind: true, nowEndsAboveLabels: true });
 });
 
 test('it shares the filter of the tree, and keeps its state when hidden and across a reload', async () => {
