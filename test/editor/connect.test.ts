@@ -23,7 +23,7 @@ test('Connect to a Database leads from an empty folder to a working tree', async
   const folder = freshDir({
     'tns/tnsnames.ora': `ERP = (DESCRIPTION=(ADDRESS=(PROTOCOL=tcp)(HOST=127.0.0.1)(PORT=${closedPort}))(CONNECT_DATA=(SERVICE_NAME=erp)))\n`,
   });
-  const editor = await freshEditor({ folder });
+  const editor = await freshEditor({ folder, env: { HOME: folder } });
   const wizard = wizardOf(editor);
   await editor.openSessions();
   await editor.sideBar.getByRole('button', { name: 'Connect to a Database' }).click();
@@ -38,6 +38,11 @@ test('Connect to a Database leads from an empty folder to a working tree', async
   await wizard.type('Password', 'secret');
   await wizard.shows(/Cannot reach ERP: NJS-503.*Check the host, the port/);
   await editor.screenshot('connect-oracle-closed');
+  await wizard.type('Folder', '~/tns');
+  await wizard.pick('Alias', 'ERP');
+  await wizard.type('User');
+  await wizard.type('Password');
+  await wizard.shows(/Cannot reach ERP: NJS-503/);
   await wizard.back();
   const descriptor = `(DESCRIPTION=(ADDRESS=(PROTOCOL=tcp)(HOST=127.0.0.1)(PORT=${closedPort}))(CONNECT_DATA=(SID=a)))`;
   const server = { Host: '127.0.0.1', Port: String(closedPort) };
@@ -252,6 +257,28 @@ test("a site's own tables connect with no JSON typed, and what is in doubt is as
     watermarktable: { writes: 'rows', layout: 'watermark', sessions: { '*': { lateAfter: '2d' } } },
     run_view: { writes: 'never', columns: { start: 'window_start', end: 'window_end' } },
   });
+});
+
+test('a Create Table that the database refuses leaves no log in the config', async () => {
+  const site = await freshSite();
+  const { name, password, port } = site.postgres;
+  await site.query(`create role ${name}_reader login password '${password}';
+    revoke create on schema public from public`);
+  const folder = freshDir();
+  const editor = await freshEditor({ folder });
+  const wizard = wizardOf(editor);
+  await editor.openSessions();
+  await editor.sideBar.getByRole('button', { name: 'Connect to a Database' }).click();
+  await wizard.pick('Connection', 'Paste a URL');
+  await wizard.type('URL', `postgres://${name}_reader@127.0.0.1:${port}/${name}?sslmode=disable`);
+  await wizard.type('Password', password);
+  await wizard.pick('Log', 'Create a new log table');
+  await wizard.type('New table', 'my_log');
+  await wizard.pick('Access', 'Development');
+  await editor.dialogButton('Create Table');
+  await editor.notification('permission denied');
+  await wizard.at('Access');
+  expect(existsSync(join(folder, 'tidemark.json'))).toBe(false);
 });
 
 test.each([

@@ -138,7 +138,11 @@ test('Skip Window, Set Watermark, Undo, Rerun a Range and Reset', async () => {
   await editor.contextMenu('HOLES', 'Set Watermark');
   await editor.typeInput('03/04/2026', 'It is loaded to');
   await editor.quickInput.getByText('Day and month are ambiguous').waitFor();
-  await editor.typeInput(site.hour(-1));
+  await editor.typeInput(site.hour(5));
+  // The future is refused before a reason is asked for.
+  await editor.notification('is in the future');
+  await editor.contextMenu('HOLES', 'Set Watermark');
+  await editor.typeInput(site.hour(-1), 'It is loaded to');
   await editor.typeInput('', 'Why is this skipped');
   await editor.dialogButton('Set Watermark');
   await editor.notification('the watermark is set');
@@ -265,4 +269,31 @@ test('an empty log leads to Set Up Job, and Set Watermark starts a session in it
   await editor.dialogButton('Set Watermark');
   await editor.row(/FIRST.*loaded to/).waitFor();
   expect(await site.rows('FIRST')).toEqual(['-3 -3 E']);
+});
+
+test("with only holes, Rerun All Failed offers them, and its dialog shows the job's SQL and not its comments", async () => {
+  const sql = `${'-- A remark.\n'.repeat(8)}/* Another\nremark. */\n${APPEND.sql}`;
+  const site = await freshSite({ sessions: { GAPPED: hourly({ type: 'sql', sql }) } });
+  await site.done('GAPPED', -4, -3);
+  await site.done('GAPPED', -1, 0);
+  const editor = await show(site, /GAPPED.*2 missing/);
+  await editor.runCommand('Tidemark: Rerun All Failed');
+  const preview = await editor.preview();
+  expect(preview).toContain('insert into target');
+  expect(preview).not.toContain('remark');
+  await editor.dialogButton('Rerun Failed and Missing');
+  await editor.notification('GAPPED: 2 windows loaded');
+  expect(await site.loaded('GAPPED')).toEqual(['-3 -2', '-2 -1']);
+});
+
+test('while the database is away, Open Error reads the history on this machine', async () => {
+  const site = await freshSite({ sessions: { CUT_OFF: hourly(FRAGILE) } });
+  await site.done('CUT_OFF', -3, -1);
+  await site.act(catchUp, 'CUT_OFF');
+  const editor = await show(site, /CUT_OFF.*1 failed/);
+  await editor.expand('CUT_OFF');
+  await site.postgres.drop();
+  await editor.row('Database unreachable').waitFor();
+  await editor.row('failed: division').click();
+  expect(await editor.document("this machine's history alone")).toContain('division by zero');
 });

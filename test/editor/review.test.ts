@@ -170,3 +170,19 @@ test('it passes axe-core and fits, in each theme, wide and at 500 px', async () 
     }
   }
 });
+
+test('a warning stands in the line of the session that it concerns', async () => {
+  const site = await freshSite({ sessions: { '*': hourly(APPEND) } });
+  for (const start of [-4, -2]) await site.done('HOLED', start, start + 1);
+  await site.done('WHOLE', -4, -1);
+  const { line, ...editor } = await open(site, 'WHOLE');
+  await editor.runCommand('Tidemark: Rerun a Range');
+  await editor.quickInput.getByRole('checkbox', { name: /Toggle all/ }).click();
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.quickPick('A span');
+  await editor.typeInput(site.hour(-3), 'From, as');
+  await editor.typeInput(site.hour(-2), 'Up to');
+  const warning = 'may load the same rows twice';
+  await line('WHOLE').locator('.warning', { hasText: warning }).waitFor();
+  expect(await line('HOLED').innerText()).not.toContain(warning);
+});

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { freshDir } from '../support/fresh';
 import { freshEditor } from '../support/fresh-editor';
 import { APPEND, fixture, freshSite } from '../support/site';
 import { configOf, configText, wizardOf } from '../support/wizard';
@@ -191,4 +192,25 @@ test('Set Up Job takes a session from no job to a run', async () => {
   await wizard.type('Period');
   await (await editor.notification('The job of S003')).getByRole('button', { name: 'Run' }).click();
   await expect.poll(() => site.query(`select ステータス from ETL_EventLog where イベントID = 'S003'`)).toEqual([['4']]);
+});
+
+test('Set Up Job keeps an offset that was typed, and moves SQL out of the config only into a new file', async () => {
+  const site = await freshSite({ sessions: { SHIFTED: { every: '1h', offset: '10m', job: APPEND } } });
+  await site.done('SHIFTED', -2, 0);
+  const home = freshDir({ 'taken.sql': 'select 1' });
+  const editor = await freshEditor({ folder: site.folder, env: { ...site.env, HOME: home } });
+  const wizard = wizardOf(editor);
+  await editor.openSessions();
+
+  await editor.contextMenu('SHIFTED', 'Set Up Job');
+  await wizard.pick('Job', 'SQL file');
+  await wizard.type('SQL file', '~/taken.sql');
+  await wizard.shows('the SQL in tidemark.json would be lost');
+  await wizard.type('SQL file', '~/new.sql');
+  await wizard.type('Period', '2h');
+  await editor.notification('The job of SHIFTED is saved');
+  const job = { type: 'sql', file: '~/new.sql' };
+  expect(configOf(site.folder).logs.nightly.sessions.SHIFTED).toEqual({ every: '2h', offset: '10m', job });
+  const files = ['taken.sql', 'new.sql'].map((name) => readFileSync(join(home, name), 'utf8'));
+  expect(files).toEqual(['select 1', `${APPEND.sql}\n`]);
 });
