@@ -132,6 +132,23 @@ test('a rerun shows as done when it commits, and offers the chain that it leaves
   expect([await site.loaded('FACT'), await site.loaded('AGG')]).toEqual([['-5 -4', '-4 -3'], ['-5 -4']]);
 });
 
+test('a warning stands in the line of the session that it concerns', async () => {
+  const site = await freshSite({ sessions: { '*': hourly(APPEND) } });
+  for (const start of [-4, -2]) await site.done('HOLED', start, start + 1);
+  await site.done('WHOLE', -4, -1);
+  const { line, ...editor } = await open(site, 'WHOLE');
+  await editor.runCommand('Tidemark: Rerun a Range');
+  await editor.quickInput.getByRole('checkbox', { name: /Toggle all/ }).click();
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.quickPick('A span');
+  await editor.typeInput(site.hour(-3), 'From, as');
+  await editor.typeInput(site.hour(-2), 'Up to');
+  const warning = 'may load the same rows twice';
+  await line('WHOLE').locator('.warning', { hasText: warning }).waitFor();
+  expect(await line('HOLED').innerText()).not.toContain(warning);
+});
+
+// This one is last, since it leaves the side bar hidden and the window narrow.
 test('it passes axe-core and fits, in each theme, wide and at 500 px', async () => {
   const names = ['서울', '부산'].map((city) => `일별_매출_집계_전국_지점별_상품_분류별_적재_${city}`);
   const site = await freshSite({ sessions: { '일별*': hourly(APPEND) } });
@@ -169,20 +186,4 @@ test('it passes axe-core and fits, in each theme, wide and at 500 px', async () 
       expect(faults, `${theme} at ${width}`).toEqual([]);
     }
   }
-});
-
-test('a warning stands in the line of the session that it concerns', async () => {
-  const site = await freshSite({ sessions: { '*': hourly(APPEND) } });
-  for (const start of [-4, -2]) await site.done('HOLED', start, start + 1);
-  await site.done('WHOLE', -4, -1);
-  const { line, ...editor } = await open(site, 'WHOLE');
-  await editor.runCommand('Tidemark: Rerun a Range');
-  await editor.quickInput.getByRole('checkbox', { name: /Toggle all/ }).click();
-  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await editor.quickPick('A span');
-  await editor.typeInput(site.hour(-3), 'From, as');
-  await editor.typeInput(site.hour(-2), 'Up to');
-  const warning = 'may load the same rows twice';
-  await line('WHOLE').locator('.warning', { hasText: warning }).waitFor();
-  expect(await line('HOLED').innerText()).not.toContain(warning);
 });
