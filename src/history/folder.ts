@@ -50,6 +50,7 @@ export class HistoryFolder {
   async locate(): Promise<void> {
     if (!this.owner || this.found?.recorded) return;
     this.found = await findHistoryFolder(this.history, this.owner);
+    if (this.owner.unsaved) return;
     if (this.found.recorded || !this.found.origin || !existsSync(this.location) || this.found.undecided.length > 0)
       return;
     try {

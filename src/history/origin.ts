@@ -33,6 +33,8 @@ export interface LogIdentity {
   readDatabaseInstanceId(): Promise<string | undefined>;
   /** The "sameDatabase" setting: for each earlier address, the user's answer to whether it is this same database. */
   sameDatabase: Record<string, boolean>;
+  /** The log's settings are only being tried, so no folder is recorded as this log's. */
+  unsaved?: boolean;
 }
 
 export interface HistoryFolderLookup {

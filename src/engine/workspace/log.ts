@@ -45,6 +45,7 @@ const DEFAULT_HISTORY_DIR = '.tidemark';
 export interface WorkspaceForLog {
   config: Config;
   heartbeatTiming: HeartbeatTiming;
+  unsaved: boolean;
   logs: Log[];
   log(name: string): Log;
   connection(name: string): ConnectionConfig;
@@ -102,9 +103,12 @@ export class Log {
     const formerFolders = truthyItems(formerRoots).flatMap((each) => (each === root ? [] : this.folderStoreAt(each)));
     const lastTable = new LastHistoryLocation(defaultRoot, name, 'table');
     this.history = new History(store, this.clock, {
-      folders: this.sharedStore ? [this.localStore] : formerFolders,
-      onFolderInUse: () => lastFolder.save(root === defaultRoot ? '' : root),
+      folders: this.sharedStore ? [this.localStore] : workspace.unsaved ? [] : formerFolders,
+      onFolderInUse: () => {
+        if (!workspace.unsaved) lastFolder.save(root === defaultRoot ? '' : root);
+      },
       importTable: async () => {
+        if (workspace.unsaved) return;
         const table = this.sharedStore?.location ?? '';
         const former = lastTable.name !== table && lastTable.name;
         if (former) await copyTableHistory(new TableHistoryStore(this.database, former, identity), this.localStore);
@@ -255,6 +259,7 @@ export class Log {
         async () => (instance && (await database.query(instance))[0]?.[0]) ?? undefined,
       ),
       sameDatabase: config.sameDatabase ?? {},
+      unsaved: this.workspace.unsaved,
     });
   }
 

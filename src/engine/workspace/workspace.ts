@@ -17,6 +17,8 @@ export interface WorkspaceOptions {
   heartbeatTiming?: HeartbeatTiming;
   /** If set, opens each database connection in place of the built-in drivers. */
   open?: (config: ConnectionConfig, name: string) => Database;
+  /** The config is not saved, so reading a log's history must neither move it nor record whose it is. */
+  unsaved?: boolean;
 }
 
 /** An opened tidemark.json, with its logs and connections. A database is connected only when it is first used. */
@@ -45,6 +47,10 @@ export class Workspace {
 
   get heartbeatTiming(): HeartbeatTiming {
     return this.options.heartbeatTiming ?? DEFAULT_HEARTBEAT_TIMING;
+  }
+
+  get unsaved(): boolean {
+    return this.options.unsaved ?? false;
   }
 
   log(name: string): Log {
