@@ -32,7 +32,9 @@ export interface CatalogQueries {
    * Returns the constraints on writing to the table, as rows of (kind, column, index):
    * - `('required', column)`: an INSERT must give a value;
    * - `('generated', column)`: an INSERT must give no value;
+   * - `('constant', column)`: its default is the same for each row, or `('varies', column)` if it may not be;
    * - `('key', column, index)`: a column of a unique index;
+   * - `('distinct-nulls')`: one NULL in a unique key keeps two rows apart;
    * - `('partition', column)`: a column of the partition key;
    * - `('fills')`: a trigger can set values in a new row;
    * - `('hook')`: a trigger, rule or policy can change what a write does.

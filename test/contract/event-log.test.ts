@@ -54,7 +54,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect(await site.perform(await propose(site, 'S001'))).toMatchObject([{ windows: [{ state: 'done', rows: 1 }] }]);
     const [row] = await latest(site, 'S001');
     expect(row).toEqual(['S001', '売上連携', '4', SLASHED, SLASHED, 'Done: 1 row']);
-    expect((await past(site, 'S001')).slice(3)).toEqual([row!.with(1, null)]);
+    expect((await past(site, 'S001')).slice(3)).toEqual([row]);
     expect((await site.health('S001')).state).toBe('healthy');
   });
 
@@ -86,7 +86,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
     const [outcome] = await site.perform(await site.plan(ACTIONS_BY_KIND['mark-failed'], health));
     expect((await past(site, 'S002')).at(-1)).toEqual([
       'S002',
-      null,
+      '在庫連携',
       '3',
       '2026/03/03 03:00:00',
       SLASHED,
@@ -104,6 +104,6 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect(started).toEqual(['S001', '売上連携', '2', SLASHED, '2026/03/03 02:04:10', 'Started']);
     await site.perform(await site.plan(recordAction, 'S001', { event: 'failed', message: `'); ${'失'.repeat(50)}` }));
     const message = `'); ${'失'.repeat(dialect === 'oracle' ? 32 : 50)}`;
-    expect((await past(site, 'S001')).at(-1)).toEqual(['S001', null, '3', started![3], SLASHED, message]);
+    expect((await past(site, 'S001')).at(-1)).toEqual(['S001', '売上連携', '3', started![3], SLASHED, message]);
   });
 });

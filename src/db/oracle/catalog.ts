@@ -73,6 +73,7 @@ const readableColumnsQuery: Sql = sql`
   where u.oracle_maintained = 'N' and c.table_name not like 'BIN$%'
   order by c.owner, c.table_name, c.column_id`;
 
+// SQL cannot search a default's text, which is a LONG. One that is shorter than SYSDATE is no clock and no sequence.
 const writeConstraintsQuery = (name: string[]): Sql => sql`
   select case when c.virtual_column = 'YES' or i.generation_type = 'ALWAYS' then 'generated' else 'required' end,
     c.column_name, null from ${resolvedTableSubquery(name)} t
@@ -80,6 +81,12 @@ const writeConstraintsQuery = (name: string[]): Sql => sql`
   left join all_tab_identity_cols i on i.owner = c.owner and i.table_name = c.table_name and i.column_name = c.column_name
   where c.virtual_column = 'YES' or i.generation_type = 'ALWAYS'
     or (c.nullable = 'N' and c.default_length is null and i.generation_type is null)
+  union all
+  select case when c.default_length < 7 and i.generation_type is null then 'constant' else 'varies' end,
+    c.column_name, null from ${resolvedTableSubquery(name)} t
+  join all_tab_cols c on c.owner = t.owner and c.table_name = t.table_name
+  left join all_tab_identity_cols i on i.owner = c.owner and i.table_name = c.table_name and i.column_name = c.column_name
+  where c.default_length is not null or i.generation_type is not null
   union all
   select 'key', c.column_name, i.index_name from ${resolvedTableSubquery(name)} t
   join all_indexes i on i.table_owner = t.owner and i.table_name = t.table_name

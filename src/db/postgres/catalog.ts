@@ -5,6 +5,10 @@ import { sql } from '../sql';
 /** SQL for the OID of the table with this name, or NULL if there is none. */
 export const tableOidSql = (name: string[]) => sql`to_regclass(${quoteIdentifier(...name).parts.join('')})`;
 
+// PostgreSQL has `attgenerated` only since 12 and `indnkeyatts` since 11, so neither can be named as a column.
+const isGeneratedSql = sql`(coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' or a.attidentity = 'a')`;
+const keyColumnCountSql = sql`cardinality(i.indoption::int2[])`;
+
 export const postgresCatalogQueries: CatalogQueries = {
   tableFactsQuery: (name) => sql`
     select 'name', n.nspname || '.' || c.relname
@@ -12,10 +16,10 @@ export const postgresCatalogQueries: CatalogQueries = {
     union all
     select 'view', null from pg_class where oid = ${tableOidSql(name)} and relkind in ('v', 'm')
     union all
-    select 'generated', attname::text from pg_attribute
-    where attrelid = ${tableOidSql(name)} and (attgenerated <> '' or attidentity = 'a')
+    select 'generated', attname::text from pg_attribute a
+    where attrelid = ${tableOidSql(name)} and ${isGeneratedSql}
     union all
-    select case when i.indisunique and i.indnkeyatts = 1 then 'unique' else 'index' end, a.attname::text
+    select case when i.indisunique and ${keyColumnCountSql} = 1 then 'unique' else 'index' end, a.attname::text
     from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
     where i.indrelid = ${tableOidSql(name)} and i.indisvalid and i.indpred is null`,
 
@@ -50,7 +54,7 @@ export const postgresCatalogQueries: CatalogQueries = {
     select i.indexrelid::text, a.attname::text
     from pg_index i cross join unnest(i.indkey) with ordinality k (attnum, place)
     left join pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum
-    where i.indrelid = ${tableOidSql(name)} and i.indisvalid and i.indpred is null and k.place <= i.indnkeyatts
+    where i.indrelid = ${tableOidSql(name)} and i.indisvalid and i.indpred is null and k.place <= ${keyColumnCountSql}
     order by 1, k.place`,
 
   tables: sql`
@@ -62,15 +66,22 @@ export const postgresCatalogQueries: CatalogQueries = {
     order by 1, 2, a.attnum`,
 
   writeConstraintsQuery: (name) => sql`
-    select case when attgenerated <> '' or attidentity = 'a' then 'generated' else 'required' end, attname::text, null
+    select case when ${isGeneratedSql} then 'generated' else 'required' end, attname::text, null
     from pg_attribute a join pg_type t on t.oid = a.atttypid
-    where attrelid = ${tableOidSql(name)} and attnum > 0 and not attisdropped and (attgenerated <> '' or attidentity = 'a'
+    where attrelid = ${tableOidSql(name)} and attnum > 0 and not attisdropped and (${isGeneratedSql}
       or (attnotnull and not atthasdef and attidentity = '' and t.typdefault is null))
+    union all
+    select case when attidentity <> '' or pg_get_expr(adbin, adrelid) ~* '\\w\\(|timestamp' then 'varies' else 'constant' end,
+      attname::text, null
+    from pg_attribute left join pg_attrdef on adrelid = attrelid and adnum = attnum
+    where attrelid = ${tableOidSql(name)} and (atthasdef or attidentity <> '')
+    union all
+    select 'distinct-nulls', null, null
     union all
     select 'key', a.attname::text, i.indexrelid::regclass::text
     from pg_index i cross join unnest(i.indkey) with ordinality k (attnum, place)
     left join pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum
-    where i.indrelid = ${tableOidSql(name)} and i.indisunique and i.indpred is null and k.place <= i.indnkeyatts
+    where i.indrelid = ${tableOidSql(name)} and i.indisunique and i.indpred is null and k.place <= ${keyColumnCountSql}
     union all
     select 'partition', a.attname::text, null
     from pg_partitioned_table p left join pg_attribute a on a.attrelid = p.partrelid and a.attnum = any (p.partattrs)

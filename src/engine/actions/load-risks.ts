@@ -19,6 +19,7 @@ import { resumesAtWatermark } from '../../logs/capabilities';
 import { inspectWithoutUpstream, type SessionReport } from '../health/inspect';
 import { refuseIfHistoryUncertain } from '../health/refusals';
 import type { SessionJob } from '../load/job';
+import { refuseUnfitPeriod } from '../load/period';
 import { describeWaitingWindows } from '../load/upstream';
 import { refuseIfQuestionOpen } from '../questions';
 import { isWrittenOnlyByTidemark } from '../questions/own-session';
@@ -32,6 +33,7 @@ import { Log } from '../workspace/log';
 export async function assessLoadRisks(log: Log, health: SessionReport, job: SessionJob, windows: PlannedWindow[]) {
   const writer = await log.getWriter();
   const pauseReason = job.logsItself ? undefined : await writer.checkWriteAllowed('load');
+  if (!job.logsItself) await refuseUnfitPeriod(log, health.session);
   const needsPause = windows.some((window) => isPastWatermark(health, window)) ? pauseReason : undefined;
   const again = windows.filter(({ state }) => state === 'done');
   await refuseIfQuestionOpen(log, health, job.definition, again.length > 0);

@@ -6,7 +6,7 @@ import { mergeDuplicateQuestions, type Question } from '../../core/messages/ques
 import { truthyItems } from '../../core/messages/text';
 import type { JobDefinition } from '../../jobs/job';
 import { hasWindows } from '../../logs/capabilities';
-import { whyGuardRowUnsupported } from '../../logs/write/guard/fit';
+import { listWriterOptions } from '../../logs/write/fit';
 import { Log } from '../workspace/log';
 import { findWindowBoundsQuestion, refuseMismatchedSqlBounds } from './bounds';
 import { findPartialLoadQuestion, findUnloggedLoadQuestion } from './history';
@@ -79,18 +79,20 @@ export async function refuseIfQuestionOpen(
 
 /**
  * Asks the user who writes the log table, which decides whether Tidemark may write to it. Undefined if the config sets
- * "writes", or if the kind of log leaves no choice, as with a view or a product's own table.
+ * "writes", or if the kind of log leaves no choice, as with a view, or a table that would refuse Tidemark's rows.
  */
 export async function findWhoWritesLogQuestion(log: Log, session: string): Promise<Question | undefined> {
-  const { main, runs } = await log.describeTables();
+  const tables = await log.describeTables();
+  const { main, runs } = tables;
   const { writes, product, guarded } = log.layout;
   if (writes ?? product ?? guarded ?? runs) return undefined;
-  if (!main.facts.isTable) return undefined;
+  const writers = (await listWriterOptions(tables)).flatMap(({ writer, refusal }) => (refusal ? [] : writer));
+  if (writers.length === 1) return undefined;
   const path = ['logs', log.name, 'writes'];
-  const guard = {
-    label: 'Only Tidemark, or a scheduler that waits while the newest row is running',
-    path,
-    value: 'guard',
+  const labels = {
+    never: 'A product or another team, so Tidemark must not',
+    rows: 'Our own jobs, so Tidemark may write the same rows',
+    guard: 'Only Tidemark, or a scheduler that waits while the newest row is running',
   };
   return {
     id: path.join('.'),
@@ -99,10 +101,6 @@ export async function findWhoWritesLogQuestion(log: Log, session: string): Promi
     sessions: [session],
     text: `Who writes ${main.facts.label}?`,
     evidence: 'Until that is stated, Tidemark only reads it, and keeps the results of reruns in its history.',
-    answers: [
-      { label: 'A product or another team, so Tidemark must not', path, value: 'never' },
-      { label: 'Our own jobs, so Tidemark may write the same rows', path, value: 'rows' },
-      ...(whyGuardRowUnsupported(main) ? [] : [guard]),
-    ],
+    answers: writers.map((value) => ({ label: labels[value], path, value })),
   };
 }

@@ -74,7 +74,6 @@ export class Log {
   readonly graceSeconds: number;
   readonly folder: string;
   private cachedTables: Promise<LogTables> | undefined;
-  private readonly knownRules = new WeakMap<LogTables, Promise<TableWriteRules>>();
   private readonly shared = new Map<string, unknown>();
 
   constructor(
@@ -266,16 +265,11 @@ export class Log {
   private async buildLogContext(): Promise<LogWriterContext> {
     const tables = await this.describeTables();
     const { name, clock, history, leases, graceSeconds } = this;
-    const rules = () => {
-      const known = getOrCreate(this.knownRules, tables, () => TableWriteRules.readFromCatalog(tables.main));
-      known.catch(() => this.knownRules.delete(tables));
-      return known;
-    };
     const heartbeatTiming = this.workspace.heartbeatTiming;
     return {
       name,
       tables,
-      readWriteRules: rules,
+      readWriteRules: () => TableWriteRules.of(tables.main),
       clock,
       history,
       leases,

@@ -1,5 +1,7 @@
-import { TidemarkError } from '../../core/messages/errors';
+import { getOrCreate, groupBy } from '../../core/collections';
+import { configError, TidemarkError } from '../../core/messages/errors';
 import { buttonOrCommandName } from '../../core/messages/front-end';
+import { listWithAnd } from '../../core/messages/text';
 import type { RawRowValues } from '../../core/model/run';
 import { Database, type Queryable } from '../../db/database';
 import { isDatabaseFault } from '../../db/driver';
@@ -9,6 +11,35 @@ import { LogTable } from '../mapping/table';
 
 export type WritePrivilege = 'INSERT' | 'UPDATE' | 'DELETE';
 
+export interface UniqueKey {
+  name: string;
+  /** A part that is an expression has the name ''. */
+  columns: string[];
+}
+
+/** Why a table cannot take a writer's rows. `remedy` is the change that would let it, with no full stop. */
+export interface Misfit {
+  cause: string;
+  remedy: string;
+}
+
+/** What a writer asks of a log's tables. The choice of a writer and the writer's own check both go by it. */
+export interface WriterNeeds {
+  misfit?: Misfit;
+  grants: [TableWriteRules, WritePrivilege[]][];
+}
+
+/** `log` is the log's name in the config. */
+export const describeMisfit = ({ cause, remedy }: Misfit, log: string): string =>
+  `${cause} ${remedy}, or set "writes": "never" in logs.${log}.`;
+
+export async function requireWriterNeeds({ misfit, grants }: WriterNeeds, log: string): Promise<void> {
+  if (misfit) throw configError(describeMisfit(misfit, log));
+  for (const [rules, privileges] of grants) await rules.requirePrivileges(privileges, log);
+}
+
+const rulesByTable = new WeakMap<LogTable, Promise<TableWriteRules>>();
+
 /** The constraints, triggers and privileges that affect writes to a table, read from the database catalog. */
 export class TableWriteRules {
   private constructor(
@@ -17,7 +48,14 @@ export class TableWriteRules {
     private readonly privileges: SqlRow[],
   ) {}
 
-  static async readFromCatalog(table: LogTable): Promise<TableWriteRules> {
+  /** The rules are read once for each description of a table. A read that fails is tried again. */
+  static of(table: LogTable): Promise<TableWriteRules> {
+    const rules = getOrCreate(rulesByTable, table, () => TableWriteRules.readFromCatalog(table));
+    rules.catch(() => rulesByTable.delete(table));
+    return rules;
+  }
+
+  private static async readFromCatalog(table: LogTable): Promise<TableWriteRules> {
     const { database, facts } = table;
     const name = parseSqlName(facts.label, database.dialect);
     const { catalog } = database.dialect;
@@ -28,16 +66,34 @@ export class TableWriteRules {
     return new TableWriteRules(table, known, privileges);
   }
 
-  /** The required columns that the log's mapping does not cover. */
-  get unmappedRequiredColumns(): string[] {
-    return this.missingRequiredColumns(this.table.mapped.map(({ name }) => name));
+  /** Whether an INSERT must give the column a value. Never so if the table has a trigger, which might fill it in. */
+  isRequired(column: string): boolean {
+    return !this.hasCatalogFact('fills') && this.columnsWithCatalogFact('required').includes(column);
   }
 
-  /** The required columns missing from `given`. Empty if the table has a trigger, which might fill them in. */
-  missingRequiredColumns(given: string[]): string[] {
-    return this.hasCatalogFact('fills')
-      ? []
-      : this.columnsWithCatalogFact('required').filter((column) => !given.includes(column));
+  /** Names the required columns that an INSERT of `given` would leave empty. Undefined if there are none. */
+  findUnfilledColumns(given: string[]): Misfit | undefined {
+    const missing = this.columnsWithCatalogFact('required').filter(
+      (column) => this.isRequired(column) && !given.includes(column),
+    );
+    if (missing.length === 0) return undefined;
+    return {
+      cause: `A new row of ${this.table.facts.label} needs ${listWithAnd(missing)}, for which Tidemark has no value.`,
+      remedy: missing.length === 1 ? 'Give it a default' : 'Give them a default',
+    };
+  }
+
+  /** Whether the table may give the column another value in each new row: from a sequence, a clock or a trigger. */
+  differsByDefault(column: string): boolean {
+    const kinds = ['generated', 'varies'];
+    return this.hasCatalogFact('fills') || kinds.some((kind) => this.columnsWithCatalogFact(kind).includes(column));
+  }
+
+  /** Whether two new rows that agree in all else may still differ in a key, through its columns that are left `unset`. */
+  keepsRowsApart(unset: string[], key: string[]): boolean {
+    if (unset.some((column) => column === '' || this.differsByDefault(column))) return true;
+    const nulls = unset.filter((column) => !this.columnsWithCatalogFact('constant').includes(column));
+    return nulls.length >= (this.hasCatalogFact('distinct-nulls') ? 1 : key.length);
   }
 
   /** Whether the table has a trigger, a rule or a row security policy, any of which can change what a write does. */
@@ -55,21 +111,28 @@ export class TableWriteRules {
 
   /** Whether a unique index allows only one row for each combination of values in these columns. */
   hasUniqueIndexOn(columns: string[]): boolean {
-    return this.findUniqueIndexOn(columns) !== undefined;
+    return this.uniqueKeys.some((key) => key.columns.every((column) => columns.includes(column)));
   }
 
-  /** The name of a unique index whose columns are all among `columns`. */
-  findUniqueIndexOn(columns: string[]): string | undefined {
-    const keys = this.facts.filter(([kind]) => kind === 'key');
-    const covered = (index: SqlRow[number] | undefined) =>
-      keys.every(([, column, each]) => each !== index || columns.includes(column ?? ''));
-    return keys.find(([, , index]) => covered(index))?.[2] ?? undefined;
+  get uniqueKeys(): UniqueKey[] {
+    const parts = this.facts.filter(([kind]) => kind === 'key');
+    return [...groupBy(parts, ([, , index]) => index ?? '')].map(([name, rows]) => ({
+      name,
+      columns: rows.map(([, column]) => column ?? ''),
+    }));
   }
 
   /** Removes the generated columns from a row, because an INSERT may not set them. */
   withoutGeneratedColumns(cells: RawRowValues): RawRowValues {
     const generated = this.columnsWithCatalogFact('generated');
     return Object.fromEntries(Object.entries(cells).filter(([column]) => !generated.includes(column)));
+  }
+
+  /** Names the privileges that the catalog does not show the login to hold. Undefined if it holds them all. */
+  whyPrivilegesLack(privileges: WritePrivilege[]): string | undefined {
+    const missing = this.missingPrivileges(privileges);
+    const { database, facts } = this.table;
+    return missing.length > 0 ? `${database.label} lacks ${missing.join(', ')} on ${facts.label}.` : undefined;
   }
 
   missingPrivileges(privileges: WritePrivilege[]): WritePrivilege[] {

@@ -1,37 +1,44 @@
 import type { LogLayout } from '../mapping/layout';
-import { whyGuardRowUnsupported } from './guard/fit';
+import { whyTableIsNeverWritten } from './fit';
+import { findColumnsGuardLeavesEmpty, guardWriterNeeds, whyGuardRowUnsupported } from './guard/fit';
 import { createGuardWriter } from './guard/writer';
 import { createHistoryOnlyWriter } from './never/writer';
+import { rowsWriterNeeds } from './rows/fit';
 import { createRowsWriter } from './rows/writer';
-import type { WritePrivilege } from './table-rules';
+import { describeMisfit, type WritePrivilege } from './table-rules';
 import { forbidWrites, ALL_WRITE_KINDS, type LogWriterContext, type LogWriter } from './writer';
 
-const WRITER_FACTORIES = { guard: createGuardWriter, rows: createRowsWriter, never: createHistoryOnlyWriter };
+const TABLE_WRITERS = {
+  guard: { create: createGuardWriter, needs: guardWriterNeeds },
+  rows: { create: createRowsWriter, needs: rowsWriterNeeds },
+};
 
 /** Creates the writer that the log's `writes` setting names or, without one, the default for its preset and table. */
 export async function createLogWriter(logContext: LogWriterContext): Promise<LogWriter> {
-  const { main, runs } = logContext.tables;
-  const { writes, product } = main.layout;
-  const whyReadOnly = product
-    ? `${main.facts.label} belongs to ${product}, so Tidemark never writes it.`
-    : !main.facts.isTable && `A view or a SELECT cannot be written, and ${main.facts.label} is one.`;
-  if (whyReadOnly && writes && writes !== 'never') {
-    return {
-      ...createHistoryOnlyWriter(logContext),
-      restrictions: forbidWrites(
-        `${whyReadOnly} Set "writes": "never" in logs.${logContext.name}.`,
-        ...ALL_WRITE_KINDS,
-      ),
-    };
+  const { tables, name } = logContext;
+  const whyReadOnly = whyTableIsNeverWritten(tables.main);
+  if (whyReadOnly) {
+    const writer = createHistoryOnlyWriter(logContext);
+    if ((tables.main.layout.writes ?? 'never') === 'never') return writer;
+    const refusal = `${whyReadOnly} Set "writes": "never" in logs.${name}.`;
+    return { ...writer, restrictions: forbidWrites(refusal, ...ALL_WRITE_KINDS) };
   }
-  if (whyReadOnly || writes) return WRITER_FACTORIES[writes ?? 'never'](logContext);
-  if (runs) return createRowsWriter(logContext);
+  const writes = tables.main.layout.writes ?? (await chooseDefaultWriter(logContext));
+  if (writes === 'never') return createHistoryOnlyWriter(logContext, !(await rowsWriterNeeds(tables)).misfit);
+
+  const { create, needs } = TABLE_WRITERS[writes];
+  const writer = create(logContext);
+  const { misfit } = await needs(tables);
+  const unfit = forbidWrites(misfit && describeMisfit(misfit, name), 'load');
+  return { ...writer, restrictions: { ...unfit, ...writer.restrictions } };
+}
+
+async function chooseDefaultWriter({ tables: { main, runs }, readWriteRules }: LogWriterContext) {
+  if (runs) return 'rows';
   // By default, do not write to a table that has required columns for which Tidemark has no values.
   const takesGuard =
-    main.layout.guarded &&
-    !whyGuardRowUnsupported(main) &&
-    (await logContext.readWriteRules()).unmappedRequiredColumns.length === 0;
-  return takesGuard ? createGuardWriter(logContext) : createHistoryOnlyWriter(logContext);
+    main.layout.guarded && !whyGuardRowUnsupported(main) && !findColumnsGuardLeavesEmpty(main, await readWriteRules());
+  return takesGuard ? 'guard' : 'never';
 }
 
 /** The privileges needed to write a log's table, judged from its settings alone, without querying the database. */

@@ -1,9 +1,12 @@
 import { weekdaysNeverLoaded } from '../../../core/health/coverage';
-import { formatDuration } from '../../../core/time/duration';
-import { floorToPeriodStart, parseEverySetting, formatPeriod } from '../../../core/time/grid';
+import { throwUsageError } from '../../../core/messages/answers';
+import { formatDuration, HOUR } from '../../../core/time/duration';
+import { floorToPeriodStart, parseEverySetting, formatPeriod, type Period } from '../../../core/time/grid';
 import { listWithAnd } from '../../../core/messages/text';
 import { parseTime, startOfDay, type Timestamp } from '../../../core/time/time';
 import type { SessionReport } from '../../../engine/health/inspect';
+import type { LogTable } from '../../../logs/mapping/table';
+import { whyPeriodDoesNotFit, whyScheduleDoesNotFit } from '../../../logs/write/fit';
 import type { Wizard } from '../wizard';
 import type { JobAnswers, JobSetupContext } from './kinds';
 
@@ -14,7 +17,7 @@ export async function askSchedule(
   wizard: Wizard,
   { settings, takesBounds }: JobSetupContext,
   { job, every: suggestedPeriod }: JobAnswers,
-  { health, now }: { health: SessionReport; now: Timestamp },
+  { health, now, table }: { health: SessionReport; now: Timestamp; table: LogTable },
 ): Promise<ScheduleAnswers> {
   // Suggest the period inferred from the log only for a session that loads time windows. Other sessions need no saved
   // period, as their schedule is inferred from past runs.
@@ -26,12 +29,12 @@ export async function askSchedule(
     ? `The log suggests ${known}, shifted by ${formatDuration(offset)}.`
     : `The log suggests ${known}.`;
   const inferredHint = guessed ? ` ${suggestion}` : '';
-  const every = await askPeriod(
-    wizard,
-    takesBounds,
-    known ?? (takesBounds ? (suggestedPeriod ?? '1h') : undefined),
-    inferredHint,
-  );
+  const whyUnfit = (period: Period | 'run') =>
+    whyScheduleDoesNotFit(table, period === 'run' ? period : { period, offset: 0 });
+  const fitting = [known, suggestedPeriod, '1h', '1d'].find((each) => each && !whyUnfit(parseEverySetting(each)));
+  const every = await (takesBounds
+    ? askPeriod(wizard, `${describeWindowLengths(table)}${inferredHint}`, fitting, whyUnfit)
+    : askPeriod(wizard, HOW_OFTEN, known));
   // If the user changes the period, keep an offset that is set in the config. Drop an inferred offset, because it was
   // inferred for the old period.
   const typed = typeof settings.grid === 'object' && every !== undefined && every !== 'run';
@@ -55,20 +58,31 @@ export async function askSchedule(
   return firstStart === settings.firstStart ? answers : { ...answers, firstStart };
 }
 
+const HOW_OFTEN =
+  'How often should it start, such as 1h, 1d or the cron expression 0 6 * * 1-5? After that it is late. Leave it empty to go by the schedule that the log shows.';
+
+function describeWindowLengths(table: LogTable): string {
+  if (!whyScheduleDoesNotFit(table, 'run'))
+    return 'How long is one window: 15m, 1h, 1d, 1w, 1mo, 3mo, 6mo, 1y, or a cron expression such as 0 6 * * 1-5? With "run", each run loads all that is new.';
+  const lengths = [HOUR / 4, HOUR, 24 * HOUR].filter((seconds) => !whyPeriodDoesNotFit(table, seconds));
+  return `How long is one window: ${lengths.map((each) => formatDuration(each)).join(', ')}, 1w, 1mo, 3mo, 6mo, 1y, or a cron expression such as 0 0 * * 1-5?`;
+}
+
+/** `whyUnfit` is given for a session that loads windows, which must have a period that its log can hold. */
 function askPeriod(
   wizard: Wizard,
-  takesBounds: boolean,
+  prompt: string,
   value: string | undefined,
-  inferredHint: string,
+  whyUnfit?: (period: Period | 'run') => string | undefined,
 ): Promise<string | undefined> {
   return wizard.text('Period', {
-    prompt: takesBounds
-      ? `How long is one window: 15m, 1h, 1d, 1w, 1mo, 3mo, 6mo, 1y, or a cron expression such as 0 6 * * 1-5? With "run", each run loads all that is new.${inferredHint}`
-      : 'How often should it start, such as 1h, 1d or the cron expression 0 6 * * 1-5? After that it is late. Leave it empty to go by the schedule that the log shows.',
+    prompt,
     value,
     read(text) {
-      if (!text && !takesBounds) return undefined;
+      if (!text && !whyUnfit) return undefined;
       const period = parseEverySetting(text);
+      const refusal = whyUnfit?.(period);
+      if (refusal) throwUsageError(refusal);
       return period === 'run' ? period : formatPeriod(period);
     },
   });

@@ -1,8 +1,8 @@
-import { configError } from '../../../core/messages/errors';
 import { truthyItems } from '../../../core/messages/text';
+import type { LogTables } from '../../mapping/describe';
 import type { LogField } from '../../mapping/fields';
 import { LogTable } from '../../mapping/table';
-import { TableWriteRules } from '../table-rules';
+import { TableWriteRules, type Misfit, type WriterNeeds } from '../table-rules';
 import type { LogWriterContext } from '../writer';
 
 const FIELDS_REQUIRED_FOR_GUARD_ROW: LogField[] = ['runId', 'startedAt', 'endedAt'];
@@ -41,15 +41,33 @@ export function whySchedulerCannotBePaused({ tables, graceSeconds }: LogWriterCo
   return `The code ${stronger} sorts after the running code ${guardCode}, so Tidemark's running row does not hold the scheduler back.`;
 }
 
+export async function guardWriterNeeds({ main }: LogTables): Promise<WriterNeeds> {
+  const unsupported = whyGuardRowUnsupported(main);
+  if (unsupported) return { misfit: { cause: unsupported, remedy: 'Set "writes": "rows"' }, grants: [] };
+  const rules = await TableWriteRules.of(main);
+  return {
+    misfit: findColumnsGuardLeavesEmpty(main, rules) ?? findKeyWithoutRoom(main, rules),
+    grants: [[rules, ['INSERT', 'UPDATE', 'DELETE']]],
+  };
+}
+
+export const findColumnsGuardLeavesEmpty = ({ mapped }: LogTable, rules: TableWriteRules): Misfit | undefined =>
+  rules.findUnfilledColumns(mapped.map(({ name }) => name));
+
 /**
- * Throws if the table has a unique index on (session, end). The running row by which Tidemark pauses the scheduler has
- * the same end as the newest done row, so that index would always reject it.
+ * The running row by which Tidemark pauses the scheduler has the same end as the newest done row, so a unique index on
+ * (session, end) would always reject it. So would one that adds a column which is the same in every row of Tidemark's.
  */
-export function rejectUniqueIndexOnEnd({ tables: { main }, name }: LogWriterContext, rules: TableWriteRules): void {
-  const key = truthyItems([main.fields.session?.name, main.column('end').name]);
-  const index = rules.findUniqueIndexOn(key);
-  if (!index) return;
-  throw configError(
-    `The unique index ${index} of ${main.facts.label} allows one row for each ${key.join(', ')}, and Tidemark's running row needs a second. Add ${main.column('start').name} to that index, or set "writes": "rows" in logs.${name}.`,
+function findKeyWithoutRoom(table: LogTable, rules: TableWriteRules): Misfit | undefined {
+  const shared = truthyItems([table.fields.session?.name, table.column('end').name]);
+  const key = rules.uniqueKeys.find(({ columns }) => {
+    const others = columns.filter((name) => !shared.includes(name));
+    return !table.mapped.some(({ name }) => others.includes(name)) && !rules.keepsRowsApart(others, columns);
+  });
+  return (
+    key && {
+      cause: `The unique index ${key.name} of ${table.facts.label} allows one row for each ${key.columns.join(', ')}, and Tidemark's running row needs a second.`,
+      remedy: `Add ${table.column('start').name} to that index, or set "writes": "rows"`,
+    }
   );
 }

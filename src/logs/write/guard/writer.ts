@@ -1,7 +1,7 @@
-import { configError, toErrorInfo } from '../../../core/messages/errors';
-import { listWithAnd } from '../../../core/messages/text';
+import { toErrorInfo } from '../../../core/messages/errors';
 import { laterOf, type Time } from '../../../core/time/time';
 import { requireStatusCode } from '../codes';
+import { requireWriterNeeds } from '../table-rules';
 import {
   forbidWrites,
   ALL_WRITE_KINDS,
@@ -13,12 +13,7 @@ import {
 } from '../writer';
 import { applyRepairUnderGuard } from './change-rows';
 import { GuardedWindowAttempt } from './claim';
-import {
-  hasExternalScheduler,
-  rejectUniqueIndexOnEnd,
-  whyGuardRowUnsupported,
-  whySchedulerCannotBePaused,
-} from './fit';
+import { guardWriterNeeds, hasExternalScheduler, whyGuardRowUnsupported, whySchedulerCannotBePaused } from './fit';
 import { SchedulerGuardRow, releaseGuardRow } from './guard';
 import { planRepairRowChanges } from './repair-rows';
 import { repairStuckRun } from './stuck';
@@ -76,14 +71,7 @@ async function checkTableAllowsWrite(logContext: LogWriterContext, write: WriteK
   const rules = await logContext.readWriteRules();
   if (write === 'mark-done') return rules.requirePrivileges(['UPDATE'], name).then(() => undefined);
   if (write === 'load' || write === 'skip' || write === 'set-watermark') requireStatusCode(tables, 'done');
-  const { unmappedRequiredColumns } = rules;
-  if (unmappedRequiredColumns.length > 0) {
-    throw configError(
-      `A new row of ${tables.main.facts.label} needs ${listWithAnd(unmappedRequiredColumns)}, for which Tidemark has no value. Set "writes": "never" in logs.${name}.`,
-    );
-  }
-  await rules.requirePrivileges(['INSERT', 'UPDATE', 'DELETE'], name);
-  rejectUniqueIndexOnEnd(logContext, rules);
+  await requireWriterNeeds(await guardWriterNeeds(tables), name);
   return whySchedulerCannotBePaused(logContext);
 }
 

@@ -8,13 +8,13 @@ import type { LogRepair, LogWriterContext, SessionRunContext, LogWriter } from '
 
 /**
  * The writer for `"writes": "never"`. It leaves the log table alone, and records runs and repairs in Tidemark's
- * history, whose entries are shown in place of the rows that they override.
+ * history, whose entries are shown in place of the rows that they override. `takesRows` says that the table could take
+ * `"writes": "rows"`, which a refusal then advises.
  */
-export function createHistoryOnlyWriter(logContext: LogWriterContext): LogWriter {
+export function createHistoryOnlyWriter(logContext: LogWriterContext, takesRows = false): LogWriter {
   const { main } = logContext.tables;
   const { label } = main.facts;
-  const orRows =
-    main.facts.isTable && !main.layout.product ? ` Or set "writes": "rows" in logs.${logContext.name}.` : '';
+  const orRows = takesRows ? ` Or set "writes": "rows" in logs.${logContext.name}.` : '';
   return {
     restrictions: {
       'catch-up': `Tidemark does not write ${label}, so catching up is its scheduler's business. Give the session a job with "logsItself" that starts the scheduler.${orRows}`,

@@ -1,17 +1,16 @@
-import { configError } from '../../../core/messages/errors';
 import { cutAtPeriodBoundaries } from '../../../core/time/grid';
 import type { RowChange } from '../../../core/model/history';
 import type { Interval } from '../../../core/time/interval';
-import { isDoneOrSkipped, type Run } from '../../../core/model/run';
-import { listWithAnd } from '../../../core/messages/text';
+import { isDoneOrSkipped, type RawRowValues, type Run } from '../../../core/model/run';
 import { truncateToSecond, type Timestamp } from '../../../core/time/time';
-import type { LogField } from '../../mapping/fields';
+import { joinSql, sql } from '../../../db/sql';
 import type { LogTable, LogFieldValues } from '../../mapping/table';
 import { oldestAttemptFirstComparator, latestFinishedAttempt, wouldNewRowBeLatestAttempt } from '../../read/attempts';
 import { requireStatusCode } from '../codes';
 import { planStuckRowChanges } from '../stuck-rows';
-import type { WritePrivilege } from '../table-rules';
+import { requireWriterNeeds } from '../table-rules';
 import { forbidWrites, type LogWriterContext, type LogRepair, type WriteKind } from '../writer';
+import { allowsOneRowPerWindow, findAttemptNumber, hasStatusCodeFor, rowsWriterNeeds } from './fit';
 import type { LogRowFormat, RunRowChanges } from './row-format';
 
 /** How to write a log table that has one row per attempt or, if its unique key requires it, one row per window. */
@@ -50,40 +49,12 @@ export function createRowPerAttemptFormat(logContext: LogWriterContext): LogRowF
 
 async function checkTableAllowsWrite(logContext: LogWriterContext, write: WriteKind): Promise<void> {
   const { tables, name } = logContext;
-  const { main } = tables;
-  const { label } = main.facts;
   const rules = await logContext.readWriteRules();
   if (write === 'delete-stuck') return rules.requirePrivileges(['DELETE'], name);
   if (write === 'mark-done' || write === 'mark-failed') return rules.requirePrivileges(['UPDATE'], name);
   if (write === 'undo') return;
   requireStatusCode(tables, 'done');
-  // The fields that Tidemark's INSERT leaves empty. The table generates the run number, and a running row has no end
-  // time, row count or message yet.
-  const absent: LogField[] = [
-    'runId',
-    'title',
-    ...(hasStatusCodeFor(main, 'running') && write !== 'skip' ? (['endedAt', 'rows', 'message'] as const) : []),
-  ];
-  const given = Object.entries(main.fields).flatMap(([field, column]) =>
-    absent.includes(field as LogField) ? [] : column.name,
-  );
-  const missingRequiredColumns = rules.missingRequiredColumns(given);
-  if (missingRequiredColumns.length > 0) {
-    const advice =
-      missingRequiredColumns.length === 1
-        ? `Give it a default, or set "writes": "never" in logs.${name}.`
-        : `Give them a default, or set "writes": "never" in logs.${name}.`;
-    throw configError(
-      `A new row of ${label} needs ${listWithAnd(missingRequiredColumns)}, for which Tidemark has no value. ${advice}`,
-    );
-  }
-  const afterwards: WritePrivilege[] =
-    hasStatusCodeFor(main, 'running') && write !== 'skip'
-      ? hasStatusCodeFor(main, 'failed')
-        ? ['UPDATE']
-        : ['UPDATE', 'DELETE']
-      : [];
-  await rules.requirePrivileges(['INSERT', ...afterwards], name);
+  await requireWriterNeeds(await rowsWriterNeeds(tables, write === 'skip'), name);
 }
 
 async function planRunRowChanges(
@@ -95,8 +66,9 @@ async function planRunRowChanges(
   const { tables } = logContext;
   const { main } = tables;
   const old = await findRowToUpdate(logContext, session, window);
+  // A window that the table cannot hold is refused here, before the job starts.
+  const key = await readKeyOfNewRow(logContext, session, window);
   const fresh = {
-    ...(old ? {} : sessionAndWindowValues(main, session, window)),
     startedAt,
     endedAt: null,
     message: null,
@@ -106,7 +78,7 @@ async function planRunRowChanges(
   const keepsRow = old !== undefined && window !== undefined && isDoneOrSkipped(old);
   const begin =
     hasStatusCodeFor(main, 'running') && !keepsRow
-      ? buildUpsertChange(main, old, { ...fresh, status: requireStatusCode(tables, 'running') })
+      ? buildUpsertChange(main, old, { ...fresh, status: requireStatusCode(tables, 'running') }, key)
       : undefined;
   return {
     begin,
@@ -118,7 +90,7 @@ async function planRunRowChanges(
       return [
         running
           ? buildUpsertChange(main, running, ended)
-          : buildUpsertChange(main, old, { ...fresh, ...withoutNulls(ended) }),
+          : buildUpsertChange(main, old, { ...fresh, ...withoutNulls(ended) }, key),
       ];
     },
   };
@@ -146,9 +118,7 @@ async function planSkipRowChanges(
   const changes: RowChange[] = [];
   for (const window of windows) {
     const old = await findRowToUpdate(logContext, session, window);
-    changes.push(
-      buildUpsertChange(main, old, old ? skipped : { ...sessionAndWindowValues(main, session, window), ...skipped }),
-    );
+    changes.push(buildUpsertChange(main, old, skipped, await readKeyOfNewRow(logContext, session, window)));
   }
   return changes;
 }
@@ -165,32 +135,43 @@ async function findRowToUpdate(
   const { main } = logContext.tables;
   const rows = () =>
     main.selectAllColumns(window ? main.matchesWindowSql(session, window) : main.sessionFilterSql(session));
-  if (
-    (await logContext.readWriteRules()).hasUniqueIndexOn(
-      Object.keys(main.fieldValuesToCells(sessionAndWindowValues(main, session, window))),
-    )
-  )
-    return (await rows())[0];
+  if (allowsOneRowPerWindow(main, await logContext.readWriteRules())) return (await rows())[0];
   if (wouldNewRowBeLatestAttempt(main)) return undefined;
   const last = latestFinishedAttempt((await rows()).toSorted(oldestAttemptFirstComparator(main)));
   return last && (isDoneOrSkipped(last) || last.runId !== null) ? last : undefined;
 }
 
-/** The change that updates `row` with `values`, or inserts them if there is no row. */
-function buildUpsertChange(table: LogTable, row: Run | undefined, values: LogFieldValues): RowChange {
+/** The cells that name a new attempt: its session, its window and, if the table's key counts attempts, its number. */
+async function readKeyOfNewRow(
+  { tables: { main }, readWriteRules }: LogWriterContext,
+  session: string,
+  window: Interval | undefined,
+): Promise<RawRowValues> {
+  const cells = main.fieldValuesToCells({ session, ...(window && main.fieldValuesForWindow(window, session)) });
+  const attempt = findAttemptNumber(main, await readWriteRules());
+  if (!attempt) return cells;
+  const { column, within } = attempt;
+  const same = main.mapped.flatMap((each) =>
+    within.includes(each.name) ? each.equalsSql(cells[each.name] ?? null) : [],
+  );
+  const next = column.castToTextSql(sql`(coalesce(max(${column.ref}), 0) + 1)`);
+  const [row] = await main.database.query(sql`select ${next} from ${main.facts.from} where ${joinSql(same, ' and ')}`);
+  return { ...cells, [column.name]: row?.[0] ?? null };
+}
+
+/** The change that updates `row` with `values`, or inserts them with `key` if there is no row. */
+function buildUpsertChange(
+  table: LogTable,
+  row: Run | undefined,
+  values: LogFieldValues,
+  key: RawRowValues = {},
+): RowChange {
   return {
     before: row?.cells ?? null,
     // An insert leaves unknown values to the table's defaults. An update must clear the previous run's values.
-    after: { ...row?.cells, ...table.fieldValuesToCells(row ? values : withoutNulls(values)) },
+    after: { ...(row?.cells ?? key), ...table.fieldValuesToCells(row ? values : withoutNulls(values)) },
   };
 }
-
-const sessionAndWindowValues = (table: LogTable, session: string, window: Interval | undefined): LogFieldValues => ({
-  session,
-  ...(window && table.fieldValuesForWindow(window, session)),
-});
-
-const hasStatusCodeFor = (table: LogTable, state: 'running' | 'failed') => table.layout.status[state].length > 0;
 
 const withoutNulls = (values: LogFieldValues): LogFieldValues =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));

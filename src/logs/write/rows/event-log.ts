@@ -4,10 +4,13 @@ import type { Run } from '../../../core/model/run';
 import { plural } from '../../../core/messages/text';
 import { truncateToSecond, type Timestamp } from '../../../core/time/time';
 import type { LogTables } from '../../mapping/describe';
+import type { LogFieldValues, LogTable } from '../../mapping/table';
 import { commitRowChanges, rowChangedError } from '../changes';
 import { requireStatusCode } from '../codes';
 import { outcomeForMarkedStuckRun } from '../stuck-rows';
+import { requireWriterNeeds, TableWriteRules } from '../table-rules';
 import type { LogWriterContext } from '../writer';
+import { rowsWriterNeeds } from './fit';
 import type { LogRowFormat, RunEndDetails } from './row-format';
 
 const MAX_RECORD_EVENT_TRIES = 5;
@@ -25,20 +28,21 @@ export function createEventLogFormat(logContext: LogWriterContext): LogRowFormat
     async checkWriteAllowed(write) {
       if (write === 'load')
         for (const state of ['running', 'done', 'failed'] as const) requireStatusCode(tables, state);
-      await (await logContext.readWriteRules()).requirePrivileges(['UPDATE'], logContext.name);
+      await requireWriterNeeds(await rowsWriterNeeds(tables), logContext.name);
     },
 
     async planRunRowChanges(session, _window, startedAt) {
       const latest = await readLatestRow(tables, session);
       if (latest?.state === 'running')
         throw new TidemarkError('busy', `${session} is busy: another run of it has just started. Nothing was run.`);
+      const script = await identifyScript(tables, session, latest);
       return {
-        begin: buildRunStartChange(tables, session, latest, startedAt, 'Started by Tidemark'),
+        begin: buildRunStartChange(tables, script, latest, startedAt, 'Started by Tidemark'),
         changesToEndRun(running, ending) {
           const { rows } = ending;
           const message =
             ending.message ?? (rows === undefined ? 'Done' : plural(rows, 'Done: 1 row', (n) => `Done: ${n} rows`));
-          return buildRunEndChanges(tables, session, running, { ...ending, message });
+          return buildRunEndChanges(tables, script, running, { ...ending, message });
         },
       };
     },
@@ -47,7 +51,8 @@ export function createEventLogFormat(logContext: LogWriterContext): LogRowFormat
       if (!('target' in repair)) return [];
       const { run } = repair.target;
       if ((await main.select(main.matchesRowSql(run.cells))).length === 0) throw rowChangedError();
-      return buildRunEndChanges(tables, session, run, outcomeForMarkedStuckRun(repair.kind, run, logContext.clock));
+      const script = await identifyScript(tables, session, run);
+      return buildRunEndChanges(tables, script, run, outcomeForMarkedStuckRun(repair.kind, run, logContext.clock));
     },
   };
 }
@@ -63,10 +68,11 @@ async function recordExternalRunEvent(
 ): Promise<void> {
   for (let tries = 1; ; tries++) {
     const [latest, { now }] = await Promise.all([readLatestRow(tables, session), clock.read()]);
+    const script = await identifyScript(tables, session, latest);
     const changes =
       event === 'start'
-        ? [buildRunStartChange(tables, session, latest, now, message)]
-        : buildRunEndChanges(tables, session, latest, { state: event, at: now, message });
+        ? [buildRunStartChange(tables, script, latest, now, message)]
+        : buildRunEndChanges(tables, script, latest, { state: event, at: now, message });
     try {
       return await commitRowChanges(tables, changes);
     } catch (error) {
@@ -79,22 +85,37 @@ async function readLatestRow({ main }: LogTables, session: string): Promise<Run 
   return (await main.select(main.sessionFilterSql(session)))[0];
 }
 
+/** The script's id and name, for each row that is written. One with no name takes its id, if a table requires a name. */
+async function identifyScript(
+  { main, runs = main }: LogTables,
+  session: string,
+  latest: Run | undefined,
+): Promise<LogFieldValues> {
+  const title = main.fields.title && latest?.cells[main.fields.title.name];
+  if (typeof title === 'string') return { session, title };
+  for (const table of [main, runs]) {
+    const column = table.fields.title;
+    if (column && (await TableWriteRules.of(table)).isRequired(column.name)) return { session, title: session };
+  }
+  return { session };
+}
+
 /** The change for the start of a run: updates the session's latest row, or inserts it. */
 function buildRunStartChange(
   tables: LogTables,
-  session: string,
+  script: LogFieldValues,
   latest: Run | undefined,
   at: Timestamp,
   message: string,
 ): RowChange {
-  const values = { session, status: requireStatusCode(tables, 'running'), startedAt: truncateToSecond(at), message };
-  return { before: latest?.cells ?? null, after: { ...latest?.cells, ...tables.main.fieldValuesToCells(values) } };
+  const values = { ...script, status: requireStatusCode(tables, 'running'), startedAt: truncateToSecond(at), message };
+  return { before: latest?.cells ?? null, after: updatedCells(tables.main, latest, values) };
 }
 
 /** The changes for the end of a run: updates the latest row, and adds a row to the table of past runs. */
 function buildRunEndChanges(
   tables: LogTables,
-  session: string,
+  script: LogFieldValues,
   latest: Run | undefined,
   { state, at, message, rows }: RunEndDetails,
 ): RowChange[] {
@@ -103,15 +124,22 @@ function buildRunEndChanges(
   // If this run's start was not logged, use its end time. The row's old start time would give a false duration.
   const startedAt = (latest?.state === 'running' && latest.startedAt) || endedAt;
   const values = {
-    session,
+    ...script,
     status: requireStatusCode(tables, state),
     startedAt,
     endedAt,
     message,
     rows: rows?.toString(),
   };
+  const title = script.title && runs.fields.title?.truncate(script.title);
   return [
-    { before: latest?.cells ?? null, after: { ...latest?.cells, ...main.fieldValuesToCells(values) } },
-    { before: null, after: runs.fieldValuesToCells(values), inRuns: true },
+    { before: latest?.cells ?? null, after: updatedCells(main, latest, values) },
+    { before: null, after: runs.fieldValuesToCells({ ...values, title }), inRuns: true },
   ];
 }
+
+/** The cells of a script's latest row with `values` laid over them. A row that exists keeps its name as it is. */
+const updatedCells = (table: LogTable, latest: Run | undefined, values: LogFieldValues) => ({
+  ...latest?.cells,
+  ...table.fieldValuesToCells(latest ? { ...values, title: undefined } : values),
+});

@@ -2,7 +2,9 @@ import { TidemarkError } from '../../../core/messages/errors';
 import type { RowChange } from '../../../core/model/history';
 import { hasDoneRow } from '../../../core/model/plan';
 import { earlierOf, type Time } from '../../../core/time/time';
+import { requireWriterNeeds } from '../table-rules';
 import { forbidWrites, type LogWriterContext } from '../writer';
+import { rowsWriterNeeds } from './fit';
 import type { LogRowFormat } from './row-format';
 
 /** How to write a table with one watermark per session. The value is updated only if unchanged since it was read. */
@@ -32,7 +34,7 @@ export function createWatermarkTableFormat(logContext: LogWriterContext): LogRow
       'mark-failed',
     ),
     loadDescription: `After each new window, the session's value in ${label} moves to the window's end, unless it has changed meanwhile.`,
-    checkWriteAllowed: async () => (await logContext.readWriteRules()).requirePrivileges(['UPDATE'], logContext.name),
+    checkWriteAllowed: async () => requireWriterNeeds(await rowsWriterNeeds(logContext.tables), logContext.name),
 
     async planRunRowChanges(session, window) {
       const changes = window && !hasDoneRow(window) ? await move(session, window.start, window.end) : [];
