@@ -44,6 +44,14 @@ export const durationSchema = parsedStringSchema(parseDuration, (text) =>
     ? `"${text}" could mean minutes or months. Write minutes with "m", and a month as "1mo" or in days.`
     : `"${text}" is not a duration. Write it like "30s", "5m", "1h30m" or "2d".`,
 );
+/** A duration, or "never", which is read as Infinity. */
+export const lateAfterSchema = parsedStringSchema(
+  (text) => (text.trim().toLowerCase() === 'never' ? Infinity : parseDuration(text)),
+  (text) =>
+    mayMeanMonths(text)
+      ? `"${text}" could mean minutes or months. Write minutes with "m", and a month in days.`
+      : `"${text}" is not a duration. Write it like "30s", "5m", "1h30m" or "2d", or write "never".`,
+);
 export const positiveDurationSchema = durationSchema.refine(
   (seconds) => seconds > 0 && seconds <= 24 * 86_400,
   zodMessageOptions((key) => `${key} must be more than zero, and at most 24d.`),

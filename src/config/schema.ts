@@ -5,6 +5,7 @@ import {
   SSH_HOST_PATTERN,
   commandLineSchema,
   durationSchema,
+  lateAfterSchema,
   nonBlankStringSchema,
   positiveDurationSchema,
   zodMessageOptions,
@@ -59,6 +60,9 @@ const logSchema = z.strictObject({
     .describe(
       'How long Tidemark waits for a scheduler that is just starting a run, once its own running row holds later ones back. Default: 5s. Use 0s where only Tidemark writes.',
     ),
+  lateAfter: lateAfterSchema
+    .optional()
+    .describe('When a session with no schedule and no steady cadence is late, or "never" if those run on demand.'),
   stuckAfter: durationSchema
     .optional()
     .describe("The age at which another program's run is stuck. Default: 1h, or twice the usual run if that is more."),

@@ -7,6 +7,7 @@ import { jobSchema, rerunJobSchema } from './job-schema';
 import {
   columnFormatSchema,
   durationSchema,
+  lateAfterSchema,
   nonBlankStringSchema,
   positiveDurationSchema,
   zodMessageOptions,
@@ -63,9 +64,9 @@ export const sessionSchema = z.strictObject({
     ),
   firstStart: timeSchema.optional().describe('Where a session with no rows begins.'),
   timeout: positiveDurationSchema.optional().describe('The longest that one window may take. Default: 24h.'),
-  lateAfter: durationSchema
+  lateAfter: lateAfterSchema
     .optional()
-    .describe('How much may be due before the session is late. Default: two periods.'),
+    .describe('How much may be due before the session is late, or "never" if it runs on demand. Default: two periods.'),
   stuckAfter: durationSchema
     .optional()
     .describe("The age at which another program's run is stuck. Default: the log's."),

@@ -59,6 +59,7 @@ export function resolveSessionSettings(log: LogConfig, name: string, folder: str
     except: except && readDaysOff(except, folder),
     periodsPerRun: given.periodsPerRun ?? 1,
     settle: Math.ceil(given.settle ?? 0),
+    logLateAfter: log.lateAfter,
     stuckAfter: given.stuckAfter ?? log.stuckAfter,
     timeout: given.timeout ?? DAY,
     stated: { settle: given.settle !== undefined, timeout: given.timeout !== undefined },

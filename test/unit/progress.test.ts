@@ -146,13 +146,14 @@ test.each([
   ['the scheduler’s own, in its zone', [0], 0.9, {}, { schedule: '0 9 * * *', scheduleZone: 'Asia/Seoul' }, false],
   ['the same in the log’s zone', [0], 0.9, {}, { schedule: '0 9 * * *' }, true],
   ['one that is not understood', [0], 90, {}, { schedule: '@reboot' }, false],
-  ['a cadence that goes on', [0, 1, 2, 3, 4, 5], 6.4, {}, {}, false],
-  ['a cadence that has stopped', [0, 1, 2, 3, 4, 5], 6.6, {}, {}, true],
+  ['a cadence that goes on', [0, 1, 2, 3, 4, 5], 6.2, {}, {}, false],
+  ['a cadence that has stopped', [0, 1, 2, 3, 4, 5], 6.3, {}, {}, true],
   ['a cadence with weekends, on Sunday', WORKDAYS, 13.9, {}, {}, false],
   ['a cadence with weekends, on Tuesday', WORKDAYS, 15, {}, {}, true],
   ['too few runs for a cadence', [0, 1, 2], 90, {}, {}, false],
   ['runs at no steady pace', [0, 0.3, 2, 2.1, 6, 9, 9.7], 90, {}, {}, false],
-  ['a cadence that is turned off', [0, 1, 2, 3, 4, 5], 90, { grid: 'run' }, {}, false],
+  ['a cadence that is turned off', [0, 1, 2, 3, 4, 5], 90, { lateAfter: Infinity }, {}, false],
+  ['a cadence with "every": "run"', [0, 1, 2, 3, 4, 5], 90, { grid: 'run' }, {}, true],
 ])('a session of runs: %s', (_, starts, now, settings, more, late) => {
   expect(ofRuns(starts, now, settings, more).late).toBe(late);
 });

@@ -18,12 +18,13 @@ export function describeHealth(health: SessionHealth): string[] {
     mismatches.length > 0 && plural(mismatches.length, '1 window differs', (n) => `${n} windows differ`),
     counts.stale > 0 && formatStateCount(counts.stale, 'stale'),
     hasConcern('overlaps') && 'overlaps',
-    (doubts.length > 0 || hasConcern('unknown')) && 'unknown',
+    (doubts.length > 0 || hasConcern('unknown') || state === 'unknown') && 'unknown',
     late && counts.stuck === 0 && (behindSeconds ? `late ${describeDuration(behindSeconds)}` : 'late'),
     active.some(({ stuck }) => !stuck) && 'running',
     health.waiting[0] && `waiting for ${health.waiting[0].on.session}`,
   ].filter((text) => typeof text === 'string');
   const phrases = troubles.length > 0 ? troubles : [state === 'empty' ? 'no runs yet' : state];
+  if (state === 'healthy' && health.lateness === 'on demand') phrases.push('on demand');
   // Add "3 of the last 10 runs failed", unless it would only repeat the failures that are already listed.
   const hasEarlierFailures = recent && recent.failed > counts.failed;
   return hasEarlierFailures ? [...phrases, `${recent.failed} of the last ${recent.of} runs failed`] : phrases;

@@ -17,6 +17,7 @@ import {
   withoutAttemptInProgress,
   type LeaseHolderStatus,
 } from './lease-runs';
+import { OPEN_LATENESS_MESSAGE } from './lateness';
 import { findRowProblems } from './row-problems';
 import { EMPTY_HISTORY_SUMMARY, type HistorySummary } from './notes';
 import { applyHistoryCorrections, type HistoryCorrections } from './corrections';
@@ -88,6 +89,8 @@ export interface SessionHealth extends SessionId, Omit<SessionProgress, 'failed'
   corrections: HistoryCorrections;
   /** Why the session's state is uncertain: a message for each read that failed, was truncated or was not understood. */
   doubts: string[];
+  /** Why the session is `unknown` although all was read: a fact that the verdict needs is open. These block no write. */
+  openFacts: string[];
   concerns: UnrepairableProblem[];
   /**
    * The problem messages to show under this session. A message that several sessions share is shown under their log.
@@ -157,6 +160,7 @@ export function assessSessionHealth(evidence: SessionHealthInput): SessionHealth
     loggedWatermark: watermarkOf(evidence.logSummary),
     corrections: analysis.corrections,
     doubts: analysis.doubts,
+    openFacts: analysis.openFacts,
     concerns,
     problems: truncateList(problems, MAX_PROBLEMS_SHOWN),
     watermarkError: watermarkErrorOf(codesMismatch, rowProblems.futureRow),
@@ -211,14 +215,18 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const rowProblems = findRowProblems(logSummary, progress, !codesMismatch);
   const reasons = [codesMismatch, ...readFailures, notes.doubt, dataClock?.note, ...rowProblems.doubts];
   const doubts = [...new Set(reasons.flatMap((each) => each ?? []))];
-  return { logSummary, corrections, newest, usualSeconds, active, notes, progress, concerns, rowProblems, doubts };
+  const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
+  const isLatenessOpen = progress.lateness === 'open' && logSummary.complete && hasRun && active.length === 0;
+  const openFacts = isLatenessOpen ? [OPEN_LATENESS_MESSAGE] : [];
+  const findings = { concerns, rowProblems, doubts, openFacts };
+  return { logSummary, corrections, newest, hasRun, usualSeconds, active, notes, progress, ...findings };
 }
 
 function worstSessionState(
   analysis: ReturnType<typeof analyseLogAndHistory>,
   counts: SessionHealth['counts'],
 ): SessionState {
-  const { logSummary, corrections, newest, active, notes, progress, concerns, doubts } = analysis;
+  const { logSummary, hasRun, active, notes, progress, concerns, doubts, openFacts } = analysis;
   const applies: Record<SessionState, boolean> = {
     stuck: counts.stuck > 0,
     failed: counts.failed > 0,
@@ -227,11 +235,11 @@ function worstSessionState(
     stale: false,
     waiting: false,
     overlaps: concerns.some(({ state }) => state === 'overlaps'),
-    unknown: doubts.length > 0 || concerns.some(({ state }) => state === 'unknown'),
+    unknown: doubts.length + openFacts.length > 0 || concerns.some(({ state }) => state === 'unknown'),
     late: progress.late,
     reading: !logSummary.complete,
     running: active.length > 0,
-    healthy: newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0,
+    healthy: hasRun,
     empty: true,
   };
   return SESSION_STATES.find((state) => applies[state]) ?? 'empty';

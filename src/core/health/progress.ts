@@ -3,8 +3,15 @@ import { ageInSeconds, latestLoadableTime, type Clock } from '../time/clock';
 import { divideIntoStateSpans, type StateSpan, type WindowState } from './coverage';
 import { findTwiceLoadedIntervals, splitFutureRows } from './done-rows';
 import { DAY } from '../time/duration';
-import { cutAtPeriodBoundaries, partsWithoutDaysOff, countPeriodsIn, type PeriodGrid } from '../time/grid';
+import {
+  cutAtPeriodBoundaries,
+  floorToPeriodStart,
+  partsWithoutDaysOff,
+  countPeriodsIn,
+  type PeriodGrid,
+} from '../time/grid';
 import type { Interval } from '../time/interval';
+import { findCadenceOfRuns, judgeByCadence, ON_DEMAND, type Lateness } from './lateness';
 import type { HistorySummary } from './notes';
 import { watermarkOf, type LogSummary } from '../model/run';
 import { configuredOrInferredGrid, withDaysOff, type SessionSchedule } from '../model/session';
@@ -29,8 +36,7 @@ export interface SessionProgressInput {
   active: ActiveRun[];
 }
 
-export interface SessionProgress {
-  late: boolean;
+export interface SessionProgress extends Lateness {
   /**
    * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, the
    * seconds since its last run started.
@@ -59,15 +65,9 @@ export interface SessionProgress {
   due: number;
 }
 
-export function sessionProgressFromWindows({
-  logSummary,
-  schedule,
-  notes,
-  clock,
-  dataClock,
-  active,
-}: SessionProgressInput): SessionProgress {
-  const { firstStart, lateAfter } = schedule;
+export function sessionProgressFromWindows(input: SessionProgressInput): SessionProgress {
+  const { logSummary, schedule, notes, clock, dataClock, active } = input;
+  const { firstStart } = schedule;
   const loaded = logSummary.newest.flatMap((run) => (run.isGuard || run.state === 'skipped' ? [] : (run.window ?? [])));
   const grid = configuredOrInferredGrid(schedule, loaded);
   const zone = dataClock?.zone;
@@ -78,9 +78,11 @@ export function sessionProgressFromWindows({
     ? logSummary.others.flatMap(({ window }) => (window && window.start <= now ? window : []))
     : [];
   const start = watermarkOf({ done: [...done, ...tried], others: logSummary.others }) ?? firstStart;
-  const { behindSeconds, frontier, late } = measureBacklog(start, schedule, grid, dataClock);
+  const backlog = measureBacklog(start, schedule, grid, dataClock);
+  const { behindSeconds, frontier } = backlog;
+  const { late, lateness } = judgeBacklog(input, grid, backlog);
 
-  const canBeDue = (grid !== undefined || lateAfter !== undefined) && Boolean(behindSeconds);
+  const canBeDue = (grid !== undefined || lateness === 'stated' || late) && Boolean(behindSeconds);
   const { spans } = divideIntoStateSpans({
     logSummary: { done, others: logSummary.others },
     active,
@@ -97,6 +99,7 @@ export function sessionProgressFromWindows({
   const overlaps = findTwiceLoadedIntervals(done, logSummary);
   return {
     late,
+    lateness,
     behindSeconds,
     watermark: watermarkOf(logSummary),
     frontier,
@@ -138,6 +141,29 @@ function measureBacklog(
   return { behindSeconds, frontier, late };
 }
 
+/** Whether a session of windows is late, and on what that rests. */
+function judgeBacklog(
+  { logSummary, schedule, clock, active }: SessionProgressInput,
+  grid: PeriodGrid | undefined,
+  { late, behindSeconds = 0 }: ReturnType<typeof measureBacklog>,
+): Lateness {
+  if (schedule.lateAfter === Infinity) return ON_DEMAND;
+  if (schedule.lateAfter !== undefined || typeof schedule.grid === 'object') return { late, lateness: 'stated' };
+  if (grid && !late) return { late, lateness: 'inferred' };
+  const cadence = findCadenceOfRuns(logSummary, schedule, clock);
+  if (!grid) {
+    const verdict = judgeByCadence(cadence, schedule, behindSeconds);
+    // A scheduler waits for a run in progress, so a missed start does not count until that run has ended.
+    return verdict.lateness === 'inferred' && active.length > 0 ? { ...verdict, late: false } : verdict;
+  }
+  // Periods pile up over the night or the weekend of a job that does not run then. That is not late, if the job was
+  // up to date when it last ran.
+  const { window, startedAt = window?.end } = logSummary.newest.find(({ state }) => state === 'done') ?? {};
+  const dueThen = window && startedAt && { start: window.end, end: floorToPeriodStart(startedAt, grid) };
+  const wasBehind = !dueThen || hasMorePeriodsThan(MAX_DUE_PERIODS_BEFORE_LATE, [dueThen], grid, undefined);
+  return { late: wasBehind || cadence?.late !== false, lateness: 'inferred' };
+}
+
 function hasMorePeriodsThan(periods: number, parts: Interval[], grid: PeriodGrid, zone: string | undefined): boolean {
   let count = 0;
   for (const part of parts) {
@@ -157,7 +183,7 @@ export function sessionProgressFromRuns({ logSummary, schedule, clock }: Session
   const finished = runs.filter(({ state }) => state === 'done' || state === 'failed');
   const recent = { failed: finished.filter(({ state }) => state === 'failed').length, of: finished.length };
   return {
-    ...findPeriodAndLateness(logSummary.newest, schedule, clock),
+    ...findPeriodAndLateness(logSummary, schedule, clock),
     behindSeconds: lastStart ? ageInSeconds(lastStart, clock) : undefined,
     recent: recent.of > 0 ? recent : undefined,
     failed: runs[0]?.state === 'failed' ? 1 : 0,

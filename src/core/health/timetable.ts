@@ -12,7 +12,8 @@ import {
   type PeriodGrid,
   type Period,
 } from '../time/grid';
-import type { Run } from '../model/run';
+import { findCadenceOfRuns, judgeByCadence, ON_DEMAND, type Lateness } from './lateness';
+import type { LogSummary, Run } from '../model/run';
 import { configuredPeriodGrid, withDaysOff, type SessionSchedule } from '../model/session';
 import {
   addSeconds,
@@ -31,30 +32,26 @@ import {
 const START_DELAY_LIMITS_SECONDS = { least: 2 * MINUTE, most: HOUR };
 /** A run that starts at most this long before its cron time counts as that scheduled run, since clocks can differ. */
 const MAX_EARLY_START_SECONDS = 5;
-/**
- * When a guessed period is accepted: there are at least `gaps` intervals between past run starts, and at least the
- * fraction `share` of them match the period, with a relative error of at most `within`.
- */
-const PERIOD_INFERENCE_THRESHOLDS = { gaps: 5, share: 2 / 3, within: 0.1 };
+/** A cadence is shown as a period that its usual gap misses by at most this fraction. */
+const MAX_PERIOD_ERROR = 0.1;
 
-export interface PeriodAndLateness {
+export interface PeriodAndLateness extends Lateness {
   grid?: PeriodGrid;
   /** The period was guessed from the start times of past runs. */
   gridInferred: boolean;
-  late: boolean;
 }
 
 /**
  * Finds how often a session runs, and whether it is late. The period comes from the config's `every`, else from the
- * schedule in the log's rows, else from the gaps between past runs. `runs` are newest first.
+ * schedule in the log's rows, else from the gaps between past runs.
  */
 export function findPeriodAndLateness(
-  runs: readonly Run[],
+  logSummary: LogSummary,
   schedule: SessionSchedule,
   clock: Clock,
 ): PeriodAndLateness {
-  const started = runs.filter(({ state, startedAt }) => state !== 'idle' && startedAt);
-  const [last] = started;
+  const runs = logSummary.newest;
+  const last = runs.find(({ state, startedAt }) => state !== 'idle' && startedAt);
   const configuredGrid = configuredPeriodGrid(schedule);
   const isCron = typeof configuredGrid?.period === 'object';
   const secondsSinceLastStart = (grid = withDaysOff({ period: DAY, offset: 0 }, schedule)) =>
@@ -64,19 +61,22 @@ export function findPeriodAndLateness(
   // A scheduler waits for a run in progress, so a missed start does not count until that run has ended.
   const idle = last?.state !== 'running';
 
-  if (configuredGrid && isCron) {
-    return {
-      grid: configuredGrid,
-      gridInferred: false,
-      late: idle && hasMissedScheduledStart(last, configuredGrid, clock, schedule.lateAfter),
-    };
-  }
-  const allowed = schedule.lateAfter ?? (configuredGrid && periodLengthSeconds(configuredGrid));
-  if (allowed !== undefined)
-    return { grid: configuredGrid, gridInferred: false, late: secondsSinceLastStart(configuredGrid) > allowed };
-  if (schedule.grid === 'run') return { gridInferred: false, late: false };
+  const stated = (grid: PeriodGrid | undefined, late: boolean): PeriodAndLateness => ({
+    grid,
+    gridInferred: false,
+    late,
+    lateness: 'stated',
+  });
 
-  const { schedule: text, scheduleZone } = runs[0] ?? {};
+  if (schedule.lateAfter === Infinity) return { grid: configuredGrid, gridInferred: false, ...ON_DEMAND };
+  if (configuredGrid && isCron)
+    return stated(configuredGrid, idle && hasMissedScheduledStart(last, configuredGrid, clock, schedule.lateAfter));
+  const allowed = schedule.lateAfter ?? (configuredGrid && periodLengthSeconds(configuredGrid));
+  if (allowed !== undefined) return stated(configuredGrid, secondsSinceLastStart(configuredGrid) > allowed);
+
+  // A run of Tidemark's does not come from the scheduler, and so carries no schedule.
+  const { schedule: text, scheduleZone } = (schedule.grid !== 'run' && runs.find((run) => run.schedule)) || {};
+  if (text?.trim() === '@reboot') return { gridInferred: false, ...ON_DEMAND };
   const zone = scheduleZone === undefined ? undefined : canonicalZoneName(scheduleZone);
   const period = text && (zone || !scheduleZone) ? parseSchedulerPeriod(text) : undefined;
   if (period) {
@@ -85,16 +85,17 @@ export function findPeriodAndLateness(
       typeof period === 'number'
         ? secondsSinceLastStart() > period + START_DELAY_LIMITS_SECONDS.least
         : hasMissedScheduledStart(last, grid, clock, undefined, zone);
-    return { grid, gridInferred: false, late: idle && late };
+    return stated(grid, idle && late);
   }
 
-  const starts = started.flatMap(({ startedAt }) => startedAt ?? []);
-  const cadence = inferPeriodFromStarts(starts, schedule);
-  if (!cadence) return { gridInferred: false, late: false };
+  const cadence = findCadenceOfRuns(logSummary, schedule, clock);
+  const { late, lateness } = judgeByCadence(cadence, schedule, last ? secondsSinceLastStart() : 0);
+  const inferred = cadence && schedule.grid !== 'run' ? nearestPeriod(cadence.gap) : undefined;
   return {
-    grid: cadence.grid,
-    gridInferred: true,
-    late: idle && secondsSinceLastStart(cadence.grid) > cadence.allowed,
+    grid: inferred === undefined ? undefined : withDaysOff({ period: inferred, offset: 0 }, schedule),
+    gridInferred: inferred !== undefined,
+    late: idle && late,
+    lateness,
   };
 }
 
@@ -154,32 +155,9 @@ const CANDIDATE_PERIODS: Period[] = [
   ...CALENDAR_PERIODS,
 ];
 
-/**
- * Infers how often a session runs from its start times. `allowed` is how many seconds may pass without a run before it
- * is late: the longest gap seen (such as a weekend) plus half a period.
- */
-function inferPeriodFromStarts(
-  starts: Timestamp[],
-  schedule: SessionSchedule,
-): { grid: PeriodGrid; allowed: number } | undefined {
-  const days = withDaysOff({ period: DAY, offset: 0 }, schedule);
-  const gapsOn = (grid: PeriodGrid) =>
-    starts.slice(1).map((start, index) => {
-      const end = starts[index] ?? start;
-      return secondsBetween(start, end) - secondsInDaysOff(start, end, grid);
-    });
-  if (starts.length <= PERIOD_INFERENCE_THRESHOLDS.gaps) return undefined;
-  // The gaps between starts: `whole` includes days off, and `working`, used for periods of up to a day, excludes them.
-  const [whole, working] = [gapsOn({ period: DAY, offset: 0 }), gapsOn(days)];
-  const [best] = CANDIDATE_PERIODS.flatMap((period) => {
-    const length = periodLengthSeconds({ period, offset: 0 });
-    const gaps = length > DAY ? whole : working;
-    const errors = gaps
-      .map((gap) => Math.abs(gap / length - 1))
-      .filter((error) => error <= PERIOD_INFERENCE_THRESHOLDS.within);
-    if (errors.length < gaps.length * PERIOD_INFERENCE_THRESHOLDS.share) return [];
-    const allowed = Math.max(length, ...gaps) + Math.max(length / 2, START_DELAY_LIMITS_SECONDS.least);
-    return { period, allowed, error: errors.reduce((sum, each) => sum + each) / errors.length };
-  }).toSorted((a, b) => a.error - b.error);
-  return best && { grid: withDaysOff({ period: best.period, offset: 0 }, schedule), allowed: best.allowed };
+function nearestPeriod(gap: number): Period | undefined {
+  const errorOf = (period: Period) => Math.abs(gap / periodLengthSeconds({ period, offset: 0 }) - 1);
+  return CANDIDATE_PERIODS.filter((period) => errorOf(period) <= MAX_PERIOD_ERROR).toSorted(
+    (a, b) => errorOf(a) - errorOf(b),
+  )[0];
 }

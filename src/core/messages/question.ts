@@ -1,7 +1,7 @@
 import { groupBy } from '../collections';
 
 /** What Tidemark may have to ask the user about a log. Each topic is named after the config key that answers it. */
-export type QuestionTopic = 'timeZone' | 'bounds' | 'writes' | 'history' | 'sameDatabase';
+export type QuestionTopic = 'timeZone' | 'lateAfter' | 'bounds' | 'writes' | 'history' | 'sameDatabase';
 
 /** A question for the user about a fact that Tidemark needs, and can find neither in the config nor in the data. */
 export interface Question {

@@ -42,6 +42,8 @@ export interface LogSummary {
   others: Run[];
   /** The last few rows, newest first. */
   newest: Run[];
+  /** The runs before those, newest first. Read only where the newest do not settle whether the session is late. */
+  earlier?: Run[];
   problems: string[];
   /** The windows that two runs were loading at the same time. `at` is when the later run ended. */
   concurrent?: (Interval & { at: Timestamp })[];

@@ -19,7 +19,10 @@ export interface SessionSchedule {
   /** How long to wait after a window's end before loading it, so that late source rows are included. */
   settle: number;
   firstStart?: Time;
+  /** Infinity for a session that runs on demand. */
   lateAfter?: number;
+  /** The log's "lateAfter". It applies only if the session has neither a schedule nor a cadence. */
+  logLateAfter?: number;
   stuckAfter?: number;
   muted: boolean;
 }

@@ -70,6 +70,7 @@ export function buildSessionNode(view: SessionTreeContext): TreeNode {
       health.forecast && describeNextSchedulerRun(health.forecast),
       !health.complete && 'Older windows are still being read.',
       ...health.doubts,
+      ...health.openFacts,
       health.restrictions.load ??
         (health.counts.due > 0 && !view.allowed['catch-up'] && health.restrictions['catch-up']),
     ]),

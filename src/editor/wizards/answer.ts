@@ -25,6 +25,7 @@ interface AnswerServices {
 
 const QUESTION_TOPIC_TITLES: Record<QuestionTopic, string> = {
   timeZone: 'Time zone',
+  lateAfter: 'Late after',
   bounds: 'Bounds',
   writes: 'Writer',
   history: 'History',

@@ -288,7 +288,8 @@ async function readProblemCause(
   const [stuck, newestStale] = [active.findLast((each) => each.stuck), stale.at(-1)];
   if (state === 'stuck') return stuck && formatStuckVerdict(stuck);
   if (state === 'stale') return newestStale && `It is stale. ${describeStaleWindow(newestStale)}`;
-  if (state !== 'failed') return doubts[0] ?? concerns.findLast((each) => each.state === state)?.text;
+  if (state !== 'failed')
+    return doubts[0] ?? concerns.findLast((each) => each.state === state)?.text ?? health.openFacts[0];
   const brief = spans.findLast((span) => span.state === 'failed')?.summary ?? newest[0]?.message;
   const read = whole ? await listFailures(log, health, 1, window).catch(() => undefined) : undefined;
   const message = read?.errors[0]?.message ?? brief;

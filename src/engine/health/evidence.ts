@@ -104,7 +104,7 @@ function flagLikelyNameTypo(logSummary: LogSummary, session: string, names: stri
 
 /**
  * Reads the two things that decide when a window is due: the source's clock, and how long to wait after the window's
- * end ("settle"). Queries nothing for a session that can never be late. `clocks` caches one reading per source.
+ * end ("settle"). Queries nothing for a session in which nothing falls due. `clocks` caches one reading per source.
  */
 async function readSourceTiming(
   log: Log,
@@ -113,8 +113,8 @@ async function readSourceTiming(
   whole: boolean,
 ): Promise<Pick<SessionHealthInput, 'schedule' | 'dataClock'>> {
   const [schedule, source] = [log.sessionSettings(session), log.dataClock(session)];
-  const canBeLate = !schedule.muted && (schedule.grid !== 'run' || schedule.lateAfter !== undefined);
-  if (!whole || !canBeLate) return { schedule, dataClock: source === log.clock ? clocks.get(source) : undefined };
+  const canBeDue = !schedule.muted && (schedule.grid !== 'run' || Number.isFinite(schedule.lateAfter));
+  if (!whole || !canBeDue) return { schedule, dataClock: source === log.clock ? clocks.get(source) : undefined };
   if (!clocks.has(source)) clocks.set(source, await catchReadFailure(source.read(), SOURCE_UNREADABLE_MESSAGE));
   const settle = await catchReadFailure(readSettleSeconds(log, session), SOURCE_UNREADABLE_MESSAGE);
   if (settle instanceof ReadFailure) return { schedule, dataClock: settle };

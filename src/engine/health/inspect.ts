@@ -3,7 +3,8 @@ import { getOrCreate } from '../../core/collections';
 import { predictNextSchedulerRun, type NextSchedulerRun } from '../../core/health/forecast';
 import { compareByUrgency, assessSessionHealth, type SessionHealth } from '../../core/health/health';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
-import type { Question } from '../../core/messages/question';
+import { mergeDuplicateQuestions, type Question } from '../../core/messages/question';
+import { truthyItems } from '../../core/messages/text';
 import { sessionKeyOf, sessionIdOf } from '../../core/model/session';
 import type { Clock } from '../../core/time/clock';
 import type { Interval } from '../../core/time/interval';
@@ -14,7 +15,9 @@ import { summarizeNewestRows, describeRowsWithoutSession } from '../../logs/read
 import type { WriteRestrictions } from '../../logs/write/writer';
 import { listOpenQuestions } from '../questions';
 import { findMovedDatabaseQuestions } from '../questions/history';
+import { findLatenessQuestion } from '../questions/lateness';
 import { Log } from '../workspace/log';
+import { needsEarlierRuns } from './earlier-runs';
 import { gatherHealthEvidence, readLogSnapshot, type LogSnapshot } from './evidence';
 import { LogSummaryCache } from './log-summary-cache';
 import { UpstreamResolver, type LinkedSession } from './links';
@@ -53,7 +56,7 @@ export interface InspectOptions {
    * that an upstream reload has made stale.
    */
   upstream?: 'none' | 'direct' | 'all';
-  /** If true, the report omits the config questions that the user has yet to answer, which can be slow to find. */
+  /** If true, the report omits the open questions that only a write rests on, which can be slow to find. */
   skipQuestions?: boolean;
   /** If nothing is cached yet, this is called first with a quick, preliminary report built from the newest rows. */
   early?: (report: LogReport) => void;
@@ -99,7 +102,8 @@ export class LogHealthInspector {
       timer.elapsed() - cachedQuestions.at < OPEN_QUESTIONS_CACHE_TTL_MS;
     const questions = fresh ? cachedQuestions.questions : await listOpenQuestions(log, report.sessions, !options.only);
     if (!fresh && !options.only) this.cachedQuestions = { at: timer.elapsed(), questions };
-    return { ...report, questions: [...(await findMovedDatabaseQuestions(log).catch(() => [])), ...questions] };
+    const moved = await findMovedDatabaseQuestions(log).catch(() => []);
+    return { ...report, questions: mergeDuplicateQuestions([...moved, ...questions, ...report.questions]) };
   }
 
   private async readReportWithUpstream(options: InspectOptions): Promise<LogReport> {
@@ -180,8 +184,22 @@ export class LogHealthInspector {
         (whole && this.logSummaries.logSummaryOf(name)) || summarizeNewestRows(runs),
       ]),
     );
-    const evidence = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, odi });
-    const withoutOdi = evidence.map(assessSessionHealth);
+    const gathered = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, odi });
+    const byNewestRows = gathered.map(assessSessionHealth);
+    const unsettled = whole
+      ? byNewestRows.filter((each) => needsEarlierRuns(each, log.sessionSettings(each.session)))
+      : [];
+    const earlierRuns = await this.logSummaries.readEarlierRuns(
+      tables,
+      unsettled.map(({ session }) => session),
+    );
+    const evidence = gathered.map((each) => {
+      const earlier = earlierRuns.get(each.session);
+      return earlier ? { ...each, logSummary: { ...each.logSummary, earlier } } : each;
+    });
+    const withoutOdi = evidence.map(
+      (each, index) => (!each.logSummary.earlier && byNewestRows[index]) || assessSessionHealth(each),
+    );
     const failures = odi && (await catchReadFailure(odi.readLatestFailures(withoutOdi)));
     const restrictions = await log.readWriteRestrictions();
     const hasForecast = log.layout.guarded && hasWindows(log.layout);
@@ -205,7 +223,7 @@ export class LogHealthInspector {
       inferredDone: tables.inferredDone,
       sessions: sessions.toSorted(compareByUrgency),
       problems: [...new Set([...shared, ...(this.namelessRowProblems ?? [])])],
-      questions: [],
+      questions: whole ? truthyItems([findLatenessQuestion(log.name, sessions)]) : [],
     };
   }
 }

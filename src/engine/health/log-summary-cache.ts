@@ -11,6 +11,7 @@ import { findConcurrentlyLoadedWindows } from '../../logs/read/concurrent';
 import { readLogSummaries } from '../../logs/read/log-summary';
 import { findSessionsWithFilledGaps } from '../../logs/read/loads';
 import { Log } from '../workspace/log';
+import { readEarlierRuns } from './earlier-runs';
 import type { LogSnapshot } from './evidence';
 
 /** Each refresh rechecks this many of a session's newest missing or failed ranges. A full read checks the rest. */
@@ -21,6 +22,8 @@ let lastIssuedRevision = 0;
 
 interface CachedLogSummary {
   logSummary: LogSummary;
+  /** Read on demand, and kept for as long as the summary. */
+  earlier?: Run[];
   revision: number;
   /** The session's newest rows and history version, joined into one string. If it changes, the summary is reread. */
   fingerprint: string;
@@ -45,6 +48,15 @@ export class LogSummaryCache {
 
   logSummaryOf(session: string): LogSummary | undefined {
     return this.sessions.get(session)?.logSummary;
+  }
+
+  /** The runs before the newest ones of each of these sessions. */
+  async readEarlierRuns(tables: LogTables, sessions: string[]): Promise<Map<string, Run[] | undefined>> {
+    const cached = [...this.sessions].filter(([name]) => sessions.includes(name));
+    const unread = cached.filter(([, { earlier }]) => !earlier);
+    const read = await readEarlierRuns(tables, new Map(unread.map(([name, each]) => [name, each.logSummary.newest])));
+    for (const [name, each] of unread) each.earlier = read.get(name) ?? [];
+    return new Map(cached.map(([name, { earlier }]) => [name, earlier]));
   }
 
   /** A number that changes whenever the session's summary does. It is 0 until the session has been read in full. */

@@ -7,7 +7,7 @@ import type { LogTable } from '../mapping/table';
 import { sortAttemptsLatestFirst } from './attempts';
 
 /** How many runs are read per session: enough to tell its period and its usual duration. */
-const NEWEST_RUNS_PER_SESSION = 10;
+export const NEWEST_RUNS_PER_SESSION = 10;
 /** How many rows are read to guess a session's period: enough that a burst of retries does not skew the guess. */
 const MAX_ROWS_FOR_PERIOD_GUESS = 30;
 const MAX_SESSIONS_PER_QUERY = 50;

@@ -213,10 +213,10 @@ async function askDoneCode(wizard: Wizard, codes: StatusCodeCount[], running: st
  */
 async function askLateAfterSetting(wizard: Wizard): Promise<DraftLogSettings['sessions']> {
   const lateAfter = await wizard.text('Late after', {
-    prompt: 'How far may a watermark fall behind before its session is late? Leave it empty if none is ever late.',
+    prompt: 'How far may a watermark fall behind before its session is late? Leave it empty if they run on demand.',
     value: '2d',
     read: (text) =>
       !text || parseDuration(text) ? text : throwUsageError('This is not a duration. Write it like 2h or 1d.'),
   });
-  return lateAfter ? { '*': { lateAfter } } : undefined;
+  return { '*': { lateAfter: lateAfter || 'never' } };
 }

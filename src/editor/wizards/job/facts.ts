@@ -22,8 +22,9 @@ export async function resolveJobQuestions(app: App, { log, session }: SessionId)
   const prompter = new QuestionPrompter(app);
   for (;;) {
     const state = app.model.stateOfLog(log);
-    const next =
-      state && unansweredQuestionsOf(state).find(({ sessions }) => sessions.length === 0 || sessions.includes(session));
+    const next = (state ? unansweredQuestionsOf(state) : []).find(
+      ({ fact, sessions }) => fact !== 'lateAfter' && (sessions.length === 0 || sessions.includes(session)),
+    );
     if (!next || (await prompter.ask([next])).size === 0) return;
   }
 }

@@ -1,0 +1,51 @@
+// A session's few newest rows show that it is on time. To show that a silence is its usual night or weekend, or that
+// uneven gaps repeat, takes weeks of runs. Those are read only for the sessions that need them.
+import type { SessionHealth } from '../../core/health/health';
+import type { Run } from '../../core/model/run';
+import type { SessionSchedule } from '../../core/model/session';
+import { DAY, WEEK } from '../../core/time/duration';
+import { secondsBetween } from '../../core/time/time';
+import { splitIntoBatches } from '../../db/sql';
+import type { LogTables } from '../../logs/mapping/describe';
+import { NEWEST_RUNS_PER_SESSION, readNewestRunsBySession } from '../../logs/read/newest';
+
+/** The second read is for the sessions that run too often for the first to reach back far enough. */
+const READS = [
+  { runs: 100, sessions: 500 },
+  { runs: 3000, sessions: 20 },
+];
+const ENOUGH_SECONDS = 2 * WEEK + DAY;
+
+export function needsEarlierRuns(
+  { muted, newest, late, lateness, grid, behindSeconds = 0 }: SessionHealth,
+  schedule: SessionSchedule,
+): boolean {
+  if (muted || schedule.lateAfter !== undefined || newest.length < NEWEST_RUNS_PER_SESSION - 1) return false;
+  // No pause that comes every week lasts longer than one.
+  if (lateness === 'inferred') return late && !(grid && behindSeconds > WEEK + DAY);
+  return !grid || lateness === 'open';
+}
+
+/** The runs before each session's newest ones, newest first, with only what tells their cadence. */
+export async function readEarlierRuns(tables: LogTables, newest: Map<string, Run[]>): Promise<Map<string, Run[]>> {
+  const earlier = new Map<string, Run[]>();
+  let names = [...newest.keys()];
+  for (const read of READS) {
+    const unfinished: string[] = [];
+    for (const batch of splitIntoBatches(names, read.sessions)) {
+      for (const [name, runs] of await readNewestRunsBySession(tables, batch, read.runs)) {
+        const older = runs.slice(newest.get(name)?.length).map((run) => ({ ...run, message: undefined, cells: {} }));
+        earlier.set(name, older);
+        if (runs.length >= read.runs && secondsCoveredBy(runs) < ENOUGH_SECONDS) unfinished.push(name);
+      }
+    }
+    names = unfinished;
+  }
+  return earlier;
+}
+
+function secondsCoveredBy(newestFirst: Run[]): number {
+  const times = newestFirst.flatMap(({ window, startedAt }) => window?.end ?? startedAt ?? []);
+  const [last, first] = [times[0], times.at(-1)];
+  return first && last ? secondsBetween(first, last) : Infinity;
+}
