@@ -121,6 +121,10 @@ const loadJobSchema = z
       .optional()
       .describe('A cast for every column of a type.'),
     dateFormat: timeFormatSchema
+      .refine(
+        ({ utcSuffix }) => !utcSuffix,
+        zodMessageOptions((key) => `${key} would mark local times as UTC. Remove that mark.`),
+      )
       .optional()
       .describe('How to write dates and timestamps, such as "yyyy/MM/dd HH:mm:ss".'),
     onlyVisibleRows: z

@@ -30,7 +30,7 @@ const columnMappingsSchema = z.strictObject({
   ),
   startedAt: columnMappingSchema.describe('When the run started.'),
   endedAt: columnMappingSchema.describe('When the run ended.'),
-  status: columnMappingSchema.describe('The status code.'),
+  status: columnMappingSchema.describe('The status code. Without one, each row that has ended is a success.'),
   message: columnMappingSchema.describe("The run's message."),
   rows: columnMappingSchema.describe('How many rows the run loaded.'),
   schedule: columnMappingSchema.describe("The job's cron expression, in a log whose runs have no window."),
@@ -47,6 +47,10 @@ const statusMappingSchema = z.strictObject({
   done: statusCodeListSchema.describe('Codes of a run that succeeded. The first is written.'),
   failed: statusCodeListSchema.describe('Codes of a run that failed.'),
   idle: statusCodeListSchema.describe('Codes of a row that has not run.'),
+  otherwise: z
+    .enum(['done', 'failed', 'running', 'idle'])
+    .optional()
+    .describe('The state of every code that is not listed, such as any exit code but 0.'),
 });
 
 export const LAYOUT_NAMES = [

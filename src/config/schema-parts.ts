@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { mayMeanMonths, parseDuration } from '../core/time/duration';
 import { canonicalZoneName } from '../core/time/time';
-import { parseTimeFormat } from '../core/time/time-format';
+import { parseTimeFormat, parseZonelessTimeFormat } from '../core/time/time-format';
 
 /** Builds a validation message, in whole sentences, from the path of a key such as logs.etl.table. */
 export type ConfigMessageBuilder = (key: string) => string;
@@ -63,7 +63,7 @@ export const positiveDurationSchema = durationSchema.refine(
  */
 export function parseColumnFormat(text: string) {
   const epoch = (['epoch-seconds', 'epoch-milliseconds'] as const).find((each) => each === text.trim().toLowerCase());
-  const format = parseTimeFormat(text.trim());
+  const format = parseZonelessTimeFormat(text.trim());
   return epoch ?? (format?.sortable && (format.hasSeconds || format.fields.length === 3) ? format : undefined);
 }
 

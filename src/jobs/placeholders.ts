@@ -11,7 +11,7 @@ import {
   type Time,
   truncateToSecond,
 } from '../core/time/time';
-import { parseTimeFormat, type TimeFormat } from '../core/time/time-format';
+import { parseZonelessTimeFormat, type TimeFormat } from '../core/time/time-format';
 
 /** The text that replaces each `{name}` in a command or a path, keyed by that name. */
 export type PlaceholderValues = Record<string, string>;
@@ -34,7 +34,7 @@ function parseBoundPlaceholder(key: string): WindowBoundPlaceholder | undefined 
   const [, name, formatName] = /^(start|end|last(?=:))(?::(\S.*))?$/.exec(key) ?? [];
   if (!name) return undefined;
   if (formatName === undefined || formatName === 'iso' || formatName === 'utc') return { key, name, formatName };
-  const format = parseTimeFormat(NAMED_TIME_FORMATS.get(formatName) ?? formatName);
+  const format = parseZonelessTimeFormat(NAMED_TIME_FORMATS.get(formatName) ?? formatName);
   return format && { key, name, formatName, format };
 }
 

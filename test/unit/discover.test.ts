@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { Run } from '../../src/core/model/run';
 import type { ColumnType } from '../../src/db/dialect';
 import { postgresDialect } from '../../src/db/postgres/dialect';
-import { obviousStatusMeaning, guessStatusCodeMeanings } from '../../src/logs/mapping/discover/codes';
+import { guessStatusCodeMeanings } from '../../src/logs/mapping/discover/codes';
 import { proposeColumnMapping } from '../../src/logs/mapping/discover/mapping';
 import { recogniseLogTables } from '../../src/logs/mapping/discover/tables';
 import { findPlausibleTimeZones, detectTimeZoneMismatch } from '../../src/logs/mapping/discover/zone';
@@ -162,17 +162,6 @@ test.each<[string, object]>([
   expect(
     guessStatusCodeMeanings(codes.map(([code, rows, open]) => ({ code: code!, rows: +rows!, unfinished: +open! }))),
   ).toEqual(expected);
-});
-
-test.each([
-  ['done', 'SUCCESS Succeeded completed_ok CompletedSuccessfully 正常終了 완료 true'],
-  ['failed', 'FAILED load_error TimedOut ERR01 COMPLETED_WITH_ERRORS 異常終了 비정상종료 unsuccessful'],
-  ['running', 'RUNNING in_progress InProgress 実行中 진행중'],
-  ['idle', 'NOT_STARTED queued 未実行'],
-  [undefined, 'NOT_LOADED UNFINISHED PARTIAL_SUCCESS TRANSFERRED INCOMPLETE NO_ERROR error_free DEFERRED SKIPPED'],
-  [undefined, 'SUCCESS_WITH_WARNINGS STEP1_DONE DONE_2 未完了 미완료 부분성공 エラーなし S E 0'],
-])('these codes plainly mean %s: %s', (meaning, codes) => {
-  for (const code of codes.split(' ')) expect([code, obviousStatusMeaning(code)]).toEqual([code, meaning]);
 });
 
 test.each([

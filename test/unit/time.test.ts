@@ -179,11 +179,14 @@ test.each([
   ['YYYYMMDDHH24MISS', '20260306070809', '2026-03-06 07:08:09', true],
   ['yyyy/MM/dd HH:mm:ss', '2026/03/06 07:08:09', '2026-03-06 07:08:09', true],
   ["yyyy-MM-dd'T'HH:mm:ss.SSS", '2026-03-06T07:08:09.123', '2026-03-06 07:08:09.123', true],
+  ["yyyy-MM-dd'T'HH:mm:ss.SSSSSS'Z'", '2026-03-06T07:08:09.123456Z', '2026-03-06 07:08:09.123456', true],
+  ['YYYY-MM-DD"T"HH24:MI:SS"+00:00"', '2026-03-06T07:08:09+00:00', '2026-03-06 07:08:09', true],
+  ["yyyy-MM-dd 'at' HH'h'mm", '2026-03-06 at 07h08', '2026-03-06 07:08:00', true],
   ['dd.MM.yyyy', '06.03.2026', '2026-03-06 00:00:00', false],
   ['yyyy年MM月dd日', '2026年03月06日', '2026-03-06 00:00:00', true],
 ])('the format %s reads and writes %s', (pattern, text, stamp, sortable) => {
   const format = parseTimeFormat(pattern)!;
-  expect([format.read(text), format.write(stamp), format.sortable, format.read(`${text}0`)]).toEqual([
+  expect([format.read(text), format.write(stamp), format.sortable, format.read(`0${text}`)]).toEqual([
     stamp,
     text,
     sortable,
@@ -191,9 +194,23 @@ test.each([
   ]);
 });
 
-test.each(['yy/MM/dd', 'HH:mm', 'yyyy-MM-dd mm', 'yyyy-MON-dd'])('%s is no format', (pattern) => {
-  expect(parseTimeFormat(pattern)).toBeUndefined();
+test.each([
+  ['09Z', '09'],
+  ['09.5Z', '09.5'],
+  ['09.123456789Z', '09.123456'],
+  ['09.Z', undefined],
+  ['09.5', undefined],
+])('ISO text that ends in %s has the seconds %s', (ending, seconds) => {
+  const format = parseTimeFormat("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'")!;
+  expect(format.read(`2026-03-06T07:08:${ending}`)?.slice(17)).toBe(seconds);
 });
+
+test.each(['yy/MM/dd', 'HH:mm', 'yyyy-MM-dd mm', 'yyyy-MON-dd', 'yyyy-MM-dd HH:mmZ', "yyyy-MM-dd HH:mm'+09:00'"])(
+  '%s is no format',
+  (pattern) => {
+    expect(parseTimeFormat(pattern)).toBeUndefined();
+  },
+);
 
 test('a message is cut between characters, and a long one keeps both of its ends', () => {
   expect([truncateToBytes('a가😀', 3), truncateToBytes('a가😀', 7), truncateToBytes('a가😀', 8)]).toEqual([

@@ -1,7 +1,8 @@
 import { listWithOr } from '../../core/messages/text';
 import { fetchFirstClause, sql } from '../../db/sql';
-import { mayMeanDone } from './discover/codes';
+import { mayMeanDone } from './code-words';
 import { isSameStatusCode, type StatusCodes } from './fields';
+import { meaningOfCode } from './row-state';
 import type { LogTableSqlBuilder } from './table-sql';
 
 const MAX_ROWS_SAMPLED_FOR_CODES = 5000;
@@ -36,9 +37,9 @@ export async function matchStatusCodes(
     failed: inTableCase(failed),
     idle: inTableCase(idle),
   };
-  const listed = Object.values(status).flat();
-  const unlisted = found.filter((code) => !listed.some((each) => isSameStatusCode(each, code)));
-  if (unlisted.length === 0 || status.done.some((code) => found.includes(code))) return { status };
+  const unlisted = found.filter((code) => !meaningOfCode(column, status, code));
+  if (layout.otherStatus || unlisted.length === 0 || status.done.some((code) => found.includes(code)))
+    return { status };
   if (done.length === 0) {
     // The config names no done code. Most runs succeed, so guess the commonest code that has no other meaning.
     const guess = unlisted.find(mayMeanDone);

@@ -1,3 +1,4 @@
+import { convertBetweenClocks, toUtc, type Clock } from '../../core/time/clock';
 import { DAY } from '../../core/time/duration';
 import { configError } from '../../core/messages/errors';
 import type { RawRowValues } from '../../core/model/run';
@@ -15,6 +16,17 @@ import { quoteIdentifier } from '../../db/names';
 import { asFreeText, joinSql, rawSql, sql, type Sql, type SqlValue } from '../../db/sql';
 import { truncateToFitColumn, tooLongForColumnMessage } from '../../db/text-size';
 
+interface TimeColumnOptions {
+  /** The format of the column's times, if it stores them as text or as a number. */
+  format?: TimeFormat;
+  /** The log's clock, if the column's text is in UTC. Its times are converted to and from the clock's zone. */
+  localClock?: Clock;
+  /** Whether the column holds bounds, whose fractions of a second must compare exactly. */
+  holdsBounds?: boolean;
+  /** Whether a stored time means "loaded up to and including". If so, a date is read as the midnight that ends it. */
+  holdsLastLoaded?: boolean;
+}
+
 /** One column of a log table. Converts between its SQL values and the text cells that the driver exchanges. */
 export class LogColumn {
   readonly name: string;
@@ -24,21 +36,28 @@ export class LogColumn {
   readonly text: Sql;
   /** An expression that sorts in time order. Where possible this is the bare column, so that an index is used. */
   readonly order: Sql;
+  readonly format?: TimeFormat;
+  readonly localClock?: Clock;
 
   constructor(
     private readonly column: Column & { prose?: boolean },
     private readonly dialect: Dialect,
     private readonly zone: string | undefined,
-    /** The format of the column's times, if it stores them as text or as a number. */
-    readonly format?: TimeFormat,
-    /** Whether a stored time means "loaded up to and including". If so, a date is read as the midnight that ends it. */
-    private readonly holdsLastLoaded = false,
+    private readonly times: TimeColumnOptions = {},
   ) {
+    const { format } = times;
+    ({ format: this.format, localClock: this.localClock } = times);
     ({ name: this.name, type: this.type } = column);
     this.ref = quoteIdentifier(column.name);
     this.text = this.castToTextSql(this.ref);
-    const parts = format?.fields.map(({ at, length }) => sql`substr(${this.text}, ${rawSql(`${at + 1}, ${length}`)})`);
-    this.order = parts && !format?.sortable ? sql`(${joinSql(parts, ' || ')})` : this.ref;
+    this.order = format && this.isComparedByDigits ? timeDigitsSql(this.text, format) : this.ref;
+  }
+
+  private get isComparedByDigits(): boolean {
+    return (
+      this.format !== undefined &&
+      (!this.format.sortable || (this.format.hasLooseFraction && this.times.holdsBounds === true))
+    );
   }
 
   get hasSeconds(): boolean {
@@ -51,11 +70,11 @@ export class LogColumn {
 
   /** Whether the column stores times without a time zone. */
   get isZoneless(): boolean {
-    return this.type !== 'timestamptz';
+    return this.type !== 'timestamptz' && !this.format?.utcSuffix;
   }
 
   private shiftInclusiveDay(stamp: Timestamp, days: number): Timestamp {
-    const moves = this.holdsLastLoaded && this.storesWholeDays && stamp > '0002' && stamp < '9999';
+    const moves = this.times.holdsLastLoaded && this.storesWholeDays && stamp > '0002' && stamp < '9999';
     return moves ? addSeconds(stamp, days * DAY) : stamp;
   }
 
@@ -83,15 +102,17 @@ export class LogColumn {
   bindComparableTime(time: Timestamp): Sql {
     const stamp = this.shiftInclusiveDay(time, -1);
     if (!this.format) return this.bind(stamp);
-    const cell = this.format.write(stamp);
-    if (this.format.sortable) return this.bind(cell);
-    return sql`${this.format.fields.map(({ at, length }) => cell.slice(at, at + length)).join('')}`;
+    const cell = this.formatTimeForStorage(time);
+    if (!this.isComparedByDigits) return this.bind(cell);
+    const digits = this.format.fields.map(({ at, length }) => cell.slice(at, at + length));
+    if (this.format.hasLooseFraction) digits[6] = stamp.slice(20).padEnd(6, '0');
+    return sql`${digits.join('')}`;
   }
 
   readTime(cell: SqlValue | undefined): Timestamp | undefined {
     if (!cell) return undefined;
     const stamp = this.format ? this.format.read(cell.trim()) : isRealTime(cell) ? cell : undefined;
-    return stamp && this.shiftInclusiveDay(stamp, 1);
+    return stamp && this.shiftInclusiveDay(this.localClock ? fromUtc(stamp, this.localClock) : stamp, 1);
   }
 
   /** The message for a row whose cell `readTime` could not read. */
@@ -108,7 +129,7 @@ export class LogColumn {
   /** The text that the column will hold once `time` is written to it. */
   formatTimeForStorage(time: Timestamp): string {
     const stamp = this.shiftInclusiveDay(time, -1);
-    if (this.format) return this.format.write(stamp);
+    if (this.format) return this.format.write(this.localClock ? toUtc(stamp, this.localClock) : stamp);
     return this.type === 'date' ? startOfDay(stamp) : this.type === 'datetime' ? truncateToSecond(stamp) : stamp;
   }
 
@@ -124,4 +145,19 @@ export class LogColumn {
     if (this.truncate(text) === text) return text;
     throw configError(tooLongForColumnMessage(text, this.column));
   }
+}
+
+const fromUtc = (stamp: Timestamp, clock: Clock): Timestamp =>
+  convertBetweenClocks(truncateToSecond(stamp), { now: clock.utc, utc: clock.utc, zone: 'UTC' }, clock) +
+  stamp.slice(19);
+
+/** SQL for the digits of a time that is stored as text, from the year down. A loose fraction is padded to six. */
+function timeDigitsSql(text: Sql, { fields, hasLooseFraction, utcSuffix }: TimeFormat): Sql {
+  const bare = utcSuffix ? sql`replace(${text}, ${rawSql(`'${utcSuffix}'`)}, '0')` : text;
+  const parts = fields.map(({ at, length }, index) =>
+    index === 6 && hasLooseFraction
+      ? sql`substr(rtrim(substr(${bare}, ${rawSql(String(at + 1))})) || '000000', 1, 6)`
+      : sql`substr(${text}, ${rawSql(`${at + 1}, ${length}`)})`,
+  );
+  return sql`(${joinSql(parts, ' || ')})`;
 }

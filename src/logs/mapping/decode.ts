@@ -1,8 +1,9 @@
-import { isTidemarkRunId, type RawRowValues, type Run, type RunState } from '../../core/model/run';
+import { isTidemarkRunId, type RawRowValues, type Run } from '../../core/model/run';
 import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/messages/secrets';
 import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
-import { meaningOfStatusCode, type LogField } from './fields';
+import type { LogField } from './fields';
+import { stateOfRow } from './row-state';
 import { isTidemarkRunIdFor } from './token';
 
 /**
@@ -26,8 +27,7 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
   const runId = cell('runId')?.trim() || null;
   const [startedAt, endedAt] = [stamp('startedAt'), stamp('endedAt')];
   const session = table.sessionName(cell('session'));
-  const coded: RunState = (code !== null && meaningOfStatusCode(table.layout.status, code)) || 'unknown';
-  const row = { session, cells, startedAt, endedAt, state: coded };
+  const row = { session, cells, startedAt, endedAt, state: stateOfRow(table, cells) };
   const { window, state: read = row.state, faults: misplaced } = table.shape.windowOfRow(table, row);
   let state = read;
   faults.push(...misplaced);

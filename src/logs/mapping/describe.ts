@@ -1,5 +1,7 @@
 import { configError } from '../../core/messages/errors';
 import { buttonOrCommandName } from '../../core/messages/front-end';
+import type { Clock } from '../../core/time/clock';
+import { DatabaseClock } from '../../db/clock';
 import { isTimeType, type Column } from '../../db/dialect';
 import { isDatabaseFault } from '../../db/driver';
 import { parseSqlName, quoteConfiguredName } from '../../db/names';
@@ -52,7 +54,9 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
     throw configError(`${database.label} has no table ${table} that this user can see. ${advice}`);
   });
 
-  const fields = mapFieldsToColumns(source, label, described, isRuns);
+  const hasUtcText = Object.values(layout.columns).some(({ format }) => format?.utcSuffix);
+  const clock = hasUtcText ? await new DatabaseClock(database, zone).read() : undefined;
+  const fields = mapFieldsToColumns({ ...source, clock }, label, described, isRuns);
   const facts = table ? await database.query(dialect.catalog.tableFactsQuery(parseSqlName(table, dialect))) : [];
   const holds = (kind: string, field: LogField) =>
     facts.some((fact) => fact[0] === kind && fact[1] === fields[field]?.name);
@@ -75,7 +79,7 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
 
 /** Finds the table's column for each field that the settings map. Throws if a required column is missing. */
 function mapFieldsToColumns(
-  source: LogSource,
+  source: LogSource & { clock?: Clock },
   label: string,
   described: Column[],
   isRuns: boolean,
@@ -103,7 +107,7 @@ function mapFieldsToColumns(
 }
 
 function createTimeColumn(
-  { name, database, zone, layout }: LogSource,
+  { name, database, zone, layout, clock }: LogSource & { clock?: Clock },
   column: Column,
   wanted: ColumnSettings,
   field: LogField,
@@ -121,6 +125,12 @@ function createTimeColumn(
       `${column.name} is not a date or a timestamp. Give "columns.${field}" in logs.${name} a format: ${example}.`,
     );
   }
-  const namesLast = layout.bounds === '(]' && (field === 'start' || field === 'end' || field === 'watermark');
-  return new LogColumn(column, database.dialect, zone, native ? undefined : wanted.format, namesLast);
+  const format = native ? undefined : wanted.format;
+  const holdsBounds = field !== 'startedAt' && field !== 'endedAt';
+  return new LogColumn(column, database.dialect, zone, {
+    format,
+    localClock: format?.utcSuffix ? clock : undefined,
+    holdsBounds,
+    holdsLastLoaded: layout.bounds === '(]' && holdsBounds && field !== 'period',
+  });
 }

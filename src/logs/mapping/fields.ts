@@ -25,6 +25,8 @@ export interface LogTableMapping {
   view?: (source: Sql, database: Database) => Promise<Sql>;
   columns: Partial<Record<LogField, ColumnSettings>>;
   status: StatusCodes;
+  /** The meaning of every code that `status` does not list. */
+  otherStatus?: StatusMeaning;
   /** Microseconds from a window's stored end to the next start: 1e6 for ends like 23:59:59, 0 if ends are exclusive. */
   endStep: number;
   /** Whether a window includes its start, '[)', or its end, '(]'. Unset if neither the config nor the preset says. */

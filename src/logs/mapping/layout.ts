@@ -34,7 +34,8 @@ export function resolveLogLayout(name: string, log: LogConfig): LogLayout {
   }
 
   // The log's own codes override the preset's: a code listed in the config loses the meaning that the preset gave it.
-  const listed = Object.values(log.status ?? {}).flat();
+  const { otherwise, ...lists } = log.status ?? {};
+  const listed = Object.values(lists).flat();
   const codes = (state: keyof StatusCodes) =>
     log.status?.[state] ??
     (preset.status[state] ?? []).filter((code) => !listed.some((each) => isSameStatusCode(each, code)));
@@ -43,6 +44,7 @@ export function resolveLogLayout(name: string, log: LogConfig): LogLayout {
     ...(log.runsTable ? { runsTable: log.runsTable } : {}),
     columns,
     status: { running: codes('running'), done: codes('done'), failed: codes('failed'), idle: codes('idle') },
+    otherStatus: otherwise,
     endStep: log.inclusiveEnds ? INCLUSIVE_END_MICROSECONDS[log.inclusiveEnds] : 0,
     bounds: log.bounds ?? (log.inclusiveEnds ? '[)' : preset.bounds),
     shape: detectLogShape(columns),

@@ -7,6 +7,7 @@ import type { Database } from '../../db/database';
 import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
 import type { LogColumn } from './column';
 import { TIME_FIELDS, type LogField, type LogTableMapping, type StatusCodes } from './fields';
+import { hasStateSql } from './row-state';
 
 /** A real table or query, as the database describes it. */
 export interface LogTableMetadata {
@@ -99,21 +100,11 @@ export class LogTableSqlBuilder {
     return this.fields.session ? sql`partition by ${this.fields.session.ref}` : rawSql('');
   }
 
-  /** SQL condition for the rows whose status code means `state`, ignoring padding and letter case. It is never NULL. */
+  /** SQL condition for the rows that are in `state`. It is never NULL. */
   hasStateSql(state: keyof StatusCodes): Sql {
-    const { status, watermark } = this.fields;
-    if (watermark && state === 'done') return sql`${watermark.ref} is not null`;
-    const codes = this.layout.status[state];
-    if (!status || codes.length === 0) return rawSql('1 = 0');
-    const folded = codes.map((code) => code.toUpperCase());
-    // Oracle treats '' as NULL, so NULL becomes a space, which matches no code.
-    const among = (text: Sql, list: string[]) => sql`coalesce(${text}, ' ') in (${joinSql(list)})`;
-    // Compare a CHAR column as it is, because casting it to text on every row makes a full scan much slower.
-    const exact =
-      status.type === 'char'
-        ? sql`${status.ref} is not null and ${status.ref} in (${joinSql(codes.map((code) => status.bind(code)))})`
-        : among(status.text, codes);
-    return sql`(${exact} or ${among(sql`upper(trim(${status.text}))`, folded)})`;
+    const { watermark } = this.fields;
+    if (watermark) return state === 'done' ? sql`${watermark.ref} is not null` : rawSql('1 = 0');
+    return hasStateSql(this, state);
   }
 
   compareTimeSql(field: LogField, operator: '<' | '<=' | '=' | '>=' | '>', time: Time): Sql {

@@ -84,7 +84,7 @@ function windowChainEndsQuery(table: ReadableLogTable, where: Sql, looksBack: bo
   // Inclusive ends stored as text need DISTINCT: two copies of a row with start = end would look back-to-back.
   const distinct = rawSql(endStep && end.format ? 'distinct' : '');
   return sql`
-    select ${mappedSelectListSql(table, (column) => (key.includes(column) ? column.text : rawSql('null')))},
+    select ${mappedSelectListSql(table, (column) => (key.some(({ name }) => name === column.name) ? column.text : rawSql('null')))},
       tm_opens opens, tm_closes closes, null in_chain, ${start.order} s, ${end.order} e
     from (
       select ${distinctColumnListSql(key)}, 1 - max(${oneOrZeroSql(follows)}) tm_opens, 1 - max(${oneOrZeroSql(precedes)}) tm_closes from (

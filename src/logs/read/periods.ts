@@ -16,13 +16,7 @@ import { addSeconds, earlierOf, laterOf, secondBefore, startOfDay, type Time } f
 import { joinSql, sql } from '../../db/sql';
 import { attemptOrderBySql, groupAttemptsByWindow, latestFinishedAttempt } from './attempts';
 import { guessPeriodGridFromTimes } from './guess-grid';
-import {
-  statusRequiredMessage,
-  runsTableNotAllowedMessage,
-  type LogShape,
-  type ReadableLogTable,
-  type SessionScanResult,
-} from './shape';
+import { runsTableNotAllowedMessage, type LogShape, type ReadableLogTable, type SessionScanResult } from './shape';
 import { readPeriodBoundaryRows, timeSlotsForPeriodGrid, type EqualTimeSlots, type PeriodScanResult } from './slots';
 
 const DAILY_PERIOD_GRID: PeriodGrid = { period: DAY, offset: 0 };
@@ -36,7 +30,6 @@ export const periodLogShape: LogShape = {
   computeProgress: sessionProgressFromWindows,
 
   mappingProblem({ columns, runsTable }, log) {
-    if (!columns.status) return statusRequiredMessage(log);
     if (columns.start) return `${log} maps both "period" and "start". Set one of them under "columns" to null.`;
     return runsTable && runsTableNotAllowedMessage(log);
   },

@@ -1,8 +1,10 @@
 import { usageError } from '../../core/messages/errors';
 import { LIMITS } from '../../core/limits';
 import { sessionProgressFromRuns } from '../../core/health/progress';
+import type { Run } from '../../core/model/run';
 import { fetchFirstClause, rawSql, sql } from '../../db/sql';
-import { statusRequiredMessage, type LogShape, type SessionScanResult } from './shape';
+import { isPresumedRunning } from '../mapping/row-state';
+import type { LogShape, SessionScanResult } from './shape';
 
 const NO_WINDOWS_MESSAGE = 'The runs of this log load no particular span of time, so they have no window.';
 
@@ -18,8 +20,8 @@ export const plainRunLogShape: LogShape = {
   inPlace: false,
   computeProgress: sessionProgressFromRuns,
 
-  mappingProblem({ columns }, log) {
-    if (!columns.status) return statusRequiredMessage(log);
+  mappingProblem({ columns, runsTable }, log) {
+    if (runsTable && !columns.status) return `${log} has a "runsTable", so it needs "status" under "columns".`;
     return columns.startedAt ? undefined : `${log} has no window, so it needs "startedAt" under "columns".`;
   },
 
@@ -50,7 +52,11 @@ export const plainRunLogShape: LogShape = {
       const broken = newest
         .get(name)
         ?.filter(({ problem, state }) => problem && state !== 'running' && state !== 'unknown');
-      return { done: [], others: [...open.filter(({ session }) => session === name), ...(broken ?? [])] };
+      const lastFinished = newest.get(name)?.find(({ state }) => state === 'done' || state === 'failed');
+      const isSuperseded = (run: Run) =>
+        isPresumedRunning(table, run) && (run.startedAt ?? '') < (lastFinished?.startedAt ?? '');
+      const own = open.filter((run) => run.session === name && !isSuperseded(run));
+      return { done: [], others: [...own, ...(broken ?? [])] };
     };
     return { rowsOf, cut: open.length >= LIMITS.irregularRows };
   },

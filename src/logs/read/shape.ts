@@ -81,6 +81,5 @@ export interface ScannedLogRows {
   cut: boolean;
 }
 
-export const statusRequiredMessage = (log: string): string => `${log} needs "status" under "columns".`;
 export const runsTableNotAllowedMessage = (log: string): string =>
   `${log} has a "runsTable", which goes only with a log that has no window.`;

@@ -2,12 +2,12 @@
 // time is cut into equal slots, each inside one period. Done rows in adjacent slots form a chain, and only the first
 // and last row of each chain are fetched.
 import { getOrCreate } from '../../core/collections';
-import { DAY } from '../../core/time/duration';
+import { DAY, HOUR } from '../../core/time/duration';
 import { periodStartAfter, type PeriodGrid } from '../../core/time/grid';
 import type { Interval } from '../../core/time/interval';
 import { LIMITS } from '../../core/limits';
 import { isDoneOrSkipped, type Run } from '../../core/model/run';
-import { earlierOf, toEpochSeconds } from '../../core/time/time';
+import { earlierOf, secondsBetween, toEpochSeconds } from '../../core/time/time';
 import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../db/sql';
 import type { LogColumn } from '../mapping/column';
 import { attemptOrderBySql } from './attempts';
@@ -43,6 +43,13 @@ export function timeSlotsForPeriodGrid(grid: PeriodGrid): EqualTimeSlots {
   return { length, offset: first % length };
 }
 
+/** Text in UTC is cut into slots as it stands, so they must be short enough to fit the periods at any UTC offset. */
+function slotsOfStoredTimes({ localClock }: LogColumn, slots: EqualTimeSlots): EqualTimeSlots {
+  if (!localClock || localClock.zone === 'UTC') return slots;
+  const length = gcd(slots.length, gcd(HOUR, Math.abs(Math.round(secondsBetween(localClock.utc, localClock.now)))));
+  return { length, offset: slots.offset % length };
+}
+
 const slotNumberFromSecondsSql = (seconds: Sql, { offset, length }: EqualTimeSlots): Sql =>
   sql`floor((${seconds} - ${rawSql(String(offset))}) / ${rawSql(String(length))})`;
 
@@ -53,9 +60,10 @@ const slotNumberFromSecondsSql = (seconds: Sql, { offset, length }: EqualTimeSlo
 export async function readPeriodBoundaryRows(
   table: ReadableLogTable,
   where: Sql,
-  slots: EqualTimeSlots,
+  localSlots: EqualTimeSlots,
 ): Promise<PeriodScanResult> {
   const column = table.column('period');
+  const slots = slotsOfStoredTimes(column, localSlots);
   const stored = distinctColumnListSql(table.mapped);
   const slotted = column.asSecondsSql
     ? sql`select ${stored}, ${slotNumberFromSecondsSql(column.asSecondsSql, slots)} tm_slot from ${table.facts.from} t where ${where}`
@@ -129,5 +137,7 @@ function slotNumberFromTextSql({ format }: LogColumn, text: Sql, { length, offse
     ...clock.map((part, index) => sql`${number(part)} < ${rawSql(index === 0 ? '24' : '60')}`),
   ];
   const blank = format.write('0000-00-00 00:00:00');
-  return sql`case when translate(${text}, '123456789', '000000000') = ${blank} then case when ${joinSql(isReal, ' and ')} then ${slot} end end`;
+  const width = format.hasLooseFraction ? (format.fields[6]?.at ?? 1) - 1 : undefined;
+  const fixed = width ? sql`substr(${text}, 1, ${rawSql(String(width))})` : text;
+  return sql`case when translate(${fixed}, '123456789', '000000000') = ${blank.slice(0, width)} then case when ${joinSql(isReal, ' and ')} then ${slot} end end`;
 }

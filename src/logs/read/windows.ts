@@ -1,19 +1,14 @@
 import { groupBy } from '../../core/collections';
-import { intervalsCoveredAtLeast, type Interval } from '../../core/time/interval';
+import { intervalsCoveredAtLeast, mergeIntervals, subtractIntervals, type Interval } from '../../core/time/interval';
 import { LIMITS } from '../../core/limits';
 import { sessionProgressFromWindows } from '../../core/health/progress';
 import type { Run } from '../../core/model/run';
 import { addMicroseconds, START_OF_TIME } from '../../core/time/time';
 import { joinSql, sql } from '../../db/sql';
+import { isPresumedRunning } from '../mapping/row-state';
 import { groupAttemptsByWindow, latestFinishedAttempt } from './attempts';
 import { readCoverageBoundaryRows, readDoneRowsOfSameWindows, type CoverageBoundaryRows } from './edges';
-import {
-  statusRequiredMessage,
-  runsTableNotAllowedMessage,
-  type LogShape,
-  type ReadableLogTable,
-  type SessionScanResult,
-} from './shape';
+import { runsTableNotAllowedMessage, type LogShape, type ReadableLogTable, type SessionScanResult } from './shape';
 
 /** After this many overlapping windows in a row, the job is taken to reload some earlier data on purpose. */
 const MIN_ROWS_FOR_STEADY_OVERLAP = 5;
@@ -26,7 +21,6 @@ export const windowLogShape: LogShape = {
   computeProgress: sessionProgressFromWindows,
 
   mappingProblem({ columns, runsTable }, log) {
-    if (!columns.status) return statusRequiredMessage(log);
     if (!columns.start || !columns.end)
       return `${log} maps only one bound of the window. Map both "start" and "end", or neither.`;
     return runsTable && runsTableNotAllowedMessage(log);
@@ -154,8 +148,12 @@ function summarizeSessionWindows(
     // intervals, so that the watermark does not move back.
     return [window.start, window.end].map((at) => ({ start: at, end: at }));
   });
-  // Always report a running row: it blocks the scheduler even if the window has a later attempt.
-  const isReported = (run: Run) => run.problem || run.state === 'running' || (run.state !== 'done' && latest.has(run));
+  // A span that is covered twice is listed twice, so that it is reported as an overlap.
+  const loaded = [...intervalsCoveredAtLeast(chains, taken, 1), ...intervalsCoveredAtLeast(chains, taken, 2), ...done];
+  // A row with a running code is always reported: it blocks the scheduler even if the window has a later attempt.
+  const over = new Set(attempts.flatMap((each) => supersededAttempts(table, each, loaded)));
+  const isReported = (run: Run) =>
+    run.problem || (run.state === 'running' ? !over.has(run) : run.state !== 'done' && latest.has(run));
 
   const listed = new Set(runs.map(keyOf));
   const unreadable = [...new Set([...opening, ...closing])]
@@ -165,9 +163,13 @@ function summarizeSessionWindows(
       state: 'done',
       cells: Object.fromEntries(Object.entries(run.cells).filter(([, cell]) => cell !== null)),
     }));
-  return {
-    // A span that is covered twice is listed twice, so that it is reported as an overlap.
-    done: [...intervalsCoveredAtLeast(chains, taken, 1), ...intervalsCoveredAtLeast(chains, taken, 2), ...done],
-    others: [...runs.filter(isReported), ...unreadable],
-  };
+  return { done: loaded, others: [...runs.filter(isReported), ...unreadable] };
+}
+
+/** Of the attempts at one window, those that never ended, and whose work a later attempt or another window has done. */
+function supersededAttempts(table: ReadableLogTable, attempts: Run[], loaded: Interval[]): Run[] {
+  const last = attempts.findLastIndex(({ state }) => state !== 'running');
+  const isLoadedByOthers = ({ window }: Run) =>
+    window && attempts[last]?.state !== 'done' && subtractIntervals(window, mergeIntervals(loaded)).length === 0;
+  return attempts.filter((run, index) => isPresumedRunning(table, run) && (index < last || isLoadedByOthers(run)));
 }

@@ -11,6 +11,7 @@ import type { Timestamp } from '../../core/time/time';
 import { DatabaseLock } from '../../db/lock';
 import type { LeasedAttempt } from '../../history/leases/holder';
 import { SessionLease } from '../../history/leases/lease';
+import { isPresumedRunning } from '../mapping/row-state';
 import { oldestAttemptFirstComparator } from '../read/attempts';
 import { summarizeNewestRows } from '../read/log-summary';
 import { readSessionRows } from '../read/rows';
@@ -185,7 +186,7 @@ export function readWindowRows(
   );
 }
 
-/** The session's running rows, except those superseded by a later attempt at the same period. */
+/** The session's running rows, except those superseded by a later attempt at the same period or window. */
 async function readRunningRows(logContext: LogWriterContext, session: string): Promise<Run[]> {
   const { main } = logContext.tables;
   const rows = await readSessionRows(logContext.tables, session, {
@@ -194,7 +195,8 @@ async function readRunningRows(logContext: LogWriterContext, session: string): P
   });
   const running: Run[] = [];
   for (const run of rows) {
-    const attempts = main.shape.discrete && run.window ? await readWindowRows(logContext, session, run.window) : [];
+    const canBeSuperseded = (main.shape.discrete && run.window) || isPresumedRunning(main, run);
+    const attempts = canBeSuperseded ? await readWindowRows(logContext, session, run.window) : [];
     if (!attempts.some((other) => other.state !== 'running' && oldestAttemptFirstComparator(main)(other, run) > 0))
       running.push(run);
   }
@@ -213,10 +215,8 @@ async function throwIfAnotherRunConflicts(
   // Ignore a done row if a later attempt at the same window failed.
   const superseded = ({ state, startedAt = '' }: Run) =>
     state === 'done' && seen.some((run) => run.state === 'failed' && (run.startedAt ?? '') >= startedAt);
-  const { logSummary } = applyHistoryCorrections(
-    summarizeNewestRows([...running, ...seen.filter((run) => !superseded(run))]),
-    corrections,
-  );
+  const current = seen.filter((run) => !superseded(run) && !isPresumedRunning(logContext.tables.main, run));
+  const { logSummary } = applyHistoryCorrections(summarizeNewestRows([...running, ...current]), corrections);
   const taken = (cause: string) => new TidemarkError('busy', `${cause} Look at it again.`);
   const active = logSummary.others.find(({ state }) => state === 'running');
   if (active) throw taken(`${session} is busy: another run (${formatRun(active)}) is running.`);

@@ -1,0 +1,72 @@
+// The status codes that explain themselves. Every other code is a question for the user.
+import { toSpacedLowerCaseWords } from './discover/names';
+import type { StatusMeaning } from './fields';
+
+// Each list has a line for English, one for German, French, Spanish and Portuguese (without accents), and one for
+// Japanese, Korean and Chinese.
+const DONE_WORDS = [
+  'success(ful(ly)?)?|succeed(ed)?|completed?|finished|loaded|processed|done|ok|end|ended|true',
+  'erfolg(reich)?|fertig|abgeschlossen|beendet|erledigt|succes|reussie?|terminee?|exito|exitos[oa]|completad[oa]|' +
+    'finalizad[oa]|terminad[oa]|correcto|sucesso|concluid[oa]|(con|avec|com|with) (exito|succes|sucesso|success)',
+  '正常(終了|完了|结束|結束|完成)?|(処理|実行)?完了|処理済み?|(执行|執行|运行|处理)?成功|已?完成|성공|(처리|정상|작업)?완료|정상(종료)?',
+];
+const RUNNING_WORDS = [
+  'run|running|start(ed|ing)?|begin|loading|processing|executing|working|in ?progress|in process|active',
+  'lauft|laeuft|laufend|gestartet|in (bearbeitung|arbeit)|en ?cours|demarree?|en (curso|proceso|progreso|ejecucion)|' +
+    'ejecutando|procesando|iniciad[oa]|em (andamento|execucao|processamento)|executando|processando',
+  '実行中|処理中|開始|진행 ?중?|실행 ?중|처리 ?중|수행 ?중|시작|运行中|運行中|执行中|執行中|处理中|處理中|进行中|進行中|开始',
+];
+const IDLE_WORDS = [
+  'pending|waiting|queued|scheduled|not (run|started)|new|ready|idle|skip(ped)?',
+  'wartend|ausstehend|geplant|ubersprungen|uebersprungen|en attente|planifiee?|pendiente|en (espera|cola)|' +
+    'omitid[oa]|pendente|aguardando|agendad[oa]',
+  '未実行|未処理|待機中?|スキップ|대기 ?중?|미실행|건너뜀|未执行|未執行|未开始|待执行|等待中?|已?跳过',
+];
+const FAILURE_WORDS = [
+  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful',
+  'fehler|fehlerhaft|fehlgeschlagen|abgebrochen|abbruch|echec|echouee?|erreurs?|annulee?|errores|fallo|fallid[oa]|' +
+    'cancelad[oa]|abortad[oa]|erros?|falha|falhou',
+];
+/** Languages that write no spaces between words, so these match anywhere in a code. */
+const FAILURE_SYLLABLES = '異常|エラー|失敗|실패|오류|에러|비정상|失败|错误|錯誤|异常|出错';
+
+const wholeCode = (words: string[], repeat = '') => new RegExp(`^ ((${words.join('|')}) )${repeat}$`);
+
+/** These must match the whole code, because one more word can reverse it, as in NOT_LOADED. */
+const WHOLE_CODE_PATTERNS: [StatusMeaning, RegExp][] = [
+  ['idle', wholeCode(IDLE_WORDS)],
+  ['running', wholeCode(RUNNING_WORDS)],
+  ['done', wholeCode(DONE_WORDS, '+')],
+];
+const FAILURE_PATTERN = new RegExp(` (${FAILURE_WORDS.join('|')}) |^ (ng|ko|nok|false) $|${FAILURE_SYLLABLES}`);
+
+/** Words that negate or weaken the rest of a code, as in NO_ERROR, ERROR_IGNORED or PARTIAL_SUCCESS. */
+const WEAKENING_PATTERN = new RegExp(
+  [
+    ' (no|not|non|never|without|free|ohne|keine?|nicht|sans|pas|sin|sem|nao) |^ (un(?!successful)|in(?! ))|partial',
+    ' (skip|warn|ignor|retr[iy]|handled|recover|resolved|fixed|tolerat|suppress|expected|allowed|accepted|continu)\\w* ',
+    ' (wiederhol|behoben|teilweise|partiel|parcial|reintent|avertissement|advertencia|aviso|tratad)\\w* ',
+    'なし|無|未|一部|警告|リトライ|再試行|再実行|回復|없음|미|부분|무시|경고|재시도|복구|无|部分|忽略|重试|恢复',
+  ].join('|'),
+);
+
+/** Removes the accents of Latin letters only. Kana and Hangul must stay composed. */
+const plainWordsOf = (code: string): string =>
+  toSpacedLowerCaseWords(
+    code
+      .normalize('NFKD')
+      .replace(/[\u0300-\u036f]/g, '')
+      .normalize('NFC'),
+  );
+
+/** The meaning of a self-explanatory code, such as SUCCESS. For any other code, the user must be asked. */
+export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
+  const words = plainWordsOf(code);
+  // A digit or a sign can change a code's meaning (DONE_2, !OK), so such a code is never done, running or idle.
+  const whole = /[\d!?]/.test(code) ? undefined : WHOLE_CODE_PATTERNS.find(([, pattern]) => pattern.test(words));
+  return whole?.[0] ?? (FAILURE_PATTERN.test(words) && !WEAKENING_PATTERN.test(words) ? 'failed' : undefined);
+}
+
+/** Whether a status code could mean done: it has no other obvious meaning, and no word such as NOT or PARTIAL. */
+export const mayMeanDone = (code: string): boolean =>
+  (obviousStatusMeaning(code) ?? 'done') === 'done' && !WEAKENING_PATTERN.test(plainWordsOf(code));
