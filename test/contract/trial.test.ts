@@ -27,11 +27,11 @@ describe.each(DIALECTS)('a trial of unsaved settings on %s', (dialect) => {
   });
 
   test('reads the history of the config around it, and changes no file', async () => {
-    const sessions = { A: { job: FRAGILE } };
+    const sessions = { A: { every: '1h', job: FRAGILE } };
     const site = await freshSite({ dialect, sessions });
     await site.done('A', -4, -2);
     await site.done('A', -1, 0);
-    await site.act(rerunAction, 'A');
+    await site.act(rerunAction, 'A', { states: ['missing'] });
     // Without this file, an ordinary read records whose history the folder is.
     for (const file of filesOf(site).filter((each) => each.endsWith('origin.json'))) rmSync(join(site.folder, file));
     const before = filesOf(site);
