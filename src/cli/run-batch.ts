@@ -26,7 +26,15 @@ const MAX_DONE_WINDOWS_SHOWN = 40;
 
 /** Runs the planned loads or repairs and returns their results for printing. With --dry-run, returns only a preview. */
 export async function runOrPreviewBatch(cli: CliContext, batch: PlanBatch): Promise<CommandResult> {
-  const { refused } = batch;
+  // The title of an only plan is shown, and says what it leaves out. Among several, that takes a note.
+  const idle =
+    batch.plans.length + batch.refused.length > 1
+      ? batch.plans.filter(({ empty, warnings }) => empty && warnings.length > 0)
+      : [];
+  const refused: PlanOutcome[] = [
+    ...batch.refused,
+    ...idle.map(({ log, session, kind, warnings }) => ({ log, session, kind, windows: [], notes: warnings })),
+  ];
   const plans = batch.plans.filter(({ empty }) => !empty);
   const preview = buildPreview(plans);
   const warnings = [...new Set(preview.plans.flatMap(listPlanWarnings))];

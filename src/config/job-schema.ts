@@ -20,6 +20,10 @@ const sqlJobSchema = z
       .optional()
       .describe("Default: the log's, where the job commits together with its done row."),
     transaction: z.boolean().optional().describe('With false, each statement commits on its own.'),
+    logsItself: z
+      .boolean()
+      .optional()
+      .describe('The SQL writes the log itself, or asks the scheduler that does. Tidemark waits for the new run.'),
     repeatable: repeatableFlagSchema,
   })
   .refine(

@@ -162,3 +162,6 @@ export type Job = {
       run(run: JobRunContext): Promise<JobResult>;
     }
 );
+
+/** Whether the job only asks a scheduler, which then decides by its own clock what may be loaded. */
+export const onlyAsksScheduler = ({ logsItself, source }: JobDefinition): boolean => logsItself && !source;

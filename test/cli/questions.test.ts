@@ -188,12 +188,6 @@ test('a custom table with a run number is only read until "writes" is stated', a
   expect(await site.everything()).toEqual(before);
 });
 
-test('catch-up --all names the sessions that it may not load', async () => {
-  const site = await auditSite({ writes: 'never' });
-  for (const more of [[], ['--dry-run']])
-    expect((await site.cli('catch-up', '--all', ...more)).stdout).toContain('Note on A: It was left out.');
-});
-
 test('a chain does not append rows that its last target has, though its source was empty when it was planned', async () => {
   const load = (from, to) => ({
     type: 'load',

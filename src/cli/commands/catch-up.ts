@@ -1,6 +1,5 @@
 import { parseTime, type Time } from '../../core/time/time';
 import { catchUpAction } from '../../engine/actions/catch-up';
-import { sessionHasJob } from '../../engine/api/sessions';
 import type { CommandSpec } from '../command';
 import { addMultiSessionOptions } from '../options';
 import { runOrPreviewBatch } from '../run-batch';
@@ -16,5 +15,5 @@ export const catchUpCommand: CommandSpec<{ all?: boolean; until?: Time; gaps?: b
       .option('--until <time>', 'stop at this time, rounded down to the grid', parseTime)
       .option('--gaps', 'first fill the holes behind the watermark'),
   run: async (cli, names, { all, until, gaps }) =>
-    runOrPreviewBatch(cli, await planForSessions(cli, catchUpAction, names, all, { until, gaps }, sessionHasJob)),
+    runOrPreviewBatch(cli, await planForSessions(cli, catchUpAction, names, all, { until, gaps })),
 };

@@ -3,8 +3,6 @@ import { usageError } from '../../core/messages/errors';
 import { RERUN_STATES, type RerunState } from '../../core/model/plan';
 import { rerunAction } from '../../engine/actions/rerun';
 import { addDownstreamReruns } from '../../engine/api/downstream';
-import { sessionHasJob } from '../../engine/api/sessions';
-import type { SessionReport } from '../../engine/health/inspect';
 import { Log } from '../../engine/workspace/log';
 import { hasWindows } from '../../logs/capabilities';
 import type { CommandSpec } from '../command';
@@ -42,10 +40,9 @@ export const rerunCommand: CommandSpec<
     }
     const ranges = [timeRangeFromOptions(options)];
     const choosesWindows = Boolean(from ?? to) || !states.includes('failed');
-    const fits = (log: Log, session: SessionReport) =>
-      sessionHasJob(log, session) && !(choosesWindows && !hasWindows(log.layout));
+    const fits = (log: Log) => !choosesWindows || hasWindows(log.layout);
     // --all normally selects only sessions with a problem. With --state done it must select healthy ones too.
-    const action = states.includes('done') ? { ...rerunAction, wanted: () => true } : rerunAction;
+    const action = states.includes('done') ? { ...rerunAction, hasWorkFor: () => true } : rerunAction;
     const batch = await planForSessions(cli, action, names, all, { ranges, states }, fits);
     return runOrPreviewBatch(cli, options.downstream ? await addDownstreamReruns(await cli.workspace(), batch) : batch);
   },

@@ -19,6 +19,7 @@ import {
   askOdiJob,
   askSchedulerRerunJob,
   askSelfLoggingJob,
+  askSelfLoggingSqlJob,
   askSqlJob,
   startsOdiScenario,
   type JobAnswers,
@@ -103,7 +104,7 @@ async function askJobKindAndDetails(
 ): Promise<JobAnswers> {
   const { takesBounds, settings } = subject;
   const { job, logsItself } = settings;
-  const current = startsOdiScenario(job) ? 'odi' : logsItself ? 'self' : job?.type;
+  const current = startsOdiScenario(job) ? 'odi' : logsItself ? `self-${job?.type}` : job?.type;
   const productChoices = subject.log.layout.reruns.map((each) => ({
     label: each.label,
     icon: 'debug-rerun',
@@ -112,7 +113,7 @@ async function askJobKindAndDetails(
     value: () => askSchedulerRerunJob(wizard, subject, each),
   }));
   const offered = jobKindChoices(wizard, app, subject, restriction)
-    .filter(({ kind }) => (restriction ? kind === 'self' || kind === 'odi' : kind !== 'load' || takesBounds))
+    .filter(({ kind }) => (restriction ? kind.startsWith('self-') || kind === 'odi' : kind !== 'load' || takesBounds))
     .map((each) => ({ ...each, picked: each.kind === current }));
   const prompt = takesBounds ? 'What loads a window?' : 'What does a run do?';
   const ask = await wizard.pick<(wizard: Wizard, subject: JobSetupContext) => Promise<JobAnswers>>('Job', prompt, [
@@ -139,12 +140,19 @@ function jobKindChoices(wizard: Wizard, app: App, subject: JobSetupContext, rest
       value: askCommandJob,
     },
     {
-      kind: 'self',
+      kind: 'self-command',
       label: 'Program that logs itself',
       icon: 'terminal',
       description: 'it writes the log table on its own',
       detail: restriction,
       value: askSelfLoggingJob,
+    },
+    {
+      kind: 'self-sql',
+      label: 'SQL that logs itself',
+      icon: 'database',
+      description: 'it asks the scheduler for a run, or writes the log on its own',
+      value: askSelfLoggingSqlJob,
     },
     { kind: 'odi', label: 'ODI package', icon: 'package', description: 'started through startscen', value: askOdiJob },
     {

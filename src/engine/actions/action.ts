@@ -22,6 +22,11 @@ export interface Action<Request = unknown, Instructions = unknown> {
   isInapplicable?(log: Log, session: SessionReport): boolean;
   /** Whether the session currently has work for this action, such as failed windows for a rerun. */
   hasWorkFor(log: Log, session: SessionReport): boolean;
+  /**
+   * Whether the session stays in trouble if the action leaves it out. Default: `hasWorkFor`, which may be true of a
+   * session that only planning shows to have nothing to do.
+   */
+  isOverdueFor?(log: Log, session: SessionReport): boolean;
   /** Builds the plan without writing anything. Call it through `planAction`, which checks `refusal` first. */
   plan(log: Log, session: SessionReport, request: Request): Promise<Plan<Instructions> | Plan<Instructions>[]>;
   /** Returns a copy of the plan that loads only `windows`, for when the user deselects some in the preview. */

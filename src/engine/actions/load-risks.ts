@@ -2,7 +2,7 @@
 import { isPastWatermark, type SessionHealth } from '../../core/health/health';
 import { makeOverlapFinder } from '../../core/health/upstream';
 import { LIMITS } from '../../core/limits';
-import { TidemarkError } from '../../core/messages/errors';
+import { configError, TidemarkError } from '../../core/messages/errors';
 import { formatNumber, plural, truthyItems, joinSentences } from '../../core/messages/text';
 import { PARTLY_LOADED_PREFIX } from '../../core/model/history';
 import type { PlannedWindow } from '../../core/model/plan';
@@ -15,7 +15,7 @@ import {
   subtractIntervals,
   type Interval,
 } from '../../core/time/interval';
-import { resumesAtWatermark } from '../../logs/capabilities';
+import { keepsOnlyWatermark, resumesAtWatermark } from '../../logs/capabilities';
 import { inspectWithoutUpstream, type SessionReport } from '../health/inspect';
 import { refuseIfHistoryUncertain } from '../health/refusals';
 import type { SessionJob } from '../load/job';
@@ -36,6 +36,16 @@ export async function assessLoadRisks(log: Log, health: SessionReport, job: Sess
   if (!job.logsItself) await refuseUnfitPeriod(log, health.session);
   const needsPause = windows.some((window) => isPastWatermark(health, window)) ? pauseReason : undefined;
   const again = windows.filter(({ state }) => state === 'done');
+  if (
+    job.logsItself &&
+    job.definition.source &&
+    keepsOnlyWatermark(log.layout) &&
+    windows.some(({ end }) => end <= (health.watermark ?? ''))
+  ) {
+    throw configError(
+      `The job of ${health.session} moves the watermark itself, so a rerun would move it back, and later windows would be loaded twice. Add a "rerunJob" that only loads the window.`,
+    );
+  }
   await refuseIfQuestionOpen(log, health, job.definition, again.length > 0);
   refuseIfHistoryUncertain(health, job.definition, writer.stopsScheduler && again.length === 0);
   const jobWarnings = (await job.preflight?.(windows)) ?? [];

@@ -24,7 +24,7 @@ import { hasWindows } from '../../logs/capabilities';
 import type { SessionReport } from '../health/inspect';
 import { refuseIfRunningOrStuck, refuseIfHealthUnknown } from '../health/refusals';
 import { createSessionJob } from '../load/job';
-import { performRerun, rereadHealthIfTruncated } from '../load/rerun';
+import { performRerun, rereadHealthIfTruncated, type RerunInstructions } from '../load/rerun';
 import { readDoneRuns } from '../windows/read';
 import { Log } from '../workspace/log';
 import { createPlan, nothingToDoPlan, type Action } from './action';
@@ -55,7 +55,7 @@ export const rerunAction: Action<RerunRequest, unknown> = {
 
   limitPlanToWindows: (plan, windows) => ({ ...plan, windows, title: formatRerunTitle(plan.session, windows) }),
 
-  perform: performRerun,
+  perform: (log, plan, context) => performRerun(log, plan as Plan<RerunInstructions>, context),
 };
 
 async function planWindowlessRerun(
@@ -79,34 +79,36 @@ async function planWindowRerun(log: Log, report: SessionReport, given: RerunRequ
   const request = { ...given, ranges: given.ranges ?? [ALL_TIME] };
   if (report.watermarkError?.code === 'config') throw configError(report.watermarkError.message);
   const health = await rereadHealthIfTruncated(log, report, boundingInterval(request.ranges));
-  const windows = await chooseWindowsToRerun(log, health, request);
+  const requested = await listRequestedWindows(log, health, request);
+  // Loading these would move the watermark past earlier due windows, which the scheduler would then never load.
+  const ahead = new Set(requested.filter((window) => wouldSkipDueWindows(log, health, window)));
+  const windows = requested.filter((window) => !ahead.has(window));
+  const unreached = ahead.size > 0 ? describeWindowsAhead(log, health, [...ahead]) : undefined;
+  if (unreached && windows.length === 0) throw new TidemarkError('attention', unreached);
   const leftOut = describeWindowsLeftOut(health, request, windows);
   if (windows.length === 0) return nothingToRerunPlanOrThrow(log, health, request, leftOut);
 
   const job = await createSessionJob(log, session, 'rerun');
   refuseIfRunningOrStuck(health);
   const assessment = await assessLoadRisks(log, health, job, windows);
-  return createPlan(log, session, 'rerun', null, {
+  return createPlan(log, session, 'rerun', { unreached } satisfies RerunInstructions, {
     ...assessment,
     title: formatRerunTitle(session, windows),
     choice: 'any',
-    warnings: [...assessment.warnings, ...leftOut, ...health.doubts],
+    warnings: [...assessment.warnings, unreached, ...leftOut, ...health.doubts],
     next: 'Each window is loaded with these bounds. It stops at the first failure.',
   });
 }
 
 type RerunRequestWithRanges = RerunRequest & { ranges: Interval[] };
 
-/**
- * The requested windows, oldest first and without duplicates. Leaves out any whose load would move the watermark past
- * earlier due windows, since the scheduler would then never load those.
- */
-async function chooseWindowsToRerun(
+/** The requested windows, oldest first and without duplicates. */
+async function listRequestedWindows(
   log: Log,
   health: SessionReport,
   { ranges, states, follows }: RerunRequestWithRanges,
 ): Promise<PlannedWindow[]> {
-  const { session, spans, grid, zone, stale } = health;
+  const { spans, grid, zone, stale } = health;
   const found = new Map<string, PlannedWindow>();
   for (const range of ranges) {
     const rows = states.includes('done') ? await readDoneRuns(log, health, range) : [];
@@ -115,15 +117,15 @@ async function chooseWindowsToRerun(
       found.set(formatInterval(window), follows && hasDoneRow(window) ? { ...window, stale: true } : window);
     }
   }
-  const windows = [...found.values()]
-    .filter((window) => !wouldSkipDueWindows(log, health, window))
-    .toSorted(compareByStart);
-  if (found.size === 0 || windows.length > 0) return windows;
-  const cause = `${session} has due windows before ${formatInterval(boundingInterval([...found.values()]))}, which a rerun would skip.`;
+  return [...found.values()].toSorted(compareByStart);
+}
+
+function describeWindowsAhead(log: Log, health: SessionReport, ahead: PlannedWindow[]): string {
+  const cause = `${formatInterval(boundingInterval(ahead))} is left out: ${health.session} has due windows before it, which a rerun would skip.`;
   const advice = catchUpAction.whyNotAllowed(log, health)
     ? 'Let its scheduler load those first.'
     : 'Catch it up instead.';
-  throw new TidemarkError('attention', `${cause} ${advice}`);
+  return `${cause} ${advice}`;
 }
 
 /** If done windows are being rerun, returns a warning for each skipped or due part of the ranges that is left out. */
@@ -164,7 +166,7 @@ function nothingToRerunPlanOrThrow(
     states.join() === 'failed'
       ? `${session} has no failed window to rerun.`
       : `${session} has no window to rerun in these states: ${states.join(', ')}.`;
-  return nothingToDoPlan(log, session, 'rerun', joinSentences(nothing, ...leftOut));
+  return { ...nothingToDoPlan(log, session, 'rerun', joinSentences(nothing, ...leftOut)), warnings: leftOut };
 }
 
 function formatRerunTitle(session: string, windows: PlannedWindow[]): string {

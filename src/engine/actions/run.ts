@@ -40,7 +40,9 @@ export const runAction: Action<{ again?: boolean }, RunActionInstructions> = {
     return createPlan(log, session, 'run', { lastStart: newest[0]?.startedAt ?? null, purpose } as const, {
       title: `Run ${session}`,
       jobs: [job.description],
-      next: job.logsItself ? 'The command writes the log on its own.' : writer.loadDescription,
+      next: job.logsItself
+        ? 'Tidemark writes no row. It waits until the log shows the new run.'
+        : writer.loadDescription,
     });
   },
 

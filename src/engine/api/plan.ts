@@ -3,11 +3,17 @@ import { toErrorInfo } from '../../core/messages/errors';
 import { joinSentences } from '../../core/messages/text';
 import { sessionKeyOf, sessionIdOf, type SessionId } from '../../core/model/session';
 import { planAction, whyActionRefused, type Action } from '../actions/action';
-import { refusalsForFaultyPlans, createRefusedOutcome, type PlanBatch } from '../actions/plan';
+import {
+  actionRunsJobs,
+  refusalsForFaultyPlans,
+  createRefusedOutcome,
+  type PlanBatch,
+  type PlanOutcome,
+} from '../actions/plan';
 import { inspectSession, type SessionReport } from '../health/inspect';
 import { Log } from '../workspace/log';
 import { Workspace } from '../workspace/workspace';
-import { inspectSessions, inspectLogs } from './sessions';
+import { inspectSessions, inspectLogs, sessionHasJob } from './sessions';
 
 /** Plans an action for each session. A session that cannot be planned goes into `refused`, and the rest continue. */
 export async function planBatch<Request>(
@@ -36,7 +42,10 @@ export async function planBatch<Request>(
   return batch;
 }
 
-/** Plans an action for every unmuted session in `logs` that has work for the action and passes `filter`. */
+/**
+ * Plans an action for every unmuted session in `logs` that has work for the action and passes `filter`. One that needs
+ * the action and may not have it gets the refusal that naming it gives. One that needs a job and has none gets a note.
+ */
 export async function planForAllSessions<Request>(
   workspace: Workspace,
   logs: Log[],
@@ -45,27 +54,31 @@ export async function planForAllSessions<Request>(
   filter: (log: Log, session: SessionReport) => boolean,
 ): Promise<PlanBatch> {
   const { reports, unread } = await inspectLogs(logs, { skipQuestions: true });
-  const sessions = reports
-    .flatMap((report) => report.sessions)
-    .filter((each) => {
-      const log = workspace.log(each.log);
-      // Include a session whose state could not be read: planning it gives the user an error that says why.
-      const wanted = action.hasWorkFor(log, each) || each.doubts.length > 0;
-      return !each.muted && wanted && filter(log, each);
-    });
-  const refusalOf = (each: SessionReport) => whyActionRefused(action, workspace.log(each.log), each);
-  const leftOut = sessions.flatMap((each) => {
-    const refusal = refusalOf(each);
-    if (!refusal || action.isInapplicable?.(workspace.log(each.log), each)) return [];
-    return {
-      ...sessionIdOf(each),
+  const planned: SessionReport[] = [];
+  const leftOut: PlanOutcome[] = [];
+  const leaveOut = (id: SessionId, why: string) =>
+    leftOut.push({
+      ...sessionIdOf(id),
       kind: action.kind,
       windows: [],
-      notes: [joinSentences('It was left out.', refusal)],
-    };
-  });
-  const allowed = sessions.filter((each) => !refusalOf(each));
-  const { plans, refused } = await planBatch(workspace, action, allowed, () => request);
+      notes: [joinSentences('It was left out.', why)],
+    });
+  for (const each of reports.flatMap(({ sessions }) => sessions)) {
+    const log = workspace.log(each.log);
+    if (each.muted || !filter(log, each) || action.isInapplicable?.(log, each)) continue;
+    const hasWork = action.hasWorkFor(log, each);
+    const isOverdue = action.isOverdueFor?.(log, each) ?? hasWork;
+    if (actionRunsJobs(action.kind) && !sessionHasJob(log, each)) {
+      if (isOverdue) leaveOut(each, 'It has no job.');
+      continue;
+    }
+    // Include a session whose state could not be read: planning it gives the user an error that says why.
+    if (!hasWork && each.doubts.length === 0) continue;
+    const refusal = whyActionRefused(action, log, each);
+    if (refusal && !isOverdue) leaveOut(each, refusal);
+    else planned.push(each);
+  }
+  const { plans, refused } = await planBatch(workspace, action, planned, () => request);
   const unreadLogs = unread.map(({ log, error }) => createRefusedOutcome({ log, session: log }, action.kind, error));
   return { plans, refused: [...unreadLogs, ...refused, ...leftOut] };
 }

@@ -5,7 +5,6 @@ import { sessionKeyOf, type SessionId } from '../../core/model/session';
 import { whyActionRefused } from '../actions/action';
 import { catchUpAction } from '../actions/catch-up';
 import { isActionNeeded } from '../actions/index';
-import { rerunAction } from '../actions/rerun';
 import { deleteStuckAction, markDoneAction } from '../actions/stuck';
 import { LogHealthInspector, type InspectOptions, type LogReport, type SessionReport } from '../health/inspect';
 import { findSessionByName } from '../workspace/find-session';
@@ -62,21 +61,20 @@ export async function inspectSessionsByName(
 export const sessionHasJob = (log: Log, { session }: SessionReport): boolean => log.jobsOf(session).length > 0;
 
 /**
- * Whether the Catch Up All command lists this session. A late session is listed even if it has no job, so that the
- * preview can say why it cannot be loaded.
+ * Whether the Catch Up All command lists this session. A late session is listed even if it cannot be loaded, so that
+ * the preview can say why.
  */
 export function needsCatchUp(log: Log, session: SessionReport): boolean {
   const { muted, counts, grid, late, doubts } = session;
-  if (muted || whyActionRefused(catchUpAction, log, session)) return false;
+  if (muted || catchUpAction.isInapplicable?.(log, session)) return false;
+  if (whyActionRefused(catchUpAction, log, session))
+    return sessionHasJob(log, session) && Boolean(catchUpAction.isOverdueFor?.(log, session));
   return sessionHasJob(log, session) ? counts.due + counts.waiting + counts.failed + doubts.length > 0 || !grid : late;
 }
 
-/** Whether the Rerun All Failed command lists this session. */
-export function hasHolesToRerun(log: Log, session: SessionReport): boolean {
-  return (
-    !session.muted && session.counts.failed + session.counts.missing > 0 && !whyActionRefused(rerunAction, log, session)
-  );
-}
+/** Whether the Rerun All Failed command lists this session. If it may not be rerun, the preview says why. */
+export const hasHolesToRerun = (_log: Log, { muted, counts }: SessionReport): boolean =>
+  !muted && counts.failed + counts.missing > 0;
 
 /** Whether the Review Stuck Runs command lists this session. */
 export function hasStuckToReview(log: Log, session: SessionReport): boolean {

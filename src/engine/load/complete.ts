@@ -12,6 +12,7 @@ import { clocksInPossibleZones } from '../../core/time/zone';
 import { findSourceCompletenessLimits } from '../../jobs/source-clock';
 import type { ActionContext } from '../actions/plan';
 import { readSettleSeconds, DEFAULT_SETTLE_SECONDS } from '../health/settle';
+import { onlyAsksScheduler } from '../../jobs/job';
 import { findTimeZoneQuestion, type UnconfirmedTimeZone } from '../questions/zone';
 import { Log } from '../workspace/log';
 import type { SessionJob } from './job';
@@ -89,7 +90,10 @@ export class DueWindowCalculator {
   ) {}
 
   static async forSession(log: Log, health: SessionHealth, job: SessionJob): Promise<DueWindowCalculator> {
-    const zone = job.logsItself ? undefined : await findTimeZoneQuestion(log, health, job.definition);
+    const zone =
+      job.picksWindow || onlyAsksScheduler(job.definition)
+        ? undefined
+        : await findTimeZoneQuestion(log, health, job.definition);
     return new DueWindowCalculator(log, health.session, job, await readSettleSeconds(log, health.session), zone);
   }
 

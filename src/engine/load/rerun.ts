@@ -2,7 +2,7 @@
 import { isEntirelyUnloaded } from '../../core/health/health';
 import { makeOverlapFinder } from '../../core/health/upstream';
 import { TidemarkError } from '../../core/messages/errors';
-import { plural } from '../../core/messages/text';
+import { joinSentences, plural } from '../../core/messages/text';
 import { hasDoneRow, type PlannedWindow } from '../../core/model/plan';
 import { ALL_TIME, boundingInterval, sameBounds, formatInterval, type Interval } from '../../core/time/interval';
 import { wouldSkipDueWindows } from '../actions/load-risks';
@@ -15,7 +15,12 @@ import { createJobAsPreviewed } from './job';
 import { withSessionLocked } from './session';
 import { reportWaitingWindows, selectUpstreamReadyWindows } from './upstream';
 
-export async function performRerun(log: Log, plan: Plan, context: ActionContext): Promise<void> {
+export interface RerunInstructions {
+  /** Says which of the requested windows the plan leaves out, and why. The rerun ends with it, since they stay unloaded. */
+  unreached: string | undefined;
+}
+
+export async function performRerun(log: Log, plan: Plan<RerunInstructions>, context: ActionContext): Promise<void> {
   const { session, windows } = plan;
   const job = await createJobAsPreviewed(log, plan, 'rerun');
   const ready = await selectUpstreamReadyWindows(log, session, windows);
@@ -36,7 +41,8 @@ export async function performRerun(log: Log, plan: Plan, context: ActionContext)
     });
   }
   reportWaitingWindows(ready, context, true);
-  if (blocked) throw new TidemarkError('attention', blocked);
+  const unloaded = joinSentences(blocked, plan.instructions.unreached);
+  if (unloaded) throw new TidemarkError('attention', unloaded);
 }
 
 /**
@@ -47,7 +53,7 @@ async function selectWindowsWorthRerunning(
   log: Log,
   session: string,
   windows: PlannedWindow[],
-  { upstreamFailed, upstreamLoaded }: ActionContext,
+  { upstreamFailed, upstreamLoaded, reportEvent }: ActionContext,
 ) {
   if (!windows.some((window) => window.stale)) return { fixable: windows };
   // If this batch has just loaded the direct upstream sessions, they have checked those further up, so skip those.
@@ -55,6 +61,11 @@ async function selectWindowsWorthRerunning(
   const staleOver = makeOverlapFinder(stale);
   const inherited = (window: PlannedWindow) => staleOver(window).find((each) => window.stale && each.inherited);
   const needless = (window: PlannedWindow) => window.stale && upstreamFailed && staleOver(window).length === 0;
+  const spared = windows.filter(needless);
+  if (spared.length > 0) {
+    const text = `Left out: ${formatInterval(boundingInterval(spared))}, since what it is built on was not loaded again.`;
+    reportEvent({ type: 'note', text });
+  }
   const first = windows.flatMap((window) => inherited(window) ?? [])[0];
   return {
     fixable: windows.filter((window) => !inherited(window) && !needless(window)),

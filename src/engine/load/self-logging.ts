@@ -1,5 +1,5 @@
-// Runs "logsItself" jobs, which start the external scheduler and let it write the log. Only the log shows whether they
-// worked: an ODI package exits normally after an error, and a trigger command returns before the run begins.
+// Runs "logsItself" jobs: a command or SQL that writes the log on its own, or asks the scheduler that does. Only the log
+// shows whether they worked: an ODI package exits normally after an error, and a request returns before the run begins.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nextSchedulerWindow } from '../../core/health/forecast';
 import { isEntirelyUnloaded } from '../../core/health/health';
@@ -159,7 +159,7 @@ async function runAndConfirmInLog(
       runCommandAndWatchLog(log, job, context, watch, run),
     );
   } catch (error) {
-    const text = 'Tidemark has stopped waiting. A run that the command started may go on, or leave a stuck row.';
+    const text = 'Tidemark has stopped waiting. A run that the job started may go on, or leave a stuck row.';
     if (hasErrorCode(error, 'cancelled', 'job-failed')) context.reportEvent({ type: 'note', text });
     throw await (mayDouble && !watch.ended ? leaveOpen(toErrorInfo(error)) : fail(error));
   }
@@ -170,7 +170,7 @@ async function runAndConfirmInLog(
     // be flagged as an overlap.
     if (mayDouble) await tryAddHistoryEntry(log.history, { ...request, outcome: 'done', again: target.again }, context);
     if (!commandError) return;
-    const text = `The log shows a new done run of ${formatSessionAndWindow(session, window)}, but the command failed: ${errorMessageOf(commandError)}`;
+    const text = `The log shows a new done run of ${formatSessionAndWindow(session, window)}, but the job failed: ${errorMessageOf(commandError)}`;
     // For a job that picks its own windows, the new done row proves success, so the command's error is only a note.
     if (!mayDouble) return void context.reportEvent({ type: 'note', text });
     throw new TidemarkError('attention', text);
@@ -184,7 +184,7 @@ async function runAndConfirmInLog(
     commandError !== undefined && errorMessageOf(commandError),
   ]);
   if (causes.length === 0 && !watch.ended && !watch.running && runMayStartAfterCommandExits(log, job)) {
-    const message = `The outcome of ${formatSessionAndWindow(session, window)} is not known. The command ended, but the log shows no new run yet. It may still start.`;
+    const message = `The outcome of ${formatSessionAndWindow(session, window)} is not known. The job ended, but the log shows no new run yet. It may still start.`;
     throw await leaveOpen({ code: 'attention', message });
   }
   throw await fail(noDoneRunError(causes, watch, target));
@@ -197,13 +197,13 @@ function noDoneRunError(
 ): TidemarkError {
   const unmoved =
     chosen || !range
-      ? 'The command ended, but the log shows no new done run.'
-      : 'The command ended, but the watermark did not move.';
+      ? 'The job ended, but the log shows no new done run.'
+      : 'The job ended, but the watermark did not move.';
   const ending = watch.running
-    ? 'The command ended, but its row still says that it is running. If that run is dead, repair it as a stuck one.'
+    ? 'The job ended, but its row still says that it is running. If that run is dead, repair it as a stuck one.'
     : unmoved;
   const reason =
-    causes.length > 0 ? causes.join('\n\n') : "The command reported no error; look in the scheduler's own log.";
+    causes.length > 0 ? causes.join('\n\n') : "The job reported no error; look in the scheduler's own log.";
   return new TidemarkError('job-failed', `${reason}\n\n${ending}`);
 }
 
@@ -223,9 +223,8 @@ async function runCommandAndWatchLog(
 ): Promise<unknown> {
   const { timeout, stated } = log.sessionSettings(context.session);
   let commandError: unknown;
-  const started = job.atomic
-    ? Promise.resolve()
-    : job.run({ ...given, window: job.picksWindow ? undefined : given.window });
+  if (job.atomic) throw new Error('A job that logs itself commits on its own.');
+  const started = job.run({ ...given, window: job.picksWindow ? undefined : given.window });
   const command = started.then(
     () => true,
     (error: unknown) => {

@@ -1,7 +1,7 @@
 import { withoutOnePerKey } from '../../core/collections';
 import { runDurationSeconds, rowIdentityOf, type Run } from '../../core/model/run';
 import { isEmptyInterval, mergeIntervals, overlaps, subtractIntervals, type Interval } from '../../core/time/interval';
-import { hasWindows } from '../../logs/capabilities';
+import { hasWindows, keepsOnlyWatermark } from '../../logs/capabilities';
 import { readSessionRows } from '../../logs/read/rows';
 import type { ActionContext } from '../actions/plan';
 import { MAX_ROW_IDS_PER_RUN_REQUEST } from '../health/requests';
@@ -68,8 +68,10 @@ export class SchedulerLogWatcher {
         this.done = this.done.filter(({ window }) => window && run.window && !overlaps(window, run.window));
       }
       if (run.state !== 'done' || (run.window && isEmptyInterval(run.window) && this.target.range)) continue;
-      this.done.push(run);
-      if (this.reportsAtOnce) this.reportFinishedRun(run);
+      const loaded = this.withoutEarlierLoads(run);
+      if (loaded.window && isEmptyInterval(loaded.window) && loaded !== run) continue;
+      this.done.push(loaded);
+      if (this.reportsAtOnce) this.reportFinishedRun(loaded);
     }
   }
 
@@ -84,6 +86,13 @@ export class SchedulerLogWatcher {
   /** Whether each run is reported as soon as it is done: true if the scheduler picks the windows, and may load many. */
   private get reportsAtOnce(): boolean {
     return !this.target.chosen && hasWindows(this.log.layout);
+  }
+
+  /** A watermark's row stands for all that was ever loaded. The new run's part begins where the watermark was. */
+  private withoutEarlierLoads(run: Run): Run {
+    const start = this.done.at(-1)?.window?.end ?? this.target.window?.start;
+    const isCumulative = keepsOnlyWatermark(this.log.layout) && !this.target.again;
+    return isCumulative && run.window && start ? { ...run, window: { start, end: run.window.end } } : run;
   }
 
   private reportFinishedRun(run: Run): void {

@@ -4,7 +4,7 @@ import type { SessionHealth } from '../../core/health/health';
 import { unansweredQuestionError } from '../../core/messages/errors';
 import { mergeDuplicateQuestions, type Question } from '../../core/messages/question';
 import { truthyItems } from '../../core/messages/text';
-import type { JobDefinition } from '../../jobs/job';
+import { onlyAsksScheduler, type JobDefinition } from '../../jobs/job';
 import { hasWindows } from '../../logs/capabilities';
 import { listWriterOptions } from '../../logs/write/fit';
 import { Log } from '../workspace/log';
@@ -30,7 +30,9 @@ export async function listOpenQuestions(
     for (const job of log.jobsOf(session)) {
       const asked = await Promise.allSettled([
         job.logsItself ? undefined : findWhoWritesLogQuestion(log, session),
-        job.logsItself || !hasWindows(log.layout) ? undefined : findTimeZoneQuestionIfNeeded(log, health, job, newest),
+        onlyAsksScheduler(job) || !hasWindows(log.layout)
+          ? undefined
+          : findTimeZoneQuestionIfNeeded(log, health, job, newest),
         findWindowBoundsQuestion(log, health, job),
         findUnloggedLoadQuestion(log, session, job, false).then(
           async (question) =>
@@ -67,7 +69,8 @@ export async function refuseIfQuestionOpen(
   again: boolean,
 ): Promise<void> {
   const { session } = health;
-  const zone = job.logsItself || !hasWindows(log.layout) ? undefined : await findTimeZoneQuestion(log, health, job);
+  const zone =
+    onlyAsksScheduler(job) || !hasWindows(log.layout) ? undefined : await findTimeZoneQuestion(log, health, job);
   // A repeatable job's first load is safe with any history: if it stops halfway, the window is still due.
   const question =
     (await findWindowBoundsQuestion(log, health, job)) ??

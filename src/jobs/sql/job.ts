@@ -20,20 +20,25 @@ export function defineSqlJob(config: SqlJobConfig, setting: JobEnvironment): Job
   return {
     label: 'SQL',
     clock: clockForOtherConnection(config, setting),
-    logsItself: false,
+    logsItself: config.logsItself ?? false,
     connections: [{ name: config.connection, writes: true }],
-    atomic: config.transaction !== false && setting.database(config.connection) === setting.database(),
+    atomic: commitsWithLogRow(config, setting),
     source: describeSqlJobSource(config, setting),
-    rollsBack: config.transaction !== false,
+    // What a scheduler loads on the job's behalf is outside the job's transaction.
+    rollsBack: config.transaction !== false && !config.logsItself,
     repeatable: config.repeatable ?? false,
     rewindable: config.repeatable ?? false,
     create: () => createSqlJob(config, setting),
     async checkWithoutRunning(hasWindows) {
-      if (!hasWindows || (await createSqlJob(config, setting)).needsWindow) return [];
+      if (!hasWindows || config.logsItself || (await createSqlJob(config, setting)).needsWindow) return [];
       return ['Its SQL uses neither :start nor :end, so every window loads the same rows. Add them.'];
     },
   };
 }
+
+/** Whether the job runs in the transaction in which Tidemark writes its done row. Any other job commits on its own. */
+const commitsWithLogRow = ({ transaction, logsItself, connection }: SqlJobConfig, setting: JobEnvironment) =>
+  transaction !== false && !logsItself && setting.database(connection) === setting.database();
 
 function describeSqlJobSource(config: SqlJobConfig, setting: JobEnvironment): JobSource {
   const [database, { folder }] = [setting.database(config.connection), setting];
@@ -139,8 +144,7 @@ async function createSqlJob(config: SqlJobConfig, setting: JobEnvironment): Prom
     for (const window of windows) await splitWindowForScript(script, setting, window);
     return clock ? checkSourceComplete(await clock.read(), windows) : [];
   };
-  if (inTransaction && database === setting.database())
-    return { ...common, atomic: true, preflight, run: runAndRestore };
+  if (commitsWithLogRow(config, setting)) return { ...common, atomic: true, preflight, run: runAndRestore };
   async function run(each: JobRunContext): Promise<JobResult> {
     if (each.window) await preflight([each.window]);
     return inTransaction

@@ -127,7 +127,11 @@ function askEncoding(wizard: Wizard, command: string, old: string | undefined): 
 const WINDOW_PLACEHOLDERS_HINT = '{start} and {end} become YYYY-MM-DD HH:mm:ss, and {start:compact} 14 digits.';
 
 export async function askSqlJob(wizard: Wizard, subject: JobSetupContext): Promise<JobAnswers> {
-  return { job: await askSqlFile(wizard, subject, subject.settings.job) };
+  return { job: { ...(await askSqlFile(wizard, subject, subject.settings.job)), logsItself: undefined } };
+}
+
+export async function askSelfLoggingSqlJob(wizard: Wizard, subject: JobSetupContext): Promise<JobAnswers> {
+  return { job: { ...(await askSqlFile(wizard, subject, subject.settings.job)), logsItself: true } };
 }
 
 export async function askCommandJob(

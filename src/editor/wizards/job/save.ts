@@ -8,7 +8,7 @@ import { errorMessageOf, TidemarkError } from '../../../core/messages/errors';
 import { hasWindows } from '../../../logs/capabilities';
 import type { JobAnswers, JobDraft, JobSetupContext } from './kinds';
 import type { ScheduleAnswers } from './schedule';
-import { sqlJobFileTemplate } from './templates';
+import { SELF_LOGGING_SQL_TEMPLATE, sqlJobFileTemplate } from './templates';
 
 export function buildSessionConfigEdits(
   { log, session }: JobSetupContext,
@@ -33,7 +33,7 @@ export function buildSessionConfigEdits(
  * jobs writes its own log rows. Otherwise the main job can do reruns itself.
  */
 const shouldKeepRerunJob = (job: JobDraft | undefined, rerunJob: JobConfig | undefined) =>
-  Boolean(job?.logsItself) || (rerunJob?.type === 'command' && rerunJob.logsItself);
+  Boolean(job?.logsItself) || (rerunJob?.type !== 'load' && rerunJob?.logsItself);
 
 /** Returns the config edits that save a job. If its type is unchanged, only changed keys are set, so the rest stay. */
 function buildJobConfigEdits(path: string[], job: JobDraft | undefined, old: JobConfig | undefined): SettingChange[] {
@@ -51,7 +51,9 @@ export async function ensureSqlFile({ log, settings }: JobSetupContext, { job, r
   const path = resolveProjectPath(log.folder, draft.file);
   if (existsSync(path)) return { path, isTemplate: false };
   const inline = old?.type === 'sql' ? old.sql : undefined;
-  const template = sqlJobFileTemplate(hasWindows(log.layout), (await log.describeTables()).main.windowsIncludeEnd);
+  const template = draft.logsItself
+    ? SELF_LOGGING_SQL_TEMPLATE
+    : sqlJobFileTemplate(hasWindows(log.layout), (await log.describeTables()).main.windowsIncludeEnd);
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, inline ? `${inline}\n` : template, { flag: 'wx' });

@@ -26,6 +26,13 @@ export function sqlJobFileTemplate(windowed: boolean, holdsEnd = false): string 
   return `${lines.map((line) => `-- ${line}`.trimEnd()).join('\n')}\n\n`;
 }
 
+export const SELF_LOGGING_SQL_TEMPLATE = `-- Asks the scheduler for a run, or loads :start to :end and writes the log.
+-- The statements commit together, so write no COMMIT. Tidemark then waits until the log shows the run.
+--
+-- update scheduler_jobs set next_run = current_timestamp where job_name = :session;
+
+`;
+
 export type OdiVersion = '12c' | '11g';
 
 /**
