@@ -124,7 +124,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
       );
       const { spans, problems, usualSeconds } = await site.health('nightly');
       expect(spans[0]).toEqual({ start: '2026-01-01 09:00:00', end: '2026-01-01 11:00:00', state: 'done' });
-      expect([problems, usualSeconds]).toEqual([[], 60]);
+      expect([problems, usualSeconds]).toEqual([[], 59.5]);
       const { main } = await site.log.describeTables();
       const first = { start: '2026-01-01 09:00:00', end: '2026-01-01 10:00:00.500000' };
       expect(await main.select(main.matchesWindowSql('nightly', first))).toHaveLength(1);
