@@ -1,7 +1,7 @@
 // A command says which sessions and windows it leaves out, and does not exit with 0 over a refusal.
 import { expect, test } from 'vitest';
 import { auditSite } from '../support/audit-site';
-import { APPEND, freshSite } from '../support/site';
+import { APPEND, fixture, freshSite } from '../support/site';
 
 test('catch-up --all gives a late session the refusal that naming it gives, and an up-to-date one a note', async () => {
   const site = await freshSite({
@@ -61,4 +61,17 @@ test('rerun --all --state done takes healthy sessions too, and names one that ha
     stdout: expect.stringContaining('Note on B: It was left out. It has no job.'),
   });
   expect(await site.loaded('A')).toEqual(['-2 -1']);
+});
+
+test('delete-stuck --all says why a stuck script stays, and catch-up --all passes over scripts', async () => {
+  const site = await freshSite({
+    ddl: fixture('event-log.postgres.sql'),
+    log: { layout: 'event-log', status: undefined },
+    sessions: { S003: { every: '1d', job: { type: 'sql', sql: 'select 1' } } },
+  });
+  expect(await site.cli('delete-stuck', '--all')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('never deleted'),
+  });
+  expect(await site.cli('catch-up', '--all')).toMatchObject({ code: 0, stdout: expect.not.stringContaining('S003') });
 });

@@ -34,7 +34,7 @@ export const catchUpAction: Action<CatchUpRequest, CatchUpRequest> = {
   hasWorkFor: (log, { session }) => log.jobsOf(session).length > 0,
   // With only a "rerunJob", due windows are the scheduler's to load, and are no trouble until they are late.
   isOverdueFor: (log, { session, late, counts }) =>
-    late || (counts.due > 0 && Boolean(log.sessionSettings(session).job)),
+    hasWindows(log.layout) && (late || (counts.due > 0 && Boolean(log.sessionSettings(session).job))),
 
   plan: planSessionCatchUp,
 

@@ -65,7 +65,7 @@ export async function planForAllSessions<Request>(
     });
   for (const each of reports.flatMap(({ sessions }) => sessions)) {
     const log = workspace.log(each.log);
-    if (each.muted || !filter(log, each) || action.isInapplicable?.(log, each)) continue;
+    if (each.muted || !filter(log, each)) continue;
     const hasWork = action.hasWorkFor(log, each);
     const isOverdue = action.isOverdueFor?.(log, each) ?? hasWork;
     if (actionRunsJobs(action.kind) && !sessionHasJob(log, each)) {
@@ -75,8 +75,8 @@ export async function planForAllSessions<Request>(
     // Include a session whose state could not be read: planning it gives the user an error that says why.
     if (!hasWork && each.doubts.length === 0) continue;
     const refusal = whyActionRefused(action, log, each);
-    if (refusal && !isOverdue) leaveOut(each, refusal);
-    else planned.push(each);
+    if (!refusal || isOverdue) planned.push(each);
+    else if (!action.isInapplicable?.(log, each)) leaveOut(each, refusal);
   }
   const { plans, refused } = await planBatch(workspace, action, planned, () => request);
   const unreadLogs = unread.map(({ log, error }) => createRefusedOutcome({ log, session: log }, action.kind, error));
