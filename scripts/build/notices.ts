@@ -18,5 +18,9 @@ function noticeOf(folder: string): string {
   // Some packages keep their licence at the end of the README instead.
   const readme = readdirSync(folder).find((file) => /^readme/i.test(file));
   const inReadme = texts.length === 0 && readme ? /^#+ licen[cs]e[^]*/im.exec(read(readme)) : null;
-  return [`${name} ${version} (${license})`, ...texts, ...(inReadme ?? [])].join('\n\n');
+  // The Mozilla Public License asks that those who get a bundle are told where its source is.
+  const source = /MPL/.test(license)
+    ? [`Its source, unchanged, is at https://www.npmjs.com/package/${name}/v/${version}`]
+    : [];
+  return [`${name} ${version} (${license})`, ...source, ...texts, ...(inReadme ?? [])].join('\n\n');
 }

@@ -13,6 +13,7 @@ import {
   parseEverySetting,
   countPeriodsIn,
   formatPeriod,
+  periodLengthSeconds,
   periodStartAfter,
 } from '../../src/core/time/grid';
 import { planCatchUp } from '../../src/core/model/plan';
@@ -52,7 +53,13 @@ test.each([
 test.each([
   ['2mo', 'is not a period'],
   ['3M', 'could mean minutes or months'],
-  ['0 0 6 * * *', 'it has 6 fields, not 5'],
+  ['0 6 * *', 'it has 4 fields, not 5 to 7'],
+  ['0 0 6 ? * 2-6', 'the weekday 2-6 is ambiguous'],
+  ['0 0 6 ? * 6L', 'the weekday 6L is ambiguous'],
+  ['0 0 6 ? * 6#3', 'the weekday 6#3 is ambiguous'],
+  ['0 12 * * ? *', 'only its day or its weekday may be'],
+  ['* 0 6 * * *', 'too short for a period'],
+  ['0 0 6 ? * 0 *', 'is not a cron expression'],
   ['61 * * * *', 'is not a cron expression'],
   ['0 0 30 2 *', 'never fires'],
   ['@reboot', 'is not a cron expression'],
@@ -119,6 +126,42 @@ test.each([
       configuredPeriodGrid(settingsOf({ every: '30 1 * * *' })),
     ),
   ).toBe(frontier);
+});
+
+// 1 March 2026 is a Sunday.
+test.each([
+  ['0/15 * * * *', '03-01 00:15:00', '03-01 00:30:00'],
+  ['50/5 3/12 * * *', '03-01 03:50:00', '03-01 03:55:00'],
+  ['@weekly', '03-08 00:00:00', '03-15 00:00:00'],
+  ['0/30 0 6 * * *', '03-01 06:00:00', '03-01 06:00:30'],
+  ['0 0 6 * * ?', '03-01 06:00:00', '03-02 06:00:00'],
+  ['0 0 6 1/10 * ?', '03-01 06:00:00', '03-11 06:00:00'],
+  ['0 0 6 ? * MON-FRI', '03-02 06:00:00', '03-03 06:00:00'],
+  ['0 0 6 ? * FRI#3', '03-20 06:00:00', '04-17 06:00:00'],
+  ['0 0 6 ? * FRIL', '03-27 06:00:00', '04-24 06:00:00'],
+  ['0 0 6 L * ?', '03-31 06:00:00', '04-30 06:00:00'],
+  ['0 0 6 L-2 * ?', '03-29 06:00:00', '04-28 06:00:00'],
+  ['0 0 6 LW 5 ?', '05-29 06:00:00', '2027-05-31 06:00:00'],
+  ['0 0 6 15W * ?', '03-16 06:00:00', '04-15 06:00:00'],
+  // Only Spring has these: no "?", a weekday 0, or both a day and a weekday.
+  ['0 0 6 * * 1', '03-02 06:00:00', '03-09 06:00:00'],
+  ['0 0 6 * * SAT-SUN', '03-01 06:00:00', '03-07 06:00:00'],
+  ['0 0 6 * * */2', '03-01 06:00:00', '03-02 06:00:00'],
+  ['0 0 6 ? * 0', '03-01 06:00:00', '03-08 06:00:00'],
+  ['0 0 6 13 * FRI', '03-13 06:00:00', '11-13 06:00:00'],
+  // Only Quartz has a year.
+  ['0 0 6 ? * 1 *', '03-01 06:00:00', '03-08 06:00:00'],
+  ['0 0 6 ? * 6L *', '03-27 06:00:00', '04-24 06:00:00'],
+  ['0 0 6 ? * 6#3 2027-2030', '2027-01-15 06:00:00', '2027-02-19 06:00:00'],
+])('%j fires at %s and %s', (every, ...times) => {
+  const { grid } = settingsOf({ every });
+  expect([1, 2].map((step) => periodStartAfter('2026-03-01 00:00:00', grid, step).replace('2026-', ''))).toEqual(times);
+});
+
+test('firings are counted, not listed, and a year field leaves their mean gap as it is', () => {
+  const { grid } = settingsOf({ every: '0/10 * * * * ?' });
+  expect(countPeriodsIn({ start: '1970-01-01 00:00:00', end: '2070-01-01 00:00:00' }, grid)).toBe(36_525 * 8640);
+  expect(periodLengthSeconds(settingsOf({ every: '0 0 * * * ? 2026' }).grid)).toBeCloseTo(3600, -1);
 });
 
 test('numbered firings are those that the library finds one by one', () => {
@@ -216,9 +259,77 @@ test.each([
   'Holidays 2026\n\nName;Date\nIndependence Day;2026-03-01\nChristmas;2026-12-25\n',
   '1 Mar 2026\nDecember 25th, 2026\n',
   '2026-03-01 00:00:00\n2026-12-25T00:00:00.000Z\n',
+  'Start date,Subject\n2026-03-01,3월 1일\n2026-12-25 12월 25일\n',
+  'id,date,name\n1,2026-03-01,Independence Day\n2,2026-12-25,Christmas\n',
+  'date,name\n2026-03-01,"Independence\r\nDay, since 1919"\n2026-12-25,"The ""big"" one"\n',
+  'Sunday, March 1, 2026\nFriday,"December 25, 2026",for 2026-12-27\n',
+  'from,to,is_holiday,days\n2026-03-01,2026-03-01,Y,1\n2026-12-25,2026-12-25,Y,1\n',
+  "-- Holidays\n'2026-03-01', // see 2026-03-02\n'2026-12-25'\n",
 ])('a file of dates: %j', (content) => expect(datesIn(content)).toEqual(['2026-03-01', '2026-12-25']));
 
+/** A row for each of the first days of 2026 for which `row` gives one. It is told whether the day is on a weekend. */
+const eachDay = (count, row) =>
+  Array.from({ length: count }, (_, index) =>
+    row(addSeconds('2026-01-01 00:00:00', index * 86_400).slice(0, 10), [2, 3].includes(index % 7)),
+  ).join('\n');
+
+const calendar = (...events) =>
+  `BEGIN:VCALENDAR\nVERSION:2.0\n${events.map((each) => `BEGIN:VEVENT\nSUMMARY:Off\n${each.replaceAll(' ', '\n')}\nEND:VEVENT\n`).join('')}END:VCALENDAR\n`;
+const DEC_24 = 'DTSTART;VALUE=DATE:20261224';
+
 test.each([
+  [[DEC_24], '2026-12-24'],
+  [[`${DEC_24}\t\rCLASS:PUBLIC`], '2026-12-24'],
+  [['DTSTART;VALUE=DATE:20240229 RRULE:FREQ=YEARLY;UNTIL=20281231'], '2024-02-29 2028-02-29'],
+  [[`${DEC_24} DTEND;VALUE=DATE:20261224`], '2026-12-24'],
+  [[`${DEC_24} DTEND;VALUE=DATE:20261227`], '2026-12-24 2026-12-25 2026-12-26'],
+  [[`${DEC_24} DURATION:P2D RRULE:FREQ=YEARLY;COUNT=2`], '2026-12-24 2026-12-25 2027-12-24 2027-12-25'],
+  [
+    ['DTSTART;VALUE=DATE:20261126 RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH;UNTIL=20281231 EXDATE;VALUE=DATE:20271125'],
+    '2026-11-26 2028-11-23',
+  ],
+  [[`${DEC_24} RDATE;VALUE=DATE:20270105`], '2026-12-24 2027-01-05'],
+  [
+    [
+      `UID:a ${DEC_24} RRULE:FREQ=YEARLY;COUNT=2`,
+      'UID:a RECURRENCE-ID;VALUE=DATE:20271224 DTSTART;VALUE=DATE:20271227',
+      'UID:b DTSTART;VALUE=DATE:20271224 RRULE:FREQ=DAILY;COUNT=1',
+    ],
+    '2026-12-24 2027-12-27 2027-12-24',
+  ],
+  [
+    [DEC_24, 'DTSTART;VALUE=DATE:20261225 STATUS:CANCELLED', 'DTSTART:20261231T130000 DTEND:20261231T180000'],
+    '2026-12-24',
+  ],
+  [['DTSTART;TZID=Asia/Seoul:20261224T000000 DTEND;TZID=Asia/Seoul:20261225T235900'], '2026-12-24 2026-12-25'],
+])('iCalendar: %j', (events, days) => expect(datesIn(calendar(...events)).join(' ')).toBe(days));
+
+test('an event that repeats for ever is listed for years to come, and a long shutdown is days off', () => {
+  const year = new Date().getUTCFullYear() + 5;
+  expect(datesIn(calendar('DTSTART;VALUE=DATE:20001225 RRULE:FREQ=YEARLY'))).toContain(`${year}-12-25`);
+  expect(datesIn(eachDay(60, (day) => `${day},${day.endsWith('01') ? 'Holiday' : 'Shutdown'}`))).toHaveLength(60);
+  expect(datesIn(eachDay(730, (day, weekend) => (weekend ? day : '')))).toHaveLength(208);
+});
+
+test.each([
+  [
+    `day,kind\n${eachDay(365, (day, weekend) => `${day},${weekend ? 2 : 0}`)}`,
+    /lists every day.* by "kind" \("0", "2"\)/,
+  ],
+  [eachDay(31, (day, weekend) => `${day},${weekend ? 'off' : ''}`), /lists every day.* by column 2/],
+  ['date,isOffDay\n2026-02-14,false\n2026-02-17,true\n', /working days too.* by "isOffDay"/],
+  [eachDay(365, (day, weekend) => (weekend ? '' : day)), /seems to hold working days/],
+  ['2026-03-01,"Spring\n2026-05-01,May\n2026-12-25,Christmas"\n', /csv:3: A quoted cell holds other rows/],
+  ['2026-03-01,"Spring\n2026-12-25\n', /quote is left open/],
+  ['id,date\n1,12/01/2026\n', /csv:2: .*ambiguous/],
+  ['2026-12-24,26\n', /more than one date/],
+  ['2026년 2월 16일~18일\n', /more than one date/],
+  [calendar(`${DEC_24} RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30`), /rule that is not supported/],
+  [calendar(`${DEC_24} RRULE:RSCALE=CHINESE;FREQ=YEARLY`), /rule that is not supported/],
+  [calendar(), /no all-day event/],
+  [calendar(DEC_24).replace('END:VCALENDAR', ''), /cannot be read as a calendar/],
+  [calendar('DTSTART:20261223T150000Z DTEND:20261224T150000Z'), /which days it means is not known/],
+  [calendar(`${DEC_24} RRULE:FREQ=DAILY`), /seems to hold working days/],
   ['2026-03-01\n12/01/2026\n', /csv:2: .*ambiguous/],
   ['12/01/2026\n2026-03-01\n', /csv:1: .*ambiguous/],
   ['2026-02-30\n', /csv:1: .*not on the calendar/],

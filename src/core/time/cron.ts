@@ -7,17 +7,30 @@ import { usageError, errorMessageOf } from '../messages/errors';
 
 /** The calendar repeats after 400 years, weekdays included. */
 const GREGORIAN_CYCLE = { from: 1970, years: 400, days: 146_097 };
-const CRON_PARSER_MODE = '5-part';
 
 interface CronFirings {
   /** The times of day at which the cron expression fires, in seconds after midnight, ascending. */
   times: number[];
   /** The days of one 400-year cycle on which the expression fires, in order. */
   days: Int32Array;
+  /** How many years of the cycle its year field allows. */
+  years: number;
+}
+
+/** The fields that choose a cron expression's days, in the library's notation. */
+interface DateFields {
+  /** Day of the month, month, weekday and year. */
+  fields: string[];
+  /** With `L-3`, it fires this many days before the day that `fields` name. */
+  daysEarlier: number;
+  /** Whether a date must match both the day of the month and the weekday, and not just one of them. */
+  domAndDow: boolean;
+  /** Whether Sunday is 1, as in Quartz, and not 0. */
+  alternativeWeekdays: boolean;
 }
 
 const firingsByCron = new Map<string, CronFirings>();
-const firingDaysByDateFields = new Map<string, Int32Array>();
+const firingDaysByDateFields = new Map<string, Pick<CronFirings, 'days' | 'years'>>();
 
 /** Normalizes a cron expression. Throws, with the cause, if the expression is malformed or never fires. */
 export function parseCron(text: string): string {
@@ -28,50 +41,88 @@ export function parseCron(text: string): string {
 
 function cronFiringsOf(cron: string): CronFirings {
   return getOrCreate(firingsByCron, cron, () => {
-    const { pattern, hour, minute } = parseCronPattern(cron);
+    const { pattern, dates } = parseCronPattern(cron);
     const selectedValues = (flags: number[], unit: number) =>
       flags.flatMap((flag, value) => (flag ? value * unit : []));
-    const times = selectedValues(hour, HOUR).flatMap((start) =>
-      selectedValues(minute, MINUTE).map((past) => start + past),
-    );
-    const fields = pattern.split(' ').slice(2);
-    return { times, days: getOrCreate(firingDaysByDateFields, fields.join(' '), () => computeFiringDays(fields)) };
+    const times = [
+      selectedValues(pattern.hour, HOUR),
+      selectedValues(pattern.minute, MINUTE),
+      selectedValues(pattern.second, 1),
+    ].reduce((starts, pasts) => starts.flatMap((start) => pasts.map((past) => start + past)));
+    return { times, ...getOrCreate(firingDaysByDateFields, JSON.stringify(dates), () => computeFiringDays(dates)) };
   });
 }
 
-function parseCronPattern(cron: string): CronPattern {
-  const refuse = (message: string) =>
-    usageError(`${message} Write minute, hour, day, month and weekday, like "0 6 * * 1-5".`);
-  const fields = cron.split(' ').length;
-  if (fields !== 5 && !(fields === 1 && cron.startsWith('@')))
-    throw refuse(`"${cron}" is not a cron expression (it has ${fields} fields, not 5).`);
-  try {
-    return new CronPattern(cron, undefined, { mode: CRON_PARSER_MODE });
-  } catch (error) {
-    const complaint = errorMessageOf(error).replace(/^CronPattern: |\.$/g, '');
-    throw refuse(`"${cron}" is not a cron expression (${complaint}).`);
+/** Reads crontab's five fields, or Spring's and Quartz's six that begin with the second, or Quartz's seven with a year. */
+function parseCronPattern(cron: string): { pattern: CronPattern; dates: DateFields } {
+  const refuse = (why: string) =>
+    usageError(
+      `"${cron}" is not a cron expression (${why}). Write minute, hour, day, month and weekday, like "0 6 * * 1-5". A second may come before those, and then a year after them.`,
+    );
+  const parse = (text: string, options?: ConstructorParameters<typeof CronPattern>[2]) => {
+    try {
+      return new CronPattern(text, undefined, { ...options, sloppyRanges: true });
+    } catch (error) {
+      throw refuse(errorMessageOf(error).replace(/^CronPattern: |\.$/g, ''));
+    }
+  };
+  const typed = (/^@\S+$/.test(cron) ? parse(cron).pattern : cron).split(' ');
+  if (typed.length < 5 || typed.length > 7) throw refuse(`it has ${typed.length} fields, not 5 to 7`);
+  const isCrontab = typed.length === 5;
+  const [second = '', minute = '', hour = '', day = '', month = '', weekday = '', year = '*'] = isCrontab
+    ? ['0', ...typed]
+    : typed;
+  // Amazon's six fields end with the year and have no second. Their "?" gives them away.
+  if (!isCrontab && [second, minute, hour, month, year].includes('?'))
+    throw refuse('only its day or its weekday may be "?"');
+
+  const isQuartz = typed.length === 7;
+  // Quartz needs a "?" for the day or the weekday, and has no weekday 0. Spring allows both.
+  if (typed.length === 6 && day === '?' && /(?<![#/])[1-7]|\*\/|^L$/i.test(weekday) && !weekday.includes('0')) {
+    throw usageError(
+      `In "${cron}", the weekday ${weekday} is ambiguous: Quartz counts from 1 for Sunday, and Spring from 1 for Monday. Write it by name, like MON-FRI.`,
+    );
   }
+  const [, daysEarlier] = /^L-([12]?\d|30)$/i.exec(day) ?? [];
+  const dates = {
+    // Spring's week begins on Monday, and so does a step through it.
+    fields: [daysEarlier ? 'L' : day, month, typed.length === 6 ? weekday.replace('*/', '1-7/') : weekday, year],
+    daysEarlier: Number(daysEarlier ?? 0),
+    // In crontab, a date need match only one of the two fields, unless either begins with `*`.
+    domAndDow: !isCrontab || [day, weekday].some((field) => /^[*?]/.test(field)),
+    alternativeWeekdays: isQuartz,
+  };
+  if (daysEarlier && !/^[*?]$/.test(weekday)) throw refuse(`${day} goes with no weekday`);
+  return {
+    pattern: parse([second, minute, hour, ...dates.fields].join(' '), { alternativeWeekdays: isQuartz }),
+    dates,
+  };
 }
 
 /**
  * The days (numbered from 1970) on which a cron expression fires during one 400-year calendar cycle. Years with the
  * same length and first weekday fire on the same days, so each of those 14 combinations is evaluated once.
  */
-function computeFiringDays(fields: string[]): Int32Array {
-  // As in crontab, a date need match only one of the day-of-month and weekday fields, unless either begins with `*`.
-  const domAndDow = [fields[0], fields[2]].some((field) => field?.startsWith('*'));
-  const daily = new Cron(`0 0 ${fields.join(' ')}`, { mode: CRON_PARSER_MODE, utcOffset: 0, domAndDow });
+function computeFiringDays({ fields, daysEarlier, ...options }: DateFields): Pick<CronFirings, 'days' | 'years'> {
+  const daily = new Cron(`0 0 0 ${fields.join(' ')}`, { ...options, sloppyRanges: true, utcOffset: 0 });
+  const allowed = new CronPattern(`0 0 0 * * * ${fields.at(-1)}`, undefined, { sloppyRanges: true }).year;
+  const dateOf = (day: number) => new Date(day * DAY * 1000);
+  const fires = (day: number) =>
+    daily.match(dateOf(day + daysEarlier)) && dateOf(day + daysEarlier).getUTCDate() > daysEarlier;
+  const years = [...Array(GREGORIAN_CYCLE.years).keys()]
+    .map((each) => each + GREGORIAN_CYCLE.from)
+    .filter((year) => allowed[year]);
   const kinds = new Map<string, number[]>();
   const days: number[] = [];
-  for (let year = GREGORIAN_CYCLE.from; year < GREGORIAN_CYCLE.from + GREGORIAN_CYCLE.years; year++) {
+  for (const year of years) {
     const first = Date.UTC(year, 0) / 1000 / DAY;
     const length = Date.UTC(year + 1, 0) / 1000 / DAY - first;
-    const kind = `${length} ${first % 7}`;
-    const fires = (day: number) => daily.match(new Date((first + day) * DAY * 1000));
-    const firing = getOrCreate(kinds, kind, () => [...Array(length).keys()].filter(fires));
+    const firing = getOrCreate(kinds, `${length} ${first % 7}`, () =>
+      [...Array(length).keys()].filter((day) => fires(first + day)),
+    );
     for (const day of firing) days.push(first + day);
   }
-  return Int32Array.from(days);
+  return { days: Int32Array.from(days), years: years.length };
 }
 
 const countValuesAtMost = (sorted: ArrayLike<number>, most: number) =>
@@ -95,8 +146,15 @@ export function cronFiringTimeAtIndex(cron: string, index: number): number {
   return day * DAY + (times[index - nth * times.length] ?? 0);
 }
 
-/** The mean seconds from one firing to the next. */
+/** The mean seconds from one firing to the next, within the years that the expression allows. */
 export function meanCronIntervalSeconds(cron: string): number {
-  const { times, days } = cronFiringsOf(cron);
-  return (GREGORIAN_CYCLE.days * DAY) / (days.length * times.length);
+  const { times, days, years } = cronFiringsOf(cron);
+  return (GREGORIAN_CYCLE.days * DAY * (years / GREGORIAN_CYCLE.years)) / (days.length * times.length);
+}
+
+/** The least seconds from one firing to the next, if the expression fires on two days in a row. */
+export function shortestCronIntervalSeconds(cron: string): number {
+  const { times } = cronFiringsOf(cron);
+  const next = (index: number) => times[index + 1] ?? (times[0] ?? 0) + DAY;
+  return times.reduce((least, time, index) => Math.min(least, next(index) - time), DAY);
 }

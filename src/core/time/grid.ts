@@ -1,5 +1,11 @@
 import { getOrCreate } from '../collections';
-import { cronFiringIndexAt, meanCronIntervalSeconds, parseCron, cronFiringTimeAtIndex } from './cron';
+import {
+  cronFiringIndexAt,
+  meanCronIntervalSeconds,
+  parseCron,
+  cronFiringTimeAtIndex,
+  shortestCronIntervalSeconds,
+} from './cron';
 import { DAY, mayMeanMonths, parseDuration, formatDuration, WEEK } from './duration';
 import { usageError } from '../messages/errors';
 import { toWholeSeconds, type Interval } from './interval';
@@ -68,7 +74,13 @@ export function parseEverySetting(text: string): Period | 'run' {
   const typed = text.normalize('NFKC').trim();
   const period = typed.toLowerCase() === 'run' ? 'run' : parsePeriod(typed);
   if (period) return period;
-  if (/^@|\*|^\d\S*\s+\d\S*\s+\S/.test(typed)) return { cron: parseCron(typed) };
+  if (/^@|\*|^\d\S*\s+\d\S*\s+\S/.test(typed)) {
+    const cron = parseCron(typed);
+    if (shortestCronIntervalSeconds(cron) >= MIN_PERIOD_SECONDS) return { cron };
+    throw usageError(
+      `"${text}" fires twice within ${MIN_PERIOD_SECONDS}s, which is too short for a period. Of six fields, the first is the second.`,
+    );
+  }
   const why = mayMeanMonths(typed)
     ? `"${text}" could mean minutes or months. Write minutes with "m", and months with "mo".`
     : `"${text}" is not a period. Use a divisor of a day of 10s or more (such as "15m" or "1h"), "1d", "1w", "1mo", "3mo", "6mo", "1y", a cron expression (such as "0 6 * * 1-5") or "run".`;
