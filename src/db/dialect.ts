@@ -1,5 +1,6 @@
 import type { Timestamp } from '../core/time/time';
 import type { CatalogQueries } from './catalog';
+import type { DiscoverySql } from './discovery';
 import type { ScriptSyntax } from './script';
 import type { QueryRunner, Sql, SqlValue } from './sql';
 
@@ -128,7 +129,8 @@ export interface Dialect {
   rowSecurityQuery(name: string[]): Sql;
 
   catalog: CatalogQueries;
-  /** The run-history view of the database's built-in scheduler. It is a system view, so `catalog.tables` omits it. */
+  discovery: DiscoverySql;
+  /** The run-history view of the database's built-in scheduler. It is a system view, so `discovery.tables` omits it. */
   schedulerRuns?: string;
 
   /** The rules for splitting and checking a job's SQL script. */

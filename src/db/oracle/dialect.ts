@@ -3,6 +3,7 @@ import type { ColumnType, Dialect } from '../dialect';
 import { quoteIdentifier, quoteColumnList, quoteConfiguredName } from '../names';
 import { joinSql, rawSql, sql, type QueryRunner, type Sql, type SqlValue } from '../sql';
 import { oracleCatalogQueries } from './catalog';
+import { oracleDiscoverySql } from './discovery';
 import { oracleScriptSyntax } from './script';
 import { sqlTypeFor } from './values';
 import { queryOpenTransactions } from './transactions';
@@ -120,6 +121,7 @@ export const oracleDialect: Dialect = {
   },
   rowSecurityQuery: rowSecurityQuery,
   catalog: oracleCatalogQueries,
+  discovery: oracleDiscoverySql,
   schedulerRuns: 'user_scheduler_job_run_details',
 
   syntax: {

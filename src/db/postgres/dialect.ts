@@ -2,6 +2,7 @@ import type { ColumnType, Dialect } from '../dialect';
 import { quoteIdentifier, quoteColumnList } from '../names';
 import { joinSql, rawSql, sql, type Sql } from '../sql';
 import { postgresCatalogQueries } from './catalog';
+import { postgresDiscoverySql } from './discovery';
 import { postgresScriptSyntax } from './script';
 import { sqlTypeFor } from './types';
 import { queryOpenTransactions, tryAdvisoryLockQuery } from './transactions';
@@ -97,6 +98,7 @@ export const postgresDialect: Dialect = {
     from pg_database where datname = current_database()`,
   rowSecurityQuery: rowSecurityQuery,
   catalog: postgresCatalogQueries,
+  discovery: postgresDiscoverySql,
 
   syntax: postgresScriptSyntax,
   async setSessionTimeZone(query, zone, inTransaction) {

@@ -168,6 +168,10 @@ public class Bridge {
     return text == null ? null : new java.math.BigDecimal(text.trim());
   }
 
+  public static java.time.Duration toInterval(java.math.BigDecimal count, String unit) {
+    return count == null ? null : java.time.Duration.ofMillis(Math.round(count.doubleValue() * (unit.equals("MINUTE") ? 60_000 : 1000)));
+  }
+
   public static String toClob(String text) {
     return text;
   }

@@ -75,3 +75,22 @@ create table public.rig_role (name varchar2(30));
 create table public.all_policies (object_owner varchar2(128), object_name varchar2(128), sel varchar2(3), enable varchar2(3));
 create table public.nls_database_parameters (parameter varchar2(128), value varchar2(64));
 insert into public.nls_database_parameters values ('NLS_CHARACTERSET', 'AL32UTF8');
+
+create view public.all_views as select table_schema owner, table_name view_name from information_schema.views;
+
+create view public.all_tab_comments as
+select table_schema owner, table_name, remarks comments from information_schema.tables;
+
+create view public.all_col_comments as
+select table_schema owner, table_name, column_name, nullif(remarks, 'char') comments from information_schema.columns;
+
+create view public.all_constraints as
+select c.constraint_schema owner, c.constraint_name, c.table_name, 'R' constraint_type,
+  r.unique_constraint_schema r_owner, r.unique_constraint_name r_constraint_name
+from information_schema.table_constraints c join information_schema.referential_constraints r
+  on r.constraint_schema = c.constraint_schema and r.constraint_name = c.constraint_name;
+
+create view public.all_cons_columns as
+select constraint_schema owner, constraint_name, table_name, column_name from information_schema.key_column_usage;
+
+create alias public.numtodsinterval for 'Bridge.toInterval';

@@ -2,7 +2,7 @@ import { parseTimeFormat } from '../../../core/time/time-format';
 import type { Database } from '../../../db/database';
 import { isDatabaseFault } from '../../../db/driver';
 import { LOG_PRESETS } from '../presets/index';
-import { guessTimeFormat } from './mapping';
+import { guessTimeFormat } from './times';
 import type { DiscoveredLogTable } from './tables';
 import type { DraftLogSettings } from './trial';
 
@@ -28,7 +28,7 @@ export async function findJobDateParameters(
   const found = distinct(1).flatMap((name): JobDateParameter | [] => {
     const own = rows?.filter((row) => row[1] === name) ?? [];
     const values = own.map(([, , value]) => ({ value: value?.replace(/(?<=:\d\d)\.\d+.*|Z$/, '') ?? null }));
-    const format = guessTimeFormat({ name: 'value', type: 'text' }, { columns: [], rows: values });
+    const format = guessTimeFormat({ name: 'value', type: 'text' }, { rows: values });
     // A value with non-zero seconds is a launch time, passed only to make each run unique. It is not a business date.
     const isMoment = ({ value }: (typeof values)[number]) =>
       !parseTimeFormat(format ?? '')

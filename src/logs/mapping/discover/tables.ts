@@ -1,62 +1,107 @@
-import { LAYOUT_NAMES, type LayoutName } from '../../../config/mapping-schema';
-import { getOrCreate } from '../../../core/collections';
-import { usageError } from '../../../core/messages/errors';
+// Finds the logs of a database: those of presets by their columns, and others by sampling the likeliest tables.
+import { errorMessageOf, hasErrorCode, usageError } from '../../../core/messages/errors';
 import { listWithOr } from '../../../core/messages/text';
 import type { Database } from '../../../db/database';
-import type { Column, Dialect } from '../../../db/dialect';
+import type { Dialect } from '../../../db/dialect';
 import { isDatabaseFault } from '../../../db/driver';
-import { formatNameForConfig, parseSqlName, quoteConfiguredName } from '../../../db/names';
+import { parseSqlName } from '../../../db/names';
 import { rawSql } from '../../../db/sql';
-import type { LogField } from '../fields';
-import { LOG_PRESETS } from '../presets/index';
-import { columnsNamedLike, guessStartOrEndFromName } from './names';
+import { timer } from '../../../db/timer';
+import type { CatalogTable } from './catalog';
+import { distinctValues } from './columns';
+import { readTableAsLog } from './custom-log';
+import { createNameScorer, isLogOfJobs, LIKELY_BY_NAMES } from './likeness';
+import { recognisePresets, type PresetLogTable } from './presets';
+import type { LogReading } from './read-log';
+import { suggests } from './vocabulary';
 
-export interface CatalogTable {
-  /** The schema-qualified name, as it would be written in the config. */
-  name: string;
-  schema: string;
-  /** The bare table name. Like `columns`, it is in the letter case that the database stores. */
-  table: string;
-  columns: string[];
-}
+export { listTables, readTableColumns, type CatalogTable } from './catalog';
 
 /** A table that looks like a log. Its `layout` is "custom" if it matches no preset, so its columns must be mapped. */
-export interface DiscoveredLogTable {
-  layout: LayoutName;
-  table: string;
-  runsTable?: string;
-  /** Overrides for columns whose letter case differs from what the preset expects. The names are quoted. */
-  columns?: Partial<Record<LogField, string>>;
+export interface DiscoveredLogTable extends PresetLogTable {
+  /** How a custom table's sample was read. */
+  reading?: LogReading;
+  /** Why the table should not be added unless the user asks for it, such as that it is a copy of another. */
+  leftOut?: string;
 }
 
-/** The tables and views that the user can read. */
-export async function listTables(database: Database): Promise<CatalogTable[]> {
-  const tables = new Map<string, CatalogTable>();
-  for (const row of await database.query(database.dialect.catalog.tables)) {
-    const [schema = '', table = '', column = ''] = row.map(String);
-    const name = formatNameForConfig([schema, table], database.dialect);
-    getOrCreate(tables, name, () => ({ name, schema, table, columns: [] })).columns.push(column);
-  }
-  return [...tables.values()];
-}
+/** The most tables that are sampled. A warehouse has thousands, and each sample costs a few queries. */
+const MAX_TABLES_SAMPLED = 300;
+/** After this long, only tables whose names make them likely are still sampled. */
+const SAMPLING_TIME_MS = 4000;
 
-/** Reads a table's columns from the database. `table` is its name as written in the config. */
-export function readTableColumns(database: Database, table: string): Promise<Column[]> {
-  return database.describeColumns(quoteConfiguredName(table, database.dialect));
-}
-
-/** Finds the logs among `tables`. Also checks Oracle Scheduler's run log, a system view that is not in `tables`. */
+/** Finds the logs among `tables`. Those of presets come first, and those that are left out last. */
 export async function findLogTables(database: Database, tables: CatalogTable[]): Promise<DiscoveredLogTable[]> {
-  const found = recogniseLogTables(tables, database.dialect);
+  const { logs, others } = recognisePresets(tables, database.dialect);
+  const scheduler = logs.some(({ layout }) => layout === 'oracle-scheduler') ? [] : await findSchedulerRuns(database);
+  const scoreOf = createNameScorer();
+  const candidates = others
+    .map((table) => ({ table, score: isTidemarkHistory(table) ? 0 : scoreOf(table) }))
+    .filter(({ table, score }) => score >= (table.isView ? LIKELY_BY_NAMES : 0.5))
+    .toSorted((a, b) => b.score - a.score)
+    .slice(0, MAX_TABLES_SAMPLED);
+
+  const custom: DiscoveredLogTable[] = [];
+  const began = timer.elapsed();
+  for (const { table, score } of candidates) {
+    if (score < LIKELY_BY_NAMES && timer.elapsed() - began > SAMPLING_TIME_MS) break;
+    const found = { layout: 'custom', table: table.name } as const;
+    try {
+      const reading = await readTableAsLog(database, table.name, tables);
+      if (isLogOfJobs(table, reading)) custom.push({ ...found, reading });
+    } catch (error) {
+      if (!hasErrorCode(error, 'config', 'database')) throw error;
+      if (score >= LIKELY_BY_NAMES) custom.push({ ...found, leftOut: errorMessageOf(error) });
+    }
+  }
+  const all: DiscoveredLogTable[] = [...logs, ...scheduler, ...custom];
+  const judged = all.map((log) => {
+    const leftOut = log.leftOut ?? (log.reading && whyLeftOut(log.reading, all, tables));
+    return leftOut ? { ...log, leftOut } : log;
+  });
+  return judged.toSorted((a, b) => Number(Boolean(a.leftOut)) - Number(Boolean(b.leftOut)));
+}
+
+const isTidemarkHistory = ({ columns }: CatalogTable) => columns.some((name) => name.toLowerCase() === 'shelf_time');
+
+/** Oracle Scheduler's run log, if it has rows. It is a system view, which the catalog's list leaves out. */
+async function findSchedulerRuns(database: Database): Promise<DiscoveredLogTable[]> {
   const table = database.dialect.schedulerRuns;
-  if (!table || found.some(({ layout }) => layout === 'oracle-scheduler')) return found;
-  const runs = await database
-    .query(rawSql(`select 1 from ${table} fetch first 1 rows only`))
-    .catch((error: unknown) => {
-      if (isDatabaseFault(error, 'missing-table', 'privilege')) return [];
-      throw error;
-    });
-  return runs.length > 0 ? [...found, { layout: 'oracle-scheduler', table }] : found;
+  if (!table) return [];
+  const runs = await database.query(rawSql(`select 1 from ${table} fetch first 1 rows only`)).catch((error: unknown) => {
+    if (isDatabaseFault(error, 'missing-table', 'privilege')) return [];
+    throw error;
+  });
+  return runs.length > 0 ? [{ layout: 'oracle-scheduler', table }] : [];
+}
+
+/** A table that would only repeat another log, or show old runs as late, is named but not added. */
+function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: CatalogTable[]): string | undefined {
+  const { sample, sessions, names } = reading;
+  const others = all.filter(({ table, leftOut }) => table !== sample.table && !leftOut);
+  const catalogOf = (name: string) => tables.find((table) => table.name === name);
+  const own = catalogOf(sample.table);
+  const hasRows = (log: DiscoveredLogTable) => log.reading?.sample.rows.length !== 0;
+  if (sample.rows.length === 0 && others.some(hasRows)) return 'It has no rows.';
+
+  const original = others.find(({ table }) => {
+    const other = catalogOf(table);
+    if (!own || !other || own.columns.join() !== other.columns.join()) return false;
+    const added = own.table.toLowerCase().split(other.table.toLowerCase());
+    return added.length === 2 && (/\d{4}/.test(added.join()) || suggests({ words: ` ${added.join(' ').replaceAll('_', ' ')} ` }, 'copy'));
+  });
+  if (original) return `It is a copy of ${original.table}.`;
+
+  const isList = sessions.length === sample.rows.length && !reading.results[0];
+  const user = others.find((log) => log.reading?.sample.columns.some(({ join }) => join?.table === sample.table));
+  if (isList && user) return `It lists the jobs of ${user.table}.`;
+
+  const [name] = names;
+  const shown = others.find((log) => {
+    const known = log.reading?.names.flatMap(distinctValues) ?? [];
+    return name && !catalogOf(log.table)?.isView && distinctValues(name).every((each) => known.includes(each));
+  });
+  return own?.isView && shown ? `It is a view of the sessions of ${shown.table}.` : undefined;
 }
 
 /** The log for a table name that the user typed, in any letter case and with or without its schema. */
@@ -74,73 +119,5 @@ export function findLogByTableName(tables: CatalogTable[], typed: string, dialec
   }
   // If nothing matches, use the name as typed: it may be a synonym or a system table, which `tables` does not list.
   const table = matches[0]?.name ?? typed;
-  return recogniseLogTables(tables, dialect).find((log) => log.table === table) ?? { layout: 'custom', table };
-}
-
-/** Recognises logs by table and column names alone, without reading rows. Matches of a preset come first. */
-export function recogniseLogTables(tables: CatalogTable[], dialect: Dialect): DiscoveredLogTable[] {
-  const has = ({ columns }: CatalogTable, names: string[]) =>
-    names.every((name) => columns.includes(dialect.foldCase(name)));
-  const fits = (table: CatalogTable, layout: LayoutName, except?: string) =>
-    Object.entries(LOG_PRESETS[layout].columns).every(
-      ([field, { name }]) =>
-        field === except || table.columns.some((each) => each.toLowerCase() === name.toLowerCase()),
-    );
-  const quotedColumns = (table: CatalogTable, layout: LayoutName): Pick<DiscoveredLogTable, 'columns'> => {
-    const pairs = Object.entries(LOG_PRESETS[layout].signature ? {} : LOG_PRESETS[layout].columns).flatMap(
-      ([field, { name }]) => {
-        const stored = table.columns.find((each) => each.toLowerCase() === name.toLowerCase());
-        return stored && !has(table, [name]) ? [[field, formatNameForConfig([stored], dialect)]] : [];
-      },
-    );
-    return pairs.length > 0 ? { columns: Object.fromEntries(pairs) } : {};
-  };
-  const events = tables.filter((table) => fits(table, 'event-log', 'title'));
-  const runsOf = (main: CatalogTable) =>
-    events.find(({ schema, table }) => schema === main.schema && table !== main.table && table.startsWith(main.table));
-  const runsTables = new Set(events.map(runsOf));
-
-  const found = tables.flatMap((table): DiscoveredLogTable | [] => {
-    const runs = fits(table, 'event-log') && runsOf(table);
-    if (runs)
-      return { layout: 'event-log', table: table.name, runsTable: runs.name, ...quotedColumns(table, 'event-log') };
-    const layout = LAYOUT_NAMES.find((name) => {
-      const { signature } = LOG_PRESETS[name];
-      if (signature) return (signature.ending?.test(table.table) ?? true) && has(table, signature.columns);
-      return name !== 'custom' && name !== 'event-log' && fits(table, name);
-    });
-    if (layout) return { layout, table: table.name, ...quotedColumns(table, layout) };
-    return !runsTables.has(table) && looksLikeLogTable(table) ? { layout: 'custom', table: table.name } : [];
-  });
-  // Leave out the other tables of a product such as Airflow, which only look like logs (task_instance, for one).
-  const byName = new Map(tables.map((table) => [table.name, table]));
-  const products = found.filter(({ layout }) => LOG_PRESETS[layout].signature?.parts);
-  const isPart = (table: CatalogTable | undefined) =>
-    products.some(
-      (log) =>
-        table &&
-        table.schema === byName.get(log.table)?.schema &&
-        LOG_PRESETS[log.layout].signature?.parts?.some((column) => has(table, [column])),
-    );
-  const near = found.filter(({ layout, table }) => layout === 'custom' && !isPart(byName.get(table)));
-  return [...found.filter(({ layout }) => layout !== 'custom'), ...near];
-}
-
-/**
- * Whether a table's name and column names suggest a log. A status and a start are not enough, since business tables
- * such as contracts have them too: a name must also suggest jobs or loads.
- */
-function looksLikeLogTable({ table, columns: names }: CatalogTable): boolean {
-  const columns = names.map((name) => ({ name }));
-  const ofJobs = /log|run|job|batch|etl|load|audit|exec|ログ|ジョブ|イベント|로그|배치|작업/i;
-  const sessions = columnsNamedLike('session', columns).map(({ name }) => name);
-  const hasTime =
-    names.some((name) => guessStartOrEndFromName(name) === 'start') ||
-    [...columnsNamedLike('period', columns), ...columnsNamedLike('day', columns)].length > 0;
-  if (columnsNamedLike('status', columns).length > 0 && hasTime)
-    return [table, ...sessions].some((name) => ofJobs.test(name));
-  // Many tables have a "last updated" column, so the table or column name must clearly suggest a watermark.
-  const ofLoads =
-    /watermark|hwm|checkpoint|etl|extract|increment|cdc|(load|sync|job|batch).?(control|ctl|ctrl|state|status)/i;
-  return columnsNamedLike('watermark', columns).some(({ name }) => ofLoads.test(table) || /watermark|hwm/i.test(name));
+  return recognisePresets(tables, dialect).logs.find((log) => log.table === table) ?? { layout: 'custom', table };
 }

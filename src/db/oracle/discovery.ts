@@ -1,0 +1,35 @@
+import type { DiscoverySql } from '../discovery';
+import { sql } from '../sql';
+
+export const oracleDiscoverySql: DiscoverySql = {
+  // Synonyms are left out; their tables are listed.
+  tables: sql`
+    select c.owner, c.table_name, c.column_name,
+      case when c.data_type = 'DATE' or c.data_type like 'TIMESTAMP%' then 'Y' else 'N' end,
+      case when v.view_name is null then 'N' else 'Y' end
+    from all_tab_columns c join all_users u on u.username = c.owner
+    left join all_views v on v.owner = c.owner and v.view_name = c.table_name
+    where u.oracle_maintained = 'N' and c.table_name not like 'BIN$%'
+    order by c.owner, c.table_name, c.column_id`,
+  comments: sql`
+    select c.owner, c.table_name, c.column_name, substr(c.comments, 1, 300)
+    from all_col_comments c join all_users u on u.username = c.owner
+    where u.oracle_maintained = 'N' and c.comments is not null
+    union all
+    select c.owner, c.table_name, null, substr(c.comments, 1, 300)
+    from all_tab_comments c join all_users u on u.username = c.owner
+    where u.oracle_maintained = 'N' and c.comments is not null`,
+  foreignKeys: sql`
+    select k.owner, k.table_name, min(c.column_name), min(p.owner), min(p.table_name), min(p.column_name)
+    from all_constraints k join all_users u on u.username = k.owner
+    join all_cons_columns c on c.owner = k.owner and c.constraint_name = k.constraint_name
+    join all_cons_columns p on p.owner = k.r_owner and p.constraint_name = k.r_constraint_name
+    where u.oracle_maintained = 'N' and k.constraint_type = 'R'
+    group by k.owner, k.table_name, k.constraint_name having count(*) = 1`,
+  readsAsText: ({ type, variety, typeName = '' }) =>
+    type !== 'other' || variety === 'boolean' || typeName.startsWith('INTERVAL'),
+  fromEpochSeconds: (seconds) =>
+    `from_tz(timestamp '1970-01-01 00:00:00' + numtodsinterval(${seconds} / 60, 'MINUTE'), 'UTC')`,
+  fromIsoText: (text) => `to_timestamp_tz(replace(${text}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM')`,
+  secondsToInterval: (seconds) => `numtodsinterval(${seconds}, 'SECOND')`,
+};

@@ -1,0 +1,73 @@
+// Works out the settings of a table that no preset describes, from a sample of its rows.
+import { configError } from '../../../core/messages/errors';
+import { listWithAnd } from '../../../core/messages/text';
+import { DAY, WEEK } from '../../../core/time/duration';
+import { fromEpochSeconds, weekdayOf } from '../../../core/time/time';
+import type { Database } from '../../../db/database';
+import { parseSqlName } from '../../../db/names';
+import type { CatalogTable } from './catalog';
+import { isStored } from './columns';
+import { draftLogSettings, type LogDraft } from './draft';
+import { withJoinedColumns } from './keys';
+import { readSampleAsLog, type LogReading } from './read-log';
+import { TableSampler } from './read-sample';
+import type { DraftLogSettings } from './trial';
+
+export interface LogSettingsProposal {
+  draft: DraftLogSettings;
+  /** What the user should know of the proposal: which columns look like a result, and are not read. */
+  notes: string[];
+  /** The sampled values of the status column, one for each row. */
+  sampledCodes?: (string | null)[];
+}
+
+/** `name` need not be among `tables`: it may be a synonym, or a system table. */
+export async function readTableAsLog(database: Database, name: string, tables: CatalogTable[]): Promise<LogReading> {
+  const sampler = await TableSampler.open(database, tables.find((table) => table.name === name) ?? { name });
+  const sample = await withJoinedColumns(database, await sampler.readNewest('t'), tables);
+  return readSampleAsLog(sample, database.dialect);
+}
+
+export async function proposeCustomLog(database: Database, reading: LogReading): Promise<LogSettingsProposal> {
+  const { sample, idWatermark, results } = reading;
+  if (idWatermark) {
+    throw configError(
+      `${idWatermark.name} of ${sample.table} holds ids, and not times. Tidemark follows only a watermark that is a time.`,
+    );
+  }
+  const { dialect } = database;
+  const result = results[0]?.column;
+  const allowed =
+    result && isStored(result) && dialect.catalog.allowedValuesQuery?.(parseSqlName(sample.table, dialect), result.name);
+  const declared = (allowed ? await database.query(allowed) : []).flatMap(([code]) => code ?? []);
+  const drafted = draftLogSettings(reading, declared, dialect);
+  const { draft, status, unreadResults } = drafted;
+  const [unread, read] = [listWithAnd(unreadResults), result?.name];
+  const notes = unread
+    ? [`In ${sample.table}, the result is read from ${read}. No sampled run that it calls done has failed by ${unread}.`]
+    : [];
+  return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes, sampledCodes: status?.values };
+}
+
+/** How often a weekday must have gone by without a run before it is taken for a day off. */
+const MIN_WEEKS_FOR_DAYS_OFF = 3;
+
+/** The weekdays that a session with a business date has never had, and which would otherwise all be missing. */
+function proveDaysOff({ sessions, times }: LogReading, { session }: LogDraft): DraftLogSettings['sessions'] {
+  const { period } = times;
+  if (!period?.holdsDays) return undefined;
+  const settings = sessions.map((rows): [string, { except: string[] } | undefined] => {
+    const days = rows.flatMap((row) => period.seconds[row] ?? []);
+    const [first, last] = [Math.min(...days), Math.max(...days)];
+    const seen = new Set(days.map((day) => weekdayOf(fromEpochSeconds(day))));
+    const week = Array.from({ length: days.length > 0 ? 7 : 0 }, (_, at) => weekdayOf(fromEpochSeconds(first + at * DAY)));
+    const except = week.filter((weekday) => !seen.has(weekday));
+    const isProven = last - first >= (MIN_WEEKS_FOR_DAYS_OFF - 0.5) * WEEK && except.length > 0 && except.length <= 2;
+    const isDaily = new Set(days).size > ((last - first) / DAY) * 0.5;
+    return [session?.values[rows[0] ?? 0] ?? '*', isProven && isDaily ? { except: except.toSorted() } : undefined];
+  });
+  const proven = settings.flatMap(([name, each]) => (each ? [[name, each] as const] : []));
+  const isShared = proven.length === settings.length && new Set(proven.map(([, { except }]) => except.join())).size === 1;
+  if (proven.length === 0) return undefined;
+  return Object.fromEntries(isShared ? proven.slice(0, 1).map(([, each]) => ['*', each]) : proven);
+}

@@ -1,0 +1,115 @@
+// Reads a sample as a log: a session's name, a run's times, its result, and what it loaded.
+import type { Dialect } from '../../../db/dialect';
+import {
+  bestOf,
+  distinctValues,
+  groupRows,
+  isText,
+  weigh,
+  type SampledColumn,
+  type TableSample,
+  type TimeColumn,
+} from './columns';
+import { findMessageColumn, findResultColumns, findUnnamedResult, resultFromMessage, type ResultColumn } from './result';
+import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
+import { findSessionColumns, type SessionColumns } from './session';
+import { endFromDuration, findTimeColumns } from './times';
+import { suggests } from './vocabulary';
+
+export interface LogReading extends SessionColumns {
+  sample: TableSample;
+  /** The sampled rows of each session. */
+  sessions: number[][];
+  times: LogTimes;
+  /** The run's end as its start plus its duration, where the table stores no end. */
+  computedEnd?: TimeColumn;
+  /** Every column that tells of the result. The first decides. */
+  results: ResultColumn[];
+  message?: SampledColumn;
+  rows?: SampledColumn;
+  runId?: SampledColumn;
+  schedule?: SampledColumn;
+  /** A watermark that holds ids, in a table that has none of times. */
+  idWatermark?: SampledColumn;
+}
+
+export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReading {
+  const { rows } = sample;
+  const allTimes = findTimeColumns(sample.columns, dialect);
+  const used = new Set(allTimes.flatMap((time) => [time, ...(time.inputs ?? [])].map(({ sql }) => sql)));
+  const free = () => sample.columns.filter(({ sql }) => !used.has(sql));
+  const take = <T extends SampledColumn | undefined>(column: T) => (column && used.add(column.sql), column);
+
+  const results = findResultColumns(free(), dialect);
+  for (const { column } of results) take(column);
+  const message = take(findMessageColumn(free()));
+  const runTimes = timesOfRuns(rows, allTimes);
+  const clock = findRunClock(runTimes);
+  const session = clock ? findSessionColumns(rows, free(), clock) : { names: [], steadiness: 0 };
+  for (const column of [...session.names, session.runKey]) take(column);
+  const counted = take(findRowCount(free()));
+
+  if (results.every(({ onlyFailures }) => onlyFailures)) {
+    const unnamed = findUnnamedResult(free());
+    if (unnamed) results.unshift(unnamed);
+    else results.push(...(message ? [resultFromMessage(message)] : []), ...resultsFromTimes(allTimes, runTimes));
+  }
+  const sessions = groupRows(rows, session.names);
+  const times = assignTimes({ rows, sessions, times: runTimes, hasResult: results.length > 0, dialect });
+  const isIdWatermark = (column: SampledColumn) =>
+    !column.join &&
+    (suggests(column, 'watermark') || (suggests(column, 'latest') && /id |key |seq|offset|lsn|scn/.test(column.words))) &&
+    !suggests(column, 'name', 'rows', 'count', 'result', 'run', 'job', 'duration') &&
+    !/col|field|type/.test(column.words) &&
+    (column.type === 'number' || distinctValues(column).some((value) => /^\d+$/.test(value)));
+  const hasOnlyIds = sessions.length === rows.length && !(times.watermark && suggests(times.watermark, 'watermark'));
+  return {
+    ...session,
+    sample,
+    sessions,
+    times,
+    computedEnd: times.startedAt && !times.endedAt ? endFromDuration(times.startedAt, free(), dialect) : undefined,
+    results,
+    message,
+    rows: counted,
+    runId: session.runKey ?? findRunId(free(), rows, session.names),
+    schedule: free().find(holdsCronExpressions),
+    idWatermark: hasOnlyIds && results.length === 0 ? free().find(isIdWatermark) : undefined,
+  };
+}
+
+/** A time such as `last_error_at` tells of a failure, unless a success came after it. */
+function resultsFromTimes(all: TimeColumn[], ofRuns: TimeColumn[]): ResultColumn[] {
+  const success = ofRuns.find((time) => suggests(time, 'success') && !time.format);
+  return all
+    .filter((time) => suggests(time, 'error') && !time.join)
+    .map((column) => {
+      const since = success && !column.format ? ` and ${column.sql} >= coalesce(${success.sql}, ${column.sql})` : '';
+      const failure = { sql: `${column.sql} is not null${since}`, test: () => true };
+      return { column, rank: 1, onlyFailures: true, failure };
+    });
+}
+
+function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {
+  return bestOf(columns, (column) => {
+    const isOther = suggests(column, 'attempt', 'error', 'otherCount', 'duration', 'time') || / id $/.test(column.words);
+    if (column.type !== 'number' || column.join || isOther) return 0;
+    // A bare "count" whose values are all tiny counts runs or retries.
+    const isLarge = column.values.length === 0 || column.values.some((value) => Number(value) > 5);
+    const isCount = suggests(column, 'rows') || (suggests(column, 'count') && isLarge && !/ runs? /.test(column.words));
+    return isCount ? weigh([true, 1], [suggests(column, 'rows'), 2], [suggests(column, 'written'), 1]) : 0;
+  });
+}
+
+function findRunId(columns: SampledColumn[], rows: number[], names: SampledColumn[]): SampledColumn | undefined {
+  return bestOf(columns, (column) => {
+    if (column.join || !suggests(column, 'id') || suggests(column, 'attempt', 'circumstance', 'latest')) return 0;
+    if (groupRows(rows, [...names, column]).length < rows.length * 0.9) return 0;
+    return weigh([true, 1], [suggests(column, 'run'), 1], [column.inKey, 1.5], [column.type === 'number', 0.5]);
+  });
+}
+
+function holdsCronExpressions(column: SampledColumn): boolean {
+  const values = isText(column) && suggests(column, 'schedule') ? distinctValues(column) : [];
+  return values.length > 0 && values.every((value) => /^([\d*/,?-]+ +){4}[\w*/,?-]+$/.test(value));
+}

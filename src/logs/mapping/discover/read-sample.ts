@@ -1,0 +1,119 @@
+import { groupBy } from '../../../core/collections';
+import type { Database } from '../../../db/database';
+import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
+import { parseSqlName, quoteConfiguredName, quoteIdentifier } from '../../../db/names';
+import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../../db/sql';
+import type { CatalogTable } from './catalog';
+import { formatNameForSelect, type SampledColumn, type TableSample } from './columns';
+import { wordsOf } from './vocabulary';
+
+const MAX_SAMPLE_ROWS = 3000;
+/** A comment up to this length is the column's name in words, as is the habit in Korea and Japan. */
+const MAX_LOGICAL_NAME_LENGTH = 24;
+
+/** Reads some rows of a table. It never scans: rows are the newest by an index, or else the first that come. */
+export class TableSampler {
+  private constructor(
+    private readonly database: Database,
+    private readonly table: Pick<CatalogTable, 'name'> & Partial<CatalogTable>,
+    private readonly columns: Column[],
+    private readonly uniqueKeys: string[][],
+    /** The columns with which an index begins. */
+    private readonly indexed: string[],
+  ) {}
+
+  static async open(database: Database, table: TableSampler['table']): Promise<TableSampler> {
+    const { dialect } = database;
+    const columns = await database.describeColumns(quoteConfiguredName(table.name, dialect));
+    const name = parseSqlName(table.name, dialect);
+    const [rules, facts] = await Promise.all([
+      database.query(dialect.catalog.writeConstraintsQuery(name)),
+      database.query(dialect.catalog.tableFactsQuery(name)),
+    ]);
+    const keys = groupBy(
+      rules.filter(([kind]) => kind === 'key'),
+      ([, , index]) => index,
+    );
+    return new TableSampler(
+      database,
+      table,
+      columns.filter((column) => dialect.discovery.readsAsText(column)),
+      [...keys.values()].map((key) => key.map(([, column]) => String(column))),
+      facts.flatMap(([kind, column]) => (kind === 'index' || kind === 'unique' ? String(column) : [])),
+    );
+  }
+
+  async readNewest(alias: string): Promise<TableSample> {
+    const isSerial = ({ name, type }: Column) => type === 'number' && this.uniqueKeys.some((key) => key.join() === name);
+    const indexed = this.columns.filter(({ name }) => this.indexed.includes(name));
+    const order = indexed.find(isSerial);
+    const first = await this.read(alias, order ? sql`${newestFirstSql(order)}` : rawSql(''));
+    const time = indexed.find(({ type }) => isTimeType(type));
+    // Ordering by a time leaves out the rows that lack it, so a table that fits in the sample is read without.
+    return time && !order && first.rows.length === MAX_SAMPLE_ROWS ? this.read(alias, newestFirstSql(time)) : first;
+  }
+
+  /** The rows whose `column` holds one of `values`, if an index can find them. Otherwise the newest rows. */
+  readByKey(alias: string, column: string, values: string[]): Promise<TableSample> {
+    const type = this.columns.find(({ name }) => name === column)?.type;
+    if (!type || !this.indexed.includes(column) || values.length === 0) return this.readNewest(alias);
+    const { dialect } = this.database;
+    const lists = [0, 1000, 2000]
+      .map((from) => values.slice(from, from + 1000).map((value) => dialect.fromText(value, type)))
+      .flatMap((list) => (list.length > 0 ? sql`${quoteIdentifier(column)} in (${joinSql(list)})` : []));
+    return this.read(alias, sql`where ${joinSql(lists, ' or ')}`);
+  }
+
+  typeOf(column: string): Column['type'] | undefined {
+    return this.columns.find(({ name }) => name === column)?.type;
+  }
+
+  private async read(alias: string, rest: Sql): Promise<TableSample> {
+    const { database, table, columns } = this;
+    const { dialect } = database;
+    const texts = columns.map((column, at) => sql`${shortTextSql(column, dialect)} ${rawSql(`c${at}`)}`);
+    const from = quoteConfiguredName(table.name, dialect);
+    const rows =
+      columns.length === 0
+        ? []
+        : await database.query(sql`select ${joinSql(texts)} from ${from} t ${rest} ${fetchFirstClause(MAX_SAMPLE_ROWS)}`);
+    const prefix = sharedPrefixOf(columns);
+    return {
+      table: table.name,
+      words: wordsWithComment(table.table ?? table.name, table.comments?.get('')),
+      rows: rows.map((_, row) => row),
+      columns: columns.map((column, at): SampledColumn => {
+        const comment = table.comments?.get(column.name);
+        const name = column.name.startsWith(prefix) ? column.name.replace(prefix, '$& ') : column.name;
+        return {
+          ...column,
+          comment,
+          words: wordsWithComment(name, comment),
+          sql: `${alias}.${formatNameForSelect([column.name], dialect)}`,
+          values: rows.map((row) => row[at]?.trim() || null),
+          inKey: this.uniqueKeys.some((key) => key.includes(column.name)),
+        };
+      }),
+    };
+  }
+}
+
+function newestFirstSql({ name }: Column): Sql {
+  return sql`where ${quoteIdentifier(name)} is not null order by ${quoteIdentifier(name)} desc`;
+}
+
+function shortTextSql({ name, type }: Column, dialect: Dialect): Sql {
+  return sql`substr(${dialect.toText(quoteIdentifier(name), type)}, 1, 100)`;
+}
+
+/** The words of a name, followed by those of its comment's first phrase if that is short enough to be a name too. */
+export function wordsWithComment(name: string, comment = ''): string {
+  const [phrase = ''] = comment.split(/[(（:：,.[\n]/);
+  return wordsOf(phrase.length <= MAX_LOGICAL_NAME_LENGTH ? `${name} ${phrase}` : name);
+}
+
+/** The three letters that begin every column's name, as some designs mark a column's table. Empty if there are none. */
+function sharedPrefixOf(columns: Column[]): string {
+  const prefix = columns[0]?.name.slice(0, 3) ?? '';
+  return columns.length > 2 && columns.every(({ name }) => name.startsWith(prefix)) ? prefix : '';
+}

@@ -1,0 +1,157 @@
+// Finds how a table tells whether a run succeeded: by a code, a flag, an exit code, or only by an error beside it.
+import type { Dialect } from '../../../db/dialect';
+import { obviousStatusMeaning } from '../code-words';
+import { asTextSql, bestOf, distinctValues, isText, shareOf, textLiteral, weigh, type SampledColumn } from './columns';
+import type { DraftLogSettings } from './trial';
+import { suggests } from './vocabulary';
+
+export type StatusSettings = NonNullable<DraftLogSettings['status']>;
+
+/** A column that tells of a run's result. */
+export interface ResultColumn {
+  column: SampledColumn;
+  /** How far the column can be trusted to be the result. */
+  rank: number;
+  /** What its codes mean, where the kind of column says so. */
+  status?: StatusSettings;
+  /** Whether the column is NULL for a success, so that it cannot be mapped as it is. */
+  onlyFailures?: boolean;
+  /** Tells a failure from the column, as SQL and of a sampled value. */
+  failure?: { sql: string; test: (value: string) => boolean };
+}
+
+/** A real status has few codes, though some sites add the cause to the code of a failure. */
+const MAX_STATUS_CODES = 12;
+const FLAG_SPELLINGS = [
+  ['true', 'false'],
+  ['Y', 'N'],
+  ['1', '0'],
+  ['T', 'F'],
+  ['yes', 'no'],
+  ['S', 'N'],
+  ['J', 'N'],
+] as const;
+/** Parts of words with which a message tells of a failure. */
+const FAILURE_STEMS = ['error', 'fail', 'exception', 'abort', 'ora-', 'エラー', '失敗', '異常', '오류', '실패'];
+export const tellsOfFailure = (text: string): boolean => FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
+
+/** Every column that looks like a result, the likeliest first. `columns` are those that hold no times. */
+export function findResultColumns(columns: SampledColumn[], dialect: Dialect): ResultColumn[] {
+  return columns
+    .filter(({ join }) => !join || suggests(join.key, 'result'))
+    .flatMap((column) => asFlag(column, dialect) ?? asNumber(column, dialect) ?? asCode(column, dialect) ?? [])
+    .toSorted((a, b) => b.rank - a.rank);
+}
+
+function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
+  const [isSuccess, isError] = [suggests(column, 'success'), suggests(column, 'error')];
+  const isBoolean = column.variety === 'boolean';
+  if (!isSuccess && !isError && !(isBoolean && suggests(column, 'result'))) return undefined;
+  if (suggests(column, 'rows', 'count', 'message', 'attempt') || / (on|ignore|notify|alert|allow) /.test(column.words))
+    return undefined;
+  const values = distinctValues(column).map((value) => value.toUpperCase());
+  const spelling = FLAG_SPELLINGS.find((pair) => values.every((value) => pair.some((each) => each.toUpperCase() === value)));
+  if (!spelling || (values.length === 0 && !isBoolean) || (isError && column.type === 'number')) return undefined;
+  const [done, failed] = isError ? [spelling[1], spelling[0]] : spelling;
+  return {
+    column,
+    rank: isError ? 4 : 6,
+    status: { done: [done], failed: [failed] },
+    onlyFailures: isError && column.values.includes(null) && !values.includes(done.toUpperCase()),
+    failure: {
+      sql: `upper(${asTextSql(column, dialect)}) = ${textLiteral(failed.toUpperCase())}`,
+      test: (value) => value.toUpperCase() === failed.toUpperCase(),
+    },
+  };
+}
+
+/** An exit code, an error's code or a count of errors. In each, 0 says that nothing went wrong. */
+function asNumber(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
+  const values = distinctValues(column);
+  const isExitCode = suggests(column, 'exitCode') && values.every((value) => /^-?\d+$/.test(value));
+  const isErrorCode = suggests(column, 'error') && (column.type === 'number' || suggests(column, 'id'));
+  if (!isExitCode && (!isErrorCode || suggests(column, 'rows', 'otherCount', 'attempt', 'message'))) return undefined;
+  // A total over all runs says nothing of the last one.
+  if (/ (total|max|limit|threshold) /.test(column.words) || column.type === 'long-text') return undefined;
+  const zero = values.find((value) => /^0+$/.test(value)) ?? '0';
+  const text = asTextSql(column, dialect);
+  return {
+    column,
+    rank: isExitCode ? 5 : 3,
+    status: { done: [zero], otherwise: 'failed' },
+    onlyFailures: !isExitCode && (column.values.includes(null) || !values.includes(zero)),
+    failure: {
+      sql: column.type === 'number' ? `${column.sql} <> 0` : `length(${text}) > 0 and ${text} <> ${textLiteral(zero)}`,
+      test: (value) => !/^0+$/.test(value),
+    },
+  };
+}
+
+function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
+  if (column.type === 'long-text' || column.variety === 'boolean') return undefined;
+  const codes = distinctValues(column);
+  const filled = column.values.filter((value) => value !== null);
+  const plain = codes.length <= 200 ? new Map(codes.map((code) => [code, obviousStatusMeaning(code)])) : undefined;
+  const plainShare = shareOf(filled, (value) => value.length <= 40 && plain?.get(value));
+  const isNamed = suggests(column, 'result', 'exitCode') || (suggests(column, 'success') && column.type !== 'number');
+  if (codes.length > MAX_STATUS_CODES && plainShare < 0.5) return undefined;
+  if (column.values.length > 0 && filled.length === 0) return undefined;
+  const saysSuccess = [...(plain?.values() ?? [])].includes('done');
+  const isProse = suggests(column, 'message', 'error', 'rows', 'count') && !/ (status|state) $/.test(column.words);
+  if (!(isNamed && !isProse) && !(plainShare >= 0.5 && saysSuccess)) return undefined;
+
+  const failed = codes.filter((code) => plain?.get(code) === 'failed' && /^[\p{L}\p{N} _-]+$/u.test(code));
+  const rank = weigh(
+    [true, 2],
+    [isNamed && !isProse, 3],
+    [plainShare >= 0.5, 3],
+    [/^ ((run|job|load|exec\w*|last|etl|batch) )?(status|state|result) /.test(column.words), 0.5],
+    // A word says more than the number that leads to it.
+    [column.join && isText(column), 0.5],
+    [filled.length < column.values.length / 2, -3],
+  );
+  const sql = `${asTextSql(column, dialect)} in (${failed.map(textLiteral).join(', ')})`;
+  return { column, rank, failure: failed.length > 0 ? { sql, test: (value) => failed.includes(value) } : undefined };
+}
+
+/** The column that holds an error or a remark. */
+export function findMessageColumn(columns: SampledColumn[]): SampledColumn | undefined {
+  return bestOf(
+    columns.filter((column) => isText(column) && !column.join),
+    (column) => {
+      const values = distinctValues(column);
+      const isProse = values.some((value) => value.length > 12 && /\s|[^\0-\u024f]/.test(value));
+      const isSparse = shareOf(column.values, (value) => value === null) > 0.5;
+      const isNamed = suggests(column, 'message', 'error') && !suggests(column, 'id', 'name', 'circumstance');
+      if (!isNamed && !(isProse && isSparse)) return 0;
+      return weigh([true, 1], [suggests(column, 'error'), 3], [/ (message|msg) /.test(column.words), 1], [isSparse, 1]);
+    },
+  );
+}
+
+/** A result read from a message, for a table that has no other: an error that is there, or a remark that names one. */
+export function resultFromMessage(column: SampledColumn): ResultColumn {
+  const isSparse = shareOf(column.values, (value) => value === null) > 0.5;
+  const failure =
+    suggests(column, 'error') || (isSparse && !suggests(column, 'message'))
+      ? { sql: `length(${column.sql}) > 0`, test: () => true }
+      : {
+          sql: FAILURE_STEMS.map((stem) => `lower(${column.sql}) like ${textLiteral(`%${stem}%`)}`).join(' or '),
+          test: tellsOfFailure,
+        };
+  return { column, rank: 1, onlyFailures: true, failure };
+}
+
+/** A column of a few short codes that has no other use. Whatever its name, it may be the result, and so is asked about. */
+export function findUnnamedResult(columns: SampledColumn[]): ResultColumn | undefined {
+  const column = bestOf(columns, (each) => {
+    const codes = distinctValues(each);
+    const isShort = codes.length > 0 && codes.length <= 5 && codes.every((code) => code.length <= (isText(each) ? 12 : 5));
+    const isOther = suggests(each, 'circumstance', 'attempt', 'rows', 'count', 'duration', 'name', 'job', 'subject');
+    if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;
+    // One value in every row is more often a setting than a result, unless it is as short as a code.
+    if (codes.length === 1) return codes.every((code) => code.length <= 2) && !suggests(each, 'id') ? 1 : 0;
+    return weigh([true, 2], [isText(each), 1], [codes.some((code) => obviousStatusMeaning(code)), 3]);
+  });
+  return column && { column, rank: 1 };
+}

@@ -1,0 +1,192 @@
+// Gives the times of a sample their parts: when the run was, and what it loaded.
+import type { LogConfig } from '../../../config/schema';
+import { DAY, HOUR } from '../../../core/time/duration';
+import type { Dialect } from '../../../db/dialect';
+import { bestOf, groupRows, medianOf, shareOf, weigh, type SampledColumn, type TimeColumn } from './columns';
+import { withFallbackTime } from './times';
+import { suggests } from './vocabulary';
+
+export interface LogTimes {
+  start?: TimeColumn;
+  end?: TimeColumn;
+  period?: TimeColumn;
+  watermark?: TimeColumn;
+  startedAt?: TimeColumn;
+  endedAt?: TimeColumn;
+  inclusiveEnds?: LogConfig['inclusiveEnds'];
+}
+
+/** Leaves out times that are planned or tell of a failure, and those of a list of jobs, which are not a run's. */
+export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
+  const isOfHeader = ({ join, seconds }: TimeColumn) =>
+    !join || rows.length === 0 || (new Set(seconds).size > 1 && !suggests(join.key, 'subject') && spreadOf(join.key));
+  // The key of a header moves on with time, while that of a job comes back.
+  const spreadOf = (key: SampledColumn) => {
+    const own = times.find(({ join, seconds }) => !join && seconds.some(Boolean));
+    const spans = groupRows(rows, [key]).map((group) => spanOf(group.flatMap((row) => own?.seconds[row] ?? [])));
+    return (medianOf(spans) ?? 0) < DAY;
+  };
+  return times.filter((time) => !suggests(time, 'planned', 'error') && isOfHeader(time));
+}
+
+const spanOf = (numbers: number[]) => (numbers.length > 0 ? Math.max(...numbers) - Math.min(...numbers) : 0);
+const filledShare = ({ seconds }: TimeColumn) => (seconds.length > 0 ? shareOf(seconds, (each) => each !== undefined) : 1);
+const isNamedAsData = (time: TimeColumn) =>
+  suggests(time, 'watermark', 'period') || (suggests(time, 'data') && !suggests(time, 'run'));
+
+/** The column that best tells when each row's run was. */
+export function findRunClock(times: TimeColumn[]): TimeColumn | undefined {
+  return bestOf(times, (time) =>
+    weigh(
+      [true, 1],
+      [filledShare(time) > 0.5, 8],
+      [!isNamedAsData(time), 3],
+      [!time.holdsDays, 3],
+      [!time.join, 3],
+      [suggests(time, 'start'), 2],
+      [suggests(time, 'run', 'loading'), 0.5],
+      [suggests(time, 'end', 'updated'), -1],
+    ),
+  );
+}
+
+export interface TimeEvidence {
+  rows: number[];
+  /** The rows of each session. */
+  sessions: number[][];
+  times: TimeColumn[];
+  hasResult: boolean;
+  dialect: Dialect;
+}
+
+export function assignTimes(evidence: TimeEvidence): LogTimes {
+  const loaded = findWatermark(evidence) ?? findWindow(evidence) ?? findPeriod(evidence) ?? findCutoff(evidence) ?? {};
+  const taken = Object.values(loaded);
+  const free = evidence.times.filter((time) => !taken.includes(time));
+  const ofRun = free.filter((time) => !isNamedAsData(time) && (taken.length === 0 || !time.holdsDays));
+  return { ...loaded, ...findRunTimes(evidence, taken.length === 0 && ofRun.length === 0 ? free : ofRun) };
+}
+
+/** A table with one row for each session, and a time that says how far that session is loaded. */
+function findWatermark({ rows, sessions, times, hasResult }: TimeEvidence): LogTimes | undefined {
+  if (sessions.length < rows.length) return undefined;
+  const own = times.filter(({ join }) => !join);
+  // Beside a result, "last run" is the time of that result, and no promise about the data.
+  const isLatestData = (time: TimeColumn) =>
+    suggests(time, 'latest') && !(hasResult && suggests(time, 'run', 'start', 'end', 'attempt', 'updated', 'loading'));
+  const watermark = bestOf(own, (time) =>
+    suggests(time, 'watermark') && !suggests(time, 'start')
+      ? weigh([true, 3], [!suggests(time, 'run'), 1], [/water|hwm|cursor|checkpoint/.test(time.words), 2])
+      : weigh([isLatestData(time), 1], [isLatestData(time) && !suggests(time, 'run'), 1]),
+  );
+  return watermark && { watermark };
+}
+
+const INCLUSIVE_END_STEPS = [
+  [undefined, 0],
+  ['1us', 1e-6],
+  ['1ms', 1e-3],
+  ['1s', 1],
+  ['1d', DAY],
+] as const;
+
+/** Two times of which the first, in most rows, takes up where the second left off in the session's row before. */
+function findWindow(evidence: TimeEvidence): LogTimes | undefined {
+  const { rows, sessions, times } = evidence;
+  const nameScore = (time: TimeColumn) => Number(suggests(time, 'data')) - Number(suggests(time, 'run'));
+  const pairs = times
+    .flatMap((start) => times.map((end) => ({ start, end, named: nameScore(start) + nameScore(end) })))
+    .filter(({ start, end }) => start !== end && !suggests(start, 'end') && !suggests(end, 'start'))
+    .filter(({ start, end }) => !suggests(start, 'created', 'updated') || suggests(start, 'start'))
+    .filter(({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2)
+    .map((pair) => ({ ...pair, sided: suggests(pair.start, 'start') && suggests(pair.end, 'end') }))
+    .toSorted((a, b) => b.named - a.named || Number(b.sided) - Number(a.sided));
+
+  for (const { start, end, named } of pairs) {
+    const link = named >= 0 || times.length > 2 ? findUsualLink(sessions, start, end) : undefined;
+    if (!link) continue;
+    // A run that failed may have no bounds, and the first may have no start. Such rows would be unreadable as windows.
+    if (filledShare(end) < 1 && !link.hasHoles) return undefined;
+    return filledShare(start) < 1 && !link.hasHoles ? { end } : { start, end, inclusiveEnds: link.step };
+  }
+  const named = pairs.find((pair) => pair.sided && pair.named > 0);
+  if (!named) return undefined;
+  const { start, end } = named;
+  // Bounds that do not meet are those of the rows that were found, or reach back on purpose. Only their end counts.
+  if (rows.length - sessions.length >= 4) return filledShare(end) === 1 && !end.holdsDays ? { end } : undefined;
+  const all = (ending: RegExp) => rows.length > 0 && end.values.every((value) => ending.test(value ?? ''));
+  const step = all(/:?59:?59(\.0+)?$/) ? '1s' : all(/59:59\.999(000)?$/) ? '1ms' : all(/\.999999$/) ? '1us' : undefined;
+  return { start, end, inclusiveEnds: step };
+}
+
+/** The step from one window's end to the next one's start, if most of a session's windows follow each other by it. */
+function findUsualLink(sessions: number[][], start: TimeColumn, end: TimeColumn) {
+  // Whole microseconds, read from the text, since `seconds` drops the fraction.
+  const exact = ({ seconds, values }: TimeColumn, row: number) =>
+    Math.round(((seconds[row] ?? NaN) + Number(/:\d\d(\.\d+)/.exec(values[row] ?? '')?.[1] ?? 0)) * 1e6);
+  for (const [step, length] of INCLUSIVE_END_STEPS) {
+    if (step === '1d' && !end.holdsDays) continue;
+    let [linked, followers] = [0, 0];
+    for (const session of sessions) {
+      const starts = new Set(session.map((row) => exact(start, row)).filter((each) => !Number.isNaN(each)));
+      const next = (row: number) => exact(end, row) + Math.round(length * 1e6);
+      const reached = session.filter((row) => next(row) > exact(start, row) && starts.has(next(row))).map(next);
+      linked += new Set(reached).size;
+      followers += Math.max(0, starts.size - 1);
+    }
+    if (linked * 2 > followers) return { step, hasHoles: linked < followers };
+  }
+  return undefined;
+}
+
+/** A business date, or any other time that names the period which a run loads. */
+function findPeriod({ rows, sessions, times }: TimeEvidence): LogTimes | undefined {
+  const clock = findRunClock(times.filter(({ holdsDays }) => !holdsDays));
+  const period = bestOf(times, (time) => {
+    if (filledShare(time) < 1 || suggests(time, 'watermark', 'latest', 'end') || suggests(time, 'created', 'updated'))
+      return 0;
+    const isRound = time.holdsDays || time.seconds.every((each) => (each ?? 0) % (HOUR / 12) === 0);
+    if (suggests(time, 'period')) return isRound ? 3 : 0;
+    if (!time.holdsDays || (rows.length > 0 && sessions.length === rows.length && rows.length > 1)) return 0;
+    if (time.inKey || !clock) return 2;
+    // The day on which the run began says nothing of its data. One that lies before it does.
+    const lags = rows.map((row) => (clock.seconds[row] ?? NaN) - (time.seconds[row] ?? NaN));
+    return shareOf(lags, (lag) => lag >= DAY && lag < 40 * DAY) > 0.5 ? 1 : 0;
+  });
+  return period && { period };
+}
+
+/** The time up to which each run loaded. */
+function findCutoff({ times }: TimeEvidence): LogTimes | undefined {
+  const end = bestOf(times, (time) => {
+    const isCutoff = suggests(time, 'watermark') || (suggests(time, 'data') && suggests(time, 'end'));
+    const fits = isCutoff && !suggests(time, 'start', 'run') && filledShare(time) === 1;
+    return fits && times.length > 1 ? weigh([true, 1], [suggests(time, 'end'), 1]) : 0;
+  });
+  return end && { end };
+}
+
+function findRunTimes({ rows, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
+  const first = findRunClock(times);
+  if (!first) return {};
+  const lengthsTo = (time: TimeColumn) =>
+    rows.flatMap((row) => (time.seconds[row] ?? NaN) - (first.seconds[row] ?? NaN)).filter((each) => !Number.isNaN(each));
+  const others = times.filter((time) => time !== first && time.join === first.join);
+  const endedAt = bestOf(others, (time) => {
+    const lengths = lengthsTo(time);
+    if (suggests(time, 'start') || (time.holdsDays && !first.holdsDays)) return 0;
+    // A row that is updated in place keeps the last run's end while the next one runs.
+    if (suggests(time, 'end')) return shareOf(lengths, (each) => each < 0) < 0.5 ? 3 : 0;
+    const follows = lengths.length > 0 && lengths.every((each) => each >= 0) && (medianOf(lengths) ?? 0) < DAY / 2;
+    return follows && !suggests(time, 'created', 'updated', 'latest') && lengths.some(Boolean) ? 1 : 0;
+  });
+
+  // A run that never began has no start. It must still take its place among the others, or it would be passed over.
+  const filler = others.find(
+    (time) =>
+      filledShare(first) < 1 &&
+      rows.every((row) => (first.seconds[row] ?? time.seconds[row]) !== undefined) &&
+      Math.abs(medianOf(lengthsTo(time)) ?? 0) < HOUR,
+  );
+  return { startedAt: (filler && withFallbackTime(first, filler, dialect)) ?? first, endedAt };
+}

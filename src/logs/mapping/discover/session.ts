@@ -1,0 +1,143 @@
+// Finds the columns that name a session: those whose rows, taken together, are the runs of one job.
+import { HOUR } from '../../../core/time/duration';
+import {
+  bestOf,
+  distinctValues,
+  groupRows,
+  isText,
+  medianOf,
+  shareOf,
+  weigh,
+  type SampledColumn,
+  type TimeColumn,
+} from './columns';
+import { suggests } from './vocabulary';
+
+export interface SessionColumns {
+  /** The columns whose values, joined, are the session's name. None if the whole table is one session. */
+  names: SampledColumn[];
+  /** The column that ties the rows of one run together, where a run has a row for each of its unnamed steps. */
+  runKey?: SampledColumn;
+  /** The share of runs that follow the one before at the session's usual interval. */
+  steadiness: number;
+}
+
+const MAX_NAME_COLUMNS = 3;
+
+/** `columns` are those that have no other use. `time` tells when each row's run was. */
+export function findSessionColumns(rows: number[], columns: SampledColumn[], time: TimeColumn): SessionColumns {
+  const usable = columns.filter(
+    (column) =>
+      column.type !== 'long-text' &&
+      !column.variety?.match(/float|double|boolean/) &&
+      !suggests(column, 'attempt', 'error', 'duration', 'schedule', 'rows', 'count') &&
+      (rows.length === 0 || shareOf(column.values, (value) => value !== null) >= 0.5),
+  );
+  const runKeys = usable.filter((column) => !suggests(column, 'circumstance') && isRunKey(rows, column, time));
+  const candidates = usable.filter((column) => !runKeys.includes(column));
+  const steadinessBy = (names: SampledColumn[]) => measureSteadiness(groupRows(rows, names), time);
+  const alone = steadinessBy([]);
+
+  const first = bestOf(candidates, (column) => {
+    const named = scoreAsSessionName(column);
+    const groups = groupRows(rows, [column]);
+    const repeats = groups.length * 1.5 <= rows.length;
+    // Where nothing repeats, a row is a session that is updated in place, or else a run with a number of its own.
+    if (!repeats && !(named > 0 && (isText(column) || !column.inKey) && !looksGenerated(column))) return 0;
+    const gain = steadinessBy([column]) - alone;
+    const isKeyed = repeats && column.inKey && groups.length > 1;
+    if (named <= 0 && !isKeyed && gain < (named < 0 ? 0.6 : 0.25)) return 0;
+    const evidence = weigh([isKeyed, 3], [repeats, 2], [isText(column), 1]);
+    return Math.max(named, 0.1) + evidence + 2 * Math.max(0, gain);
+  });
+
+  const names = first ? [first] : [];
+  while (names.length < MAX_NAME_COLUMNS) {
+    const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
+    const part = bestOf(parts, (column) => 5 + scoreAsSessionName(column) + weigh([isText(column), 2]));
+    if (!part) break;
+    names.push(part);
+  }
+  const named = withoutRedundantNames(rows, names);
+  return { ...foldUnnamedSteps(rows, named, runKeys), steadiness: steadinessBy(named) };
+}
+
+/** How strongly a column's name says that it names a session. Below 0, it says that it does not. */
+export function scoreAsSessionName(column: { words: string }): number {
+  const isJob = suggests(column, 'job');
+  const isSubject = suggests(column, 'subject');
+  if (suggests(column, 'circumstance')) return isJob && /type|kind|tipo/.test(column.words) ? 1 : -1;
+  if (suggests(column, 'message', 'result') && !suggests(column, 'name')) return -1;
+  const isBare = column.words.trim().split(' ').length === 1 && !suggests(column, 'id');
+  if (isJob || isSubject) return weigh([true, 1.5], [isJob, 1], [suggests(column, 'name') || isBare, 1.5]);
+  return suggests(column, 'name') ? weigh([true, 1], [isBare || suggests(column, 'loading'), 1.5]) : 0;
+}
+
+/** Whether the values are made by a machine for each run, as UUIDs and numbered file names are. */
+function looksGenerated(column: SampledColumn): boolean {
+  return shareOf(distinctValues(column), (value) => /\d{6}|\d{4}-\d\d|[\da-f]{8}|^\d+$/i.test(value)) > 0.5;
+}
+
+/** Whether the rows that share a value were written together, as those of one run are, and there are many values. */
+function isRunKey(rows: number[], column: SampledColumn, { seconds }: TimeColumn): boolean {
+  const spanOf = (group: number[]) => {
+    const times = group.flatMap((row) => seconds[row] ?? []);
+    return times.length > 0 ? Math.max(...times) - Math.min(...times) : 0;
+  };
+  const groups = groupRows(rows, [column]);
+  const shared = groups.filter((group) => group.length > 1);
+  if (groups.length < 3 || shared.length === 0) return false;
+  const isName = isText(column) && !looksGenerated(column) && scoreAsSessionName(column) > 0;
+  const span = medianOf(shared.map(spanOf)) ?? 0;
+  return !isName && span < 20 * HOUR && span * Math.min(groups.length - 1, 4) < spanOf(rows);
+}
+
+/** The share of rows that follow the one before in their group at that group's usual interval, give or take a fifth. */
+function measureSteadiness(groups: number[][], { seconds }: TimeColumn): number {
+  let [steady, all] = [0, 0];
+  for (const group of groups) {
+    const times = group.flatMap((row) => seconds[row] ?? []).toSorted((a, b) => a - b);
+    const gaps = times.slice(1).map((time, at) => time - (times[at] ?? time));
+    // The interval that takes up most of the time, so that the short gaps within a burst of rows do not pass for it.
+    const total = gaps.reduce((sum, gap) => sum + gap, 0);
+    let covered = 0;
+    const usual = gaps.toSorted((a, b) => a - b).find((gap) => (covered += gap) * 3 >= total) ?? 0;
+    all += Math.max(gaps.length, 1);
+    if (gaps.length > 1 && usual > 0) steady += gaps.filter((gap) => Math.abs(gap - usual) <= usual / 5).length;
+  }
+  return steady / (all || 1);
+}
+
+/**
+ * Whether `column` divides sessions into parts that each run again and again, such as the tables of one job. Each part
+ * must then be a session, or the success of one would hide the failure of the one before it.
+ */
+function splitsSessions(rows: number[], names: SampledColumn[], column: SampledColumn, time: TimeColumn): boolean {
+  const [sessions, parts] = [groupRows(rows, names), groupRows(rows, [...names, column])];
+  const named = scoreAsSessionName(column);
+  if (parts.length === sessions.length) return false;
+  // One row for each part: the table is updated in place.
+  if (parts.length === rows.length) return named > 0 && !looksGenerated(column) && sessions.length * 8 > rows.length;
+  if (parts.length * 2 > rows.length) return named > 0 && isText(column) && !looksGenerated(column);
+  if (named > 1 && (isText(column) || suggests(column, 'id'))) return true;
+  const gain = measureSteadiness(parts, time) - measureSteadiness(sessions, time);
+  return gain >= (named < 0 ? 0.45 : 0.25);
+}
+
+/** Leaves out a name that adds nothing to a later, readable one, such as the one batch that all steps belong to. */
+function withoutRedundantNames(rows: number[], names: SampledColumn[]): SampledColumn[] {
+  const count = groupRows(rows, names).length;
+  const enough = names.find((name) => isText(name) && !looksGenerated(name) && groupRows(rows, [name]).length === count);
+  const isOnlyStep = (name: SampledColumn) => names.some((other) => other !== name && distinctValues(other).length > 1);
+  return enough && !(isOnlyStep(enough) && /step|stage|phase|task/.test(enough.words)) ? [enough] : names;
+}
+
+/** Steps that have only a number make poor sessions. Where a key ties them together, they are read as one run. */
+function foldUnnamedSteps(rows: number[], names: SampledColumn[], runKeys: SampledColumn[]) {
+  const named = names.filter((name, at) => at === 0 || name.type !== 'number');
+  const hasSteps = (by: SampledColumn[], key: SampledColumn) =>
+    shareOf(groupRows(rows, [...by, key]), (group) => group.length > 1) > 0.3;
+  const keys = runKeys.filter((key) => key.values.every((value) => value !== null) && hasSteps(named, key));
+  const runKey = bestOf(keys, (key) => weigh([true, 1], [suggests(key, 'id'), 2], [suggests(key, 'run', 'job'), 1]));
+  return runKey && suggests(runKey, 'id') ? { names: named, runKey } : { names };
+}

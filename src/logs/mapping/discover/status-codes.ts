@@ -1,0 +1,68 @@
+// Works out what a table's status codes mean, as far as their words, the column's comment and the rows prove it.
+import { groupBy } from '../../../core/collections';
+import { obviousStatusMeaning } from '../code-words';
+import type { StatusMeaning } from '../fields';
+import { shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { tellsOfFailure, type StatusSettings } from './result';
+import { suggests } from './vocabulary';
+
+export interface CodeEvidence {
+  status: SampledColumn;
+  /** Codes that an enum or a constraint declares, and that no row may have today. */
+  declared: string[];
+  message?: SampledColumn;
+  endedAt?: TimeColumn;
+}
+
+/** A code that proves nothing is left out, so that it is asked about. */
+export function proveStatusCodes({ status, declared, message, endedAt }: CodeEvidence): StatusSettings {
+  const rowsByCode = groupBy(status.values.keys(), (row) => status.values[row] ?? '');
+  rowsByCode.delete('');
+  const commented = readCodesInComment(status.comment ?? '');
+  const codes = [...rowsByCode.keys()].toSorted((a, b) => rowsOf(b).length - rowsOf(a).length);
+  const meanings = new Map<string, StatusMeaning | undefined>();
+  for (const code of [...codes, ...declared, ...commented.keys()]) {
+    const isNew = ![...meanings.keys()].some((each) => each.toUpperCase() === code.toUpperCase());
+    if (isNew) meanings.set(code, obviousStatusMeaning(code) ?? commented.get(code.toUpperCase()));
+  }
+
+  function rowsOf(code: string) {
+    return rowsByCode.get(code) ?? [];
+  }
+  const hasError = (row: number) => {
+    const text = message?.values[row];
+    return message && text && (suggests(message, 'error') || tellsOfFailure(text));
+  };
+  const hasEnd = (row: number) => endedAt?.seconds[row] !== undefined;
+  const isClean = (code: string) => rowsOf(code).every((row) => !hasError(row) && (!endedAt || hasEnd(row)));
+  // The rows can tell what a letter or a number means. A word that is not plain says something that they cannot.
+  const open = () => codes.filter((code) => meanings.has(code) && !meanings.get(code) && /^(-?\d+|\p{L}{1,2})$/u.test(code));
+
+  const clean = codes.filter(isClean);
+  for (const code of clean.length > 0 ? open() : []) {
+    if (shareOf(rowsOf(code), hasError) >= 0.8 && !/^w$/i.test(code)) meanings.set(code, 'failed');
+    else if (endedAt && !rowsOf(code).some((row) => hasEnd(row) || hasError(row))) meanings.set(code, 'running');
+  }
+  // Beside a code that is seen to fail, the one code whose runs all end without an error is the one that succeeds.
+  const [done, rival] = open().filter((code) => isClean(code) || shareOf(rowsOf(code), hasError) < 0.8);
+  const isFailureSeen = codes.some((code) => meanings.get(code) === 'failed' && rowsOf(code).some(hasError));
+  const isDoneKnown = [...meanings.values()].includes('done');
+  if (done && isClean(done) && !isDoneKnown && isFailureSeen && !rival && !/^(ng|[fxr])$/i.test(done))
+    meanings.set(done, 'done');
+
+  const settings: Partial<Record<StatusMeaning, string[]>> = {};
+  for (const [code, meaning] of meanings) if (meaning) (settings[meaning] ??= []).push(code);
+  return settings;
+}
+
+/** Reads a comment such as "S: success, F: failed" or "상태(1=진행중 2=완료)". Only plain words count. */
+function readCodesInComment(comment: string): Map<string, StatusMeaning> {
+  const code = String.raw`'?(?<![\p{L}\p{N}])(-?[A-Za-z\d]{1,3})'?\s*[:：=＝-]\s*`;
+  const pairs = comment.matchAll(new RegExp(String.raw`${code}(.+?)(?=\s*([,;/|、，)）\]\n]|$)|\s+${code})`, 'gu'));
+  return new Map(
+    [...pairs].flatMap(([, each = '', words = '']) => {
+      const meaning = obviousStatusMeaning(words);
+      return meaning ? [[each.toUpperCase(), meaning] as const] : [];
+    }),
+  );
+}

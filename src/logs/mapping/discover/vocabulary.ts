@@ -1,0 +1,118 @@
+// What the names of tables and columns suggest. A name only proposes: the rows decide.
+import { toSpacedLowerCaseWords } from './names';
+
+/** A name as lower-case words between spaces, without accents: `DataInício` is ` data inicio `. */
+export const wordsOf = (name: string): string =>
+  toSpacedLowerCaseWords(name.replace(/([A-Z])([A-Z][a-z])|([A-Za-z])(?=[^\0-\u024f])/g, '$1$3 $2'))
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC');
+
+/** A pattern for any of `whole` as a word of its own, or any of `stems` anywhere, as in `jobname`. */
+const anyOf = (whole: string, stems: string) =>
+  new RegExp(`${whole && ` (${whole.split(/\s+/).join('|')}) |`}${stems.split(/\s+/).join('|').replaceAll('_', ' ')}`);
+
+const VOCABULARY = {
+  /** Work that a scheduler runs. */
+  job: anyOf(
+    'sess procs? prc prcs pgm prg dags? pkg bat btch flows? scen wf etl elt if dts lote tache lauf zadacha',
+    `job task batch pipeline process proces prozess procedure program script workflow dataflow package mapping interface
+    chain session scenario loader routine rotina rutina traitement tarea tarefa auftrag aufgabe verarbeitung shori syori
+    ジョブ バッチ 処理 イベント タスク プログラム 連携 작업 배치 프로그램 프로세스 인터페이스 任务 作业 任務 задач процесс`,
+  ),
+  /** What such work moves, or one part of it. */
+  subject: anyOf(
+    'tbl tab src tgt trgt obj stp api view site shard db',
+    `table tabla tabela tabelle source target dest feed entity object dataset stream model resource endpoint topic collection
+    connector report step stage phase etape etapa paso schritt fuente fonte quelle flux schema tenant region system
+    テーブル ステップ 테이블 단계 表名 步骤 таблиц`,
+  ),
+  /** Loading data, or running anything. */
+  loading: anyOf(
+    'runs? loads? etl elt cdc dwh? dbt cron exec sync carga cargas ctl ctrl',
+    `_load _run runs_ execut ejecu ausfuehr ausfuhr ingest extract import export replicat refresh lineage schedul backup
+    transfer synchron crawl scrap chargement ladung beladung jikko 実行 取込 実績 실행 수행 적재 수집 연계 执行 同步 调度 загруз`,
+  ),
+  record: anyOf(
+    'logs? hist his hst hs trn stats?',
+    `log_ history histor audit control status state result journal protokoll bitacora track monitor meta rireki ログ 履歴 管理 로그 이력 日志 记录 журнал`,
+  ),
+  name: anyOf('nm nme nom mei', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
+  id: anyOf('id no num nr seq sn sk key cd code kod', 'id_ number guid uuid codigo 番号 コード 번호 순번 코드 编号'),
+  /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
+  circumstance: anyOf(
+    'by ip pid env usr node ver mode kind type tp typ tipo level lvl op rgtr mdfr regr kbn',
+    `host server machine worker agent client user usuario utilisateur benutzer operator owner login version environment
+    trigger thread instance priority severity category frequen strategy method commit branch ホスト サーバ ユーザ 担当 者 서버
+    사용자 등록자 수정자 유형 구분 区分 種別 类型`,
+  ),
+  attempt: anyOf('try tries', 'attempt retry retries intento tentativ versuch リトライ 再試行 試行 재시도 시도 重试'),
+  result: anyOf(
+    'stat sts stts st sta stus rslt rst res etat stato',
+    `status state result outcome estado statut situacao zustand ergebnis kekka jotai joutai ステータス 状態 状況 結果 상태 결과 状态 结果 статус результат`,
+  ),
+  success: anyOf(
+    'ok done succ scs passed',
+    'success succe sucesso exito erfolg reussi completed finished seiko 成功 正常 完了 성공 정상 완료',
+  ),
+  error: anyOf(
+    'errs? ng erro',
+    'error erreur _err fail fehl falha fallo exception sqlerr sqlcode sqlstate abend エラー 異常 失敗 오류 에러 실패 错误 异常 失败 ошиб',
+  ),
+  exitCode: anyOf('rc', 'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno 終了コード 戻り値 リターン 종료코드 리턴 返回码'),
+  message: anyOf(
+    'msg txt cn rmk info log output reason desc',
+    `message msg mensa meldung text detail remark note comment descri observa trace cause biko メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
+  ),
+  rows: anyOf('recs? nb', 'rows _row record lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数'),
+  count: anyOf('cnt qty qtd co num n total', 'count anzahl cantidad 数 수_'),
+  written: anyOf('ins out tgt trgt', 'load writ insert process affect copied target 出力 登録 処理 적재 처리 입력'),
+  /** Counts of other things than the rows that were loaded. */
+  otherCount: anyOf('rej del bad', 'reject skip warn delet invalid duplic byte size files step task limit expected'),
+  start: anyOf(
+    'beg bgn bgng st stt str sta s from frm fr since low lo min ini von desde first prev previous old',
+    'start strt begin began inici debut inizio anfang kaishi lower 開始 시작 开始 начал',
+  ),
+  end: anyOf(
+    'to until thru through till ed e hi max fin fim fine bis hasta ate new',
+    '(?<![aelmps])end finish complet stop high upper termin conclu shuryo syuryo 終了 完了 종료 완료 结束 окончан',
+  ),
+  /** A bound of the data, and not a time of the run. */
+  data: anyOf(
+    'win wm etl from to since until thru through min max von bis desde hasta',
+    'window period data_(from|to|start|end) range slice partition extract interval watermark cutoff delta fenster 対象 抽出 대상 기준 추출',
+  ),
+  run: anyOf('run sess exec job at', 'session execution actual started began ended finished completed 実行 실행'),
+  period: anyOf(
+    'period ds ymd ym yyyymm yyyymmdd basdt stichtag competencia periodo periode',
+    `(business|biz|bsns|base|bas|std|stdr|stnd|crtr|logical|as_?of|report|reporting|rpt|data|target|trgt|tgt|partition|snapshot|trade|effective|ref|reference|accounting|posting|value|sales|stat|file|kijun|gyomu|taisho|eigyo)_?(date|day|dt|de|ymd|ym|month|hour|bi)_
+    (fecha|data|date|dt)_(de_)?(negocio|ref|dados|datos|corte|valeur|arrete) buchungs 業務日 基準日 対象日 対象年月 営業日 計上日 기준일 기준년월 영업일 대상일 业务日期 数据日期`,
+  ),
+  watermark: anyOf(
+    'hwm wm lwm',
+    `water_?mark high_?water checkpoint cursor bookmark cut_?off (loaded|extracted|synced|processed)_(until|through|up_to|to)_
+    last_?(successful_|success_)?(load|extract|sync|process|pull|ingest|import|fetch) ultima_(carga|extra) ウォーターマーク 워터마크
+    (最終|前回)(取込|連携|抽出) 최종_?(적재|추출|수집) 水位`,
+  ),
+  latest: anyOf('last lst max latest', '_last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
+  /** When the row itself was written. */
+  created: anyOf('ins reg crt cre ts', 'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建'),
+  updated: anyOf('upd mod mdfcn chg', 'updat modif chang heartbeat 更新 수정 변경'),
+  /** A time that is planned, and has not been seen. */
+  planned: anyOf('due sla eta', 'next expir deadline valid planned expected scheduled proxim 次回 予定 다음 예정 下次'),
+  time: anyOf('at ts tm dt dtm dttm hms hhmmss on', 'time date epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间'),
+  duration: anyOf('dur took secs? ms', 'durat durac duree dauer elapsed runtime seconds millis (exec|execution|run)_time 所要 経過 処理時間 소요 수행시간 耗时'),
+  schedule: anyOf('', 'cron schedul run_at'),
+  /** Columns that only tables of business data have. */
+  business: anyOf(
+    'amt tel ip',
+    'amount price balance salary customer client_id email phone address currency user_agent password product sku invoice 金額 顧客 금액 고객',
+  ),
+  copy: anyOf('bak bk bkup backup old copy archive archived arch tmp temp', '백업 退避'),
+};
+
+export type NameHint = keyof typeof VOCABULARY;
+
+/** Whether a name, given as `wordsOf` gives it, suggests any of `hints`. */
+export const suggests = ({ words }: { words: string }, ...hints: NameHint[]): boolean =>
+  hints.some((hint) => VOCABULARY[hint].test(words));
