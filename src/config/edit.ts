@@ -1,6 +1,6 @@
 // Edits one setting in the text of tidemark.json, leaving all other text, including comments, as it is.
 import { isDeepStrictEqual } from 'node:util';
-import { createScanner, getNodeValue, parseTree, type Node } from 'jsonc-parser';
+import { createScanner, findNodeAtLocation, getNodeValue, parseTree, type Node } from 'jsonc-parser';
 import { configError } from '../core/messages/errors';
 
 export const EMPTY_CONFIG_TEXT = '{\n  "version": 1\n}\n';
@@ -43,6 +43,16 @@ export function withSetting(text: string, path: string[], value: unknown): strin
     (edited, key) => withSetting(edited, [...path, key], Object.hasOwn(value, key) ? value[key] : undefined),
     text,
   );
+}
+
+/** Returns the config text with `lines` as comments at the top of the object at `path`. */
+export function withCommentsIn(text: string, path: string[], lines: string[]): string {
+  const root = parseTree(text);
+  const first = root && findNodeAtLocation(root, path)?.children?.[0];
+  if (!first) return text;
+  // A line may quote a session's name, in which a line break would end the comment.
+  const comments = lines.map((line) => `// ${line.replace(/[\p{Cc}\u2028\u2029]/gu, ' ')}\n${indentAt(text, first.offset)}`);
+  return spliceText(text, first.offset, first.offset, comments.join(''));
 }
 
 /** Formats a value as JSON in the file's style. An array of plain values stays on one line. */

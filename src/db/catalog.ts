@@ -26,8 +26,6 @@ export interface CatalogQueries {
   tableIdentitiesQuery(name: string[]): Sql;
   /** Returns rows of (index, column), in key order. Partial, invalid and invisible indexes are left out. */
   indexColumnsQuery(name: string[]): Sql;
-  /** Returns rows of (schema, table, column) for the tables and views that the user can read, except system ones. */
-  tables: Sql;
   /**
    * Returns the constraints on writing to the table, as rows of (kind, column, index):
    * - `('required', column)`: an INSERT must give a value;

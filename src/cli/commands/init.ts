@@ -4,21 +4,17 @@ import { dirname, resolve } from 'node:path';
 import { Option } from 'commander';
 import { CONFIG_FILE_NAME } from '../../config/load';
 import { configError, usageError, errorMessageOf } from '../../core/messages/errors';
+import { describeHealth } from '../../core/health/describe';
 import { formatQuestion } from '../../core/messages/question';
-import { firstLine, joinParagraphs, formatRowCount } from '../../core/messages/text';
-import {
-  proposeConfig,
-  type CandidateLogTable,
-  type ProposeConfigOptions,
-  type ProposedLog,
-} from '../../engine/setup/first-config';
-import { keepsOnlyWatermark } from '../../logs/capabilities';
-import { selectPreviewRuns, formatRunTime } from '../../logs/mapping/discover/trial';
+import { joinParagraphs, plural, truthyItems } from '../../core/messages/text';
+import { proposeConfig, type CandidateLogTable, type ProposeConfigOptions } from '../../engine/setup/first-config';
+import type { ProposedLog } from '../../engine/setup/first-log';
 import { LOG_PRESETS } from '../../logs/mapping/presets/index';
+import { askOnTerminal } from '../ask';
 import type { CommandSpec } from '../command';
 import { escapeForTerminal, escapeToSingleLine, colouredStateCell, formatTable } from '../print';
 
-const MAX_SAMPLE_RUNS_SHOWN = 5;
+const MAX_SESSIONS_SHOWN = 10;
 
 export const initCommand: CommandSpec<ProposeConfigOptions> = {
   usage: 'init <url>',
@@ -42,9 +38,17 @@ export const initCommand: CommandSpec<ProposeConfigOptions> = {
       throw usageError('--done and --writes are about one table. Name it with --table.');
     }
 
-    const { label, config, candidates, unsetVariable } = await proposeConfig(url, dirname(file), options);
+    const isInteractive = process.stdin.isTTY && process.stderr.isTTY && !cli.options.json && !cli.options.dryRun;
+    const { label, config, text, candidates, unsetVariable } = await proposeConfig(url, dirname(file), {
+      ...options,
+      ask: isInteractive ? askOnTerminal : undefined,
+    });
     const logs = candidates.flatMap(({ log }) => log ?? []);
-    const listed = candidates.map(({ found, log, refusal }) => ({ ...found, log: log?.name, refusal }));
+    const listed = candidates.map(({ found: { reading: _reading, leftOut: _leftOut, ...found }, log, refusal }) => ({
+      ...found,
+      log: log?.name,
+      refusal,
+    }));
     if (logs.length === 0) {
       const message = candidates[0]?.refusal
         ? `No log could be read. ${candidates[0].refusal} Choose its columns in the editor's Connect to a Database, or write its mapping by hand.`
@@ -56,23 +60,29 @@ export const initCommand: CommandSpec<ProposeConfigOptions> = {
       };
     }
 
-    const text = `${JSON.stringify(config, null, 2)}\n`;
     if (!cli.options.dryRun) {
       await writeFile(file, text, { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
         if (error.code === 'EEXIST') throw exists;
         throw configError(`${file} cannot be written: ${errorMessageOf(error)}. Name another with --config.`);
       });
     }
-    const warnings = logs.flatMap(listProposedLogWarnings);
+    const warnings = logs.flatMap((log) => log.notes);
     const questions = logs.flatMap((log) => log.questions);
+    const later = logs.flatMap((log) => log.laterQuestions);
     if (unsetVariable) warnings.push(`The password is not kept in the file. Put it in the variable ${unsetVariable}.`);
     return {
-      json: { file, written: !cli.options.dryRun, candidates: listed, config, warnings, questions },
+      json: { file, written: !cli.options.dryRun, candidates: listed, config, warnings, questions: [...questions, ...later] },
       text: joinParagraphs(
         formatCandidateTables(candidates),
         ...logs.map(formatProposedLog),
         escapeForTerminal(warnings.join('\n')),
         ...questions.map((question) => escapeForTerminal(formatQuestion(question))),
+        later.length > 0 &&
+          plural(
+            later.length,
+            '1 question matters only once Tidemark loads a window. It stands as a comment in the config.',
+            (n) => `${n} questions matter only once Tidemark loads a window. They stand as comments in the config.`,
+          ),
         escapeForTerminal(
           cli.options.dryRun
             ? `Without --dry-run, ${file} is written:\n${text.trimEnd()}`
@@ -94,38 +104,29 @@ function formatCandidateTables(candidates: CandidateLogTable[]): string {
   return formatTable(['TABLE', 'KIND', 'LOG', 'WRITES', 'LEFT OUT'], rows);
 }
 
-function formatProposedLog({ name, trial }: ProposedLog): string {
-  const { columns, status } = trial.layout;
-  const mapped = Object.entries(columns).map(
-    ([field, column]) => `${field} = ${column.name}${column.format ? ` (${column.format.pattern})` : ''}`,
-  );
-  const codes = Object.entries(status).flatMap(([meaning, list]) =>
-    list.length > 0 ? `${meaning} = ${list.join(', ')}` : [],
-  );
-  const rows = selectPreviewRuns(trial, MAX_SAMPLE_RUNS_SHOWN).map((run) => [
-    run.session,
-    formatRunTime(trial, run),
-    colouredStateCell(run.state),
-    run.code,
-    run.problem ?? firstLine(run.message ?? '', 60),
-  ]);
+function formatProposedLog({ name, draft: { columns = {}, status = {}, select }, report }: ProposedLog): string {
+  const mapped = Object.entries(columns).flatMap(([field, column]) => {
+    if (!column) return [];
+    return typeof column === 'string' ? `${field} = ${column}` : `${field} = ${column.name} (${column.format})`;
+  });
+  const codes = Object.entries(status).map(([meaning, list]) => `${meaning} = ${[list].flat().join(', ')}`);
+  const sessions = report?.sessions ?? [];
+  const rows = sessions
+    .slice(0, MAX_SESSIONS_SHOWN)
+    .map((each) => [each.session, colouredStateCell(each.state, describeHealth(each).join(', ')), each.watermark]);
+  const verdicts = report
+    ? formatTable(['SESSION', 'STATE', 'LOADED TO'], rows) || 'It has no rows yet.'
+    : 'It is long, so only a sample was read. "tidemark status" gives the verdicts.';
+  const more = sessions.length - rows.length;
+  const lines = [
+    select && `Reads: ${select}`,
+    mapped.length > 0 && `Columns: ${mapped.join('; ')}`,
+    codes.length > 0 && `Codes: ${codes.join('; ')}`,
+  ];
   return [
-    escapeToSingleLine(`${name}`),
-    escapeToSingleLine(`  Columns: ${mapped.join('; ')}`),
-    ...(codes.length > 0 ? [escapeToSingleLine(`  Codes: ${codes.join('; ')}`)] : []),
-    (formatTable(['SESSION', 'TIME', 'STATE', 'CODE', 'MESSAGE'], rows) || 'It has no rows yet.').replace(/^/gm, '  '),
+    escapeToSingleLine(name),
+    ...truthyItems(lines).map((line) => `  ${escapeToSingleLine(line)}`),
+    verdicts.replace(/^/gm, '  '),
+    ...(more > 0 ? [plural(more, '  1 more session.', (n) => `  ${n} more sessions.`)] : []),
   ].join('\n');
-}
-
-function listProposedLogWarnings({ name, draft, doubts, trial }: ProposedLog): string[] {
-  const codes = doubts.map(({ code, rows }) => `${code} (${formatRowCount(rows)})`).join(', ');
-  return [
-    codes &&
-      `What these codes of ${draft.table} mean is not certain: ${codes}. List each under "status" in logs.${name}.`,
-    keepsOnlyWatermark(trial.layout) &&
-      `${draft.table} does not show how often a watermark should move, so none is late until you set "sessions": { "*": { "lateAfter": "2d" } } or the like in logs.${name}.`,
-    !trial.writes &&
-      draft.writes === 'never' &&
-      `Tidemark will not write ${draft.table}, and keeps reruns in its own history. To have them logged there, set "writes": "rows" in logs.${name}.`,
-  ].flatMap((warning) => warning || []);
 }

@@ -66,14 +66,6 @@ const indexColumnsQuery = (name: string[]): Sql => sql`
   where i.status <> 'UNUSABLE' and i.visibility = 'VISIBLE'
   order by 1, c.column_position`;
 
-/** A query for the columns of all non-system tables and views. Synonyms are left out; their tables are listed. */
-const readableColumnsQuery: Sql = sql`
-  select c.owner, c.table_name, c.column_name
-  from all_tab_columns c join all_users u on u.username = c.owner
-  where u.oracle_maintained = 'N' and c.table_name not like 'BIN$%'
-  order by c.owner, c.table_name, c.column_id`;
-
-// SQL cannot search a default's text, which is a LONG. One that is shorter than SYSDATE is no clock and no sequence.
 const writeConstraintsQuery = (name: string[]): Sql => sql`
   select case when c.virtual_column = 'YES' or i.generation_type = 'ALWAYS' then 'generated' else 'required' end,
     c.column_name, null from ${resolvedTableSubquery(name)} t
@@ -120,7 +112,6 @@ export const oracleCatalogQueries: CatalogQueries = {
   columnFactsQuery: columnFactsQuery,
   tableIdentitiesQuery: tableIdentitiesQuery,
   indexColumnsQuery: indexColumnsQuery,
-  tables: readableColumnsQuery,
   writeConstraintsQuery: writeConstraintsQuery,
   writePrivilegesQuery: writePrivilegesQuery,
 };

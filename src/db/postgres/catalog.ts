@@ -57,14 +57,6 @@ export const postgresCatalogQueries: CatalogQueries = {
     where i.indrelid = ${tableOidSql(name)} and i.indisvalid and i.indpred is null and k.place <= ${keyColumnCountSql}
     order by 1, k.place`,
 
-  tables: sql`
-    select n.nspname, c.relname, a.attname
-    from pg_class c join pg_namespace n on n.oid = c.relnamespace join pg_attribute a on a.attrelid = c.oid
-    where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and a.attnum > 0 and not a.attisdropped
-      and n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
-      and has_schema_privilege(n.oid, 'USAGE') and has_table_privilege(c.oid, 'SELECT')
-    order by 1, 2, a.attnum`,
-
   writeConstraintsQuery: (name) => sql`
     select case when ${isGeneratedSql} then 'generated' else 'required' end, attname::text, null
     from pg_attribute a join pg_type t on t.oid = a.atttypid

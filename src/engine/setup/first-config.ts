@@ -1,48 +1,26 @@
+import { withCommentsIn } from '../../config/edit';
 import { makeConnectionConfigKey, makeLogConfigKey, passwordEnvVariableName } from '../../config/keys';
 import { CONFIG_FILE_NAME } from '../../config/load';
 import { parseConfig } from '../../config/parse';
 import type { ConfigFile } from '../../config/schema';
-import { usageError, hasErrorCode, errorMessageOf } from '../../core/messages/errors';
-import type { Question } from '../../core/messages/question';
-import { listWithOr, truthyItems } from '../../core/messages/text';
-import { provesSameZoneAsClock } from '../../core/time/zone';
-import type { Database } from '../../db/database';
+import { hasErrorCode, errorMessageOf } from '../../core/messages/errors';
+import { formatAnswerOptions } from '../../core/messages/question';
 import { parseAddress } from '../../db/kinds';
 import { openDatabase } from '../../db/open';
-import { hasWindows } from '../../logs/capabilities';
-import { proposeSettingsForTable, type LogSettingsProposal } from '../../logs/mapping/discover/propose';
 import {
   findLogTables,
   listTables,
   findLogByTableName,
   type DiscoveredLogTable,
 } from '../../logs/mapping/discover/tables';
-import { previewLog, type LogPreview, type WriterName } from '../../logs/mapping/discover/trial';
-import { buildHistoryLocationQuestion } from '../questions/history';
-import {
-  describeTimeZoneEvidence,
-  zoneEvidenceFromRuns,
-  isLogTimeZoneKnown,
-  buildLogTimeZoneQuestion,
-} from '../questions/zone';
+import { proposeLog, type FirstLogOptions, type ProposedLog } from './first-log';
 
-/**
- * `tidemark init` examines at most this many likely log tables. A warehouse can have hundreds, each costing queries.
- */
+/** `tidemark init` tries at most this many logs. A warehouse can have hundreds, each costing queries. */
 const MAX_CANDIDATE_LOGS = 20;
 
-export interface ProposeConfigOptions {
+export interface ProposeConfigOptions extends FirstLogOptions {
   table?: string;
-  done?: string;
-  writes?: WriterName;
   passwordEnv?: string;
-}
-
-export interface ProposedLog extends LogSettingsProposal {
-  name: string;
-  trial: LogPreview;
-  /** What the user must still decide about this log, such as its time zone or where to keep Tidemark's history. */
-  questions: Question[];
 }
 
 /** A table that looks like an ETL log, with either its proposed settings or the reason why the config omits it. */
@@ -55,12 +33,14 @@ export interface CandidateLogTable {
 export interface ProposedConfig {
   label: string;
   config: ConfigFile;
+  /** The config as a file's text, with each open question as a comment in its log. */
+  text: string;
   candidates: CandidateLogTable[];
   /** The environment variable that the user must still set to the database password. Undefined if none is needed. */
   unsetVariable?: string;
 }
 
-/** Proposes a config for the logs found in a database, without prompting the user or writing anything. */
+/** Proposes a config for the logs found in a database, and writes nothing. */
 export async function proposeConfig(
   url: string,
   folder: string,
@@ -79,51 +59,33 @@ export async function proposeConfig(
         : [findLogByTableName(tables, options.table, database.dialect)];
     const candidates: CandidateLogTable[] = [];
     const logs: NonNullable<ConfigFile['logs']> = {};
-    for (const found of likely.slice(0, MAX_CANDIDATE_LOGS)) {
+    for (const [place, found] of likely.entries()) {
+      const refusal =
+        found.leftOut ??
+        (place < MAX_CANDIDATE_LOGS ? undefined : `Only the ${MAX_CANDIDATE_LOGS} likeliest tables are read.`);
       try {
-        const log = await proposeLogSettings(
-          database,
-          found,
-          makeLogConfigKey(found.table, Object.keys(logs)),
-          options,
-        );
-        logs[log.name] = { connection: key, ...log.draft };
-        candidates.push({ found, log });
+        const name = makeLogConfigKey(found.table, Object.keys(logs));
+        const log = refusal ? undefined : await proposeLog(database, found, name, options);
+        if (log) logs[name] = { connection: key, ...log.draft };
+        candidates.push({ found, log, refusal });
       } catch (error) {
         if (!hasErrorCode(error, 'config', 'database')) throw error;
         candidates.push({ found, refusal: errorMessageOf(error) });
       }
     }
-    const refusal = `Only the ${MAX_CANDIDATE_LOGS} likeliest tables are read.`;
-    candidates.push(...likely.slice(MAX_CANDIDATE_LOGS).map((found) => ({ found, refusal })));
     const config = { version: 1 as const, connections: { [key]: connection }, logs };
-    parseConfig(JSON.stringify(config), CONFIG_FILE_NAME);
+    const text = candidates.reduce(withQuestionsAsComments, `${JSON.stringify(config, null, 2)}\n`);
+    parseConfig(text, CONFIG_FILE_NAME);
     const unsetVariable = passwordEnv && !process.env[passwordEnv] ? passwordEnv : undefined;
-    return { label: database.label, config, candidates, unsetVariable };
+    return { label: database.label, config, text, candidates, unsetVariable };
   } finally {
     database.close();
   }
 }
 
-async function proposeLogSettings(
-  database: Database,
-  found: DiscoveredLogTable,
-  name: string,
-  options: ProposeConfigOptions,
-): Promise<ProposedLog> {
-  const { draft, doubts } = await proposeSettingsForTable(database, found, options.done);
-  const trial = await previewLog(database, name, draft);
-  const { writes = trial.writes ?? 'never' } = options;
-  if (!trial.writers.includes(writes)) {
-    throw usageError(`${found.table} cannot be written as "${writes}". Choose ${listWithOr(trial.writers)}.`);
-  }
-  const { clock, table, runs } = trial;
-  const evidence = zoneEvidenceFromRuns(table, clock, runs);
-  const zoneIsOpen = hasWindows(table.layout) && !isLogTimeZoneKnown(undefined, table, clock);
-  const proven = zoneIsOpen && provesSameZoneAsClock(evidence, clock);
-  const questions = truthyItems([
-    zoneIsOpen && !proven && buildLogTimeZoneQuestion(name, clock, describeTimeZoneEvidence(evidence, clock)),
-    buildHistoryLocationQuestion(name, 'The log does not show every rerun, so all who load it need one history.'),
-  ]);
-  return { name, draft: { ...draft, writes, timeZone: proven ? clock.zone : undefined }, doubts, trial, questions };
+/** The evidence is left out: it quotes rows, and a config is shared more widely than its database. */
+function withQuestionsAsComments(text: string, { log }: CandidateLogTable): string {
+  if (!log) return text;
+  const lines = [...log.questions, ...log.laterQuestions].flatMap((each) => [each.text, ...formatAnswerOptions(each)]);
+  return withCommentsIn(text, ['logs', log.name], lines);
 }

@@ -54,6 +54,11 @@ export async function tryLogSettings(
   }
 }
 
+/** Checks settings against their table without reading the log. Throws if they do not fit. */
+export function describeLogSettings(database: Database, name: string, draft: DraftLogSettings): Promise<LogTables> {
+  return openDraftLog(database, name, draft, { ...configWithOnly(database), open: () => database }).describeTables();
+}
+
 /** The log that the draft would configure. Makes no query, and throws if the config would be refused. */
 export function openDraftLog(
   database: Database,

@@ -43,7 +43,7 @@ const FAILURE_PATTERN = new RegExp(` (${FAILURE_WORDS.join('|')}) |^ (ng|ko|nok|
 /** Words that negate or weaken the rest of a code, as in NO_ERROR, ERROR_IGNORED or PARTIAL_SUCCESS. */
 const WEAKENING_PATTERN = new RegExp(
   [
-    ' (no|not|non|never|without|free|ohne|keine?|nicht|sans|pas|sin|sem|nao) |^ (un(?!successful)|in(?! ))|partial',
+    ' (no|not|non|never|but|without|free|ohne|keine?|nicht|sans|pas|sin|sem|nao) |^ (un(?!successful)|in(?! ))|partial',
     ' (skip|warn|ignor|retr[iy]|handled|recover|resolved|fixed|tolerat|suppress|expected|allowed|accepted|continu)\\w* ',
     ' (wiederhol|behoben|teilweise|partiel|parcial|reintent|avertissement|advertencia|aviso|tratad)\\w* ',
     'なし|無|未|一部|警告|リトライ|再試行|再実行|回復|없음|미|부분|무시|경고|재시도|복구|无|部分|忽略|重试|恢复',

@@ -17,8 +17,6 @@ export interface LogSettingsProposal {
   draft: DraftLogSettings;
   /** What the user should know of the proposal: which columns look like a result, and are not read. */
   notes: string[];
-  /** The sampled values of the status column, one for each row. */
-  sampledCodes?: (string | null)[];
 }
 
 /** `name` need not be among `tables`: it may be a synonym, or a system table. */
@@ -41,12 +39,12 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
     result && isStored(result) && dialect.catalog.allowedValuesQuery?.(parseSqlName(sample.table, dialect), result.name);
   const declared = (allowed ? await database.query(allowed) : []).flatMap(([code]) => code ?? []);
   const drafted = draftLogSettings(reading, declared, dialect);
-  const { draft, status, unreadResults } = drafted;
+  const { draft, unreadResults } = drafted;
   const [unread, read] = [listWithAnd(unreadResults), result?.name];
   const notes = unread
     ? [`In ${sample.table}, the result is read from ${read}. No sampled run that it calls done has failed by ${unread}.`]
     : [];
-  return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes, sampledCodes: status?.values };
+  return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes };
 }
 
 /** How often a weekday must have gone by without a run before it is taken for a day off. */

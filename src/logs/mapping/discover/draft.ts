@@ -36,8 +36,7 @@ const aliasOf = (field: LogField) => ALIASES[field] ?? field;
 
 export interface LogDraft {
   draft: DraftLogSettings;
-  /** The status and the session as the settings read them, in each sampled row. */
-  status?: SampledColumn;
+  /** The session as the settings read it, in each sampled row. */
   session?: SampledColumn;
   /** Columns that look like a result, but are not read because they never disagree with the one that is. */
   unreadResults: string[];
@@ -60,7 +59,7 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
     runId,
   };
   const settings = { status: result.column && result.status, inclusiveEnds };
-  const read = { status: result.column, session: fields.session, unreadResults: result.unreadResults };
+  const read = { session: fields.session, unreadResults: result.unreadResults };
 
   const isEvents = logsEvents(reading, result.column, result.status);
   if (!runKey && !isEvents && Object.values(fields).every((column) => !column || isStored(column))) {
@@ -121,7 +120,7 @@ function combineResults(reading: LogReading, endedAt: TimeColumn | undefined, de
     const signs = results.filter(({ failure }) => failure);
     const failed = (row: number) => signs.some((sign) => fails(sign, row));
     // What most runs have may be a remark that only sounds like a failure, such as "0 errors". So that is asked.
-    const code = shareOf(sample.rows, failed) > 0.5 && first.rank === 1 ? `see ${first.column.name}` : 'failed';
+    const code = shareOf(sample.rows, failed) > 0.5 && first.rank === 1 ? 'see message' : 'failed';
     const running = endedAt ? ` when ${endedAt.sql} is null then 'running'` : '';
     const sql = `case when ${signs.map(({ failure }) => failure?.sql).join(' or ')} then ${textLiteral(code)}${running} else 'done' end`;
     const column = computed(`trim(${sql})`, signs, (row) => (failed(row) ? code : 'done'));

@@ -9,7 +9,7 @@ import { suggests, wordsOf, type NameHint } from './vocabulary';
 
 /** From this score on, a table's names make it so likely a log that it is sampled however many others there are. */
 export const LIKELY_BY_NAMES = 5;
-const LOG_BY_ROWS = 6;
+const LOG_BY_ROWS = 5;
 
 /** Returns a function that scores a table by its names alone: 0 if it cannot be a log. */
 export function createNameScorer(): (table: CatalogTable) => number {

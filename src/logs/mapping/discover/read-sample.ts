@@ -7,7 +7,7 @@ import type { CatalogTable } from './catalog';
 import { formatNameForSelect, type SampledColumn, type TableSample } from './columns';
 import { wordsOf } from './vocabulary';
 
-const MAX_SAMPLE_ROWS = 3000;
+export const MAX_SAMPLE_ROWS = 3000;
 /** A comment up to this length is the column's name in words, as is the habit in Korea and Japan. */
 const MAX_LOGICAL_NAME_LENGTH = 24;
 

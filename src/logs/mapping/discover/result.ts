@@ -132,9 +132,11 @@ export function findMessageColumn(columns: SampledColumn[]): SampledColumn | und
 /** A result read from a message, for a table that has no other: an error that is there, or a remark that names one. */
 export function resultFromMessage(column: SampledColumn): ResultColumn {
   const isSparse = shareOf(column.values, (value) => value === null) > 0.5;
+  const none = distinctValues(column).filter((value) => /^(none|n\/a|null|-|ok|success|なし|없음)$/i.test(value));
+  const isNotNone = none.map((value) => ` and ${column.sql} not like ${textLiteral(value)}`).join('');
   const failure =
     suggests(column, 'error') || (isSparse && !suggests(column, 'message'))
-      ? { sql: `length(${column.sql}) > 0`, test: () => true }
+      ? { sql: `length(trim(${column.sql})) > 0${isNotNone}`, test: (value: string) => !none.includes(value) }
       : {
           sql: FAILURE_STEMS.map((stem) => `lower(${column.sql}) like ${textLiteral(`%${stem}%`)}`).join(' or '),
           test: tellsOfFailure,

@@ -97,7 +97,7 @@ function findWindow(evidence: TimeEvidence): LogTimes | undefined {
   const pairs = times
     .flatMap((start) => times.map((end) => ({ start, end, named: nameScore(start) + nameScore(end) })))
     .filter(({ start, end }) => start !== end && !suggests(start, 'end') && !suggests(end, 'start'))
-    .filter(({ start, end }) => !suggests(start, 'created', 'updated') || suggests(start, 'start'))
+    .filter(({ start, end }) => !suggests(start, 'created', 'updated', 'period') || suggests(start, 'start'))
     .filter(({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2)
     .map((pair) => ({ ...pair, sided: suggests(pair.start, 'start') && suggests(pair.end, 'end') }))
     .toSorted((a, b) => b.named - a.named || Number(b.sided) - Number(a.sided));
@@ -134,9 +134,16 @@ function findUsualLink(sessions: number[][], start: TimeColumn, end: TimeColumn)
       linked += new Set(reached).size;
       followers += Math.max(0, starts.size - 1);
     }
-    if (linked * 2 > followers) return { step, hasHoles: linked < followers };
+    if (linked * 2 > followers && (step === '1d' || coversMostOfTheTime(sessions, start, end))) return { step, hasHoles: linked < followers };
   }
   return undefined;
+}
+
+/** Steps that run back to back also follow each other, but leave most of the day between one run and the next. */
+function coversMostOfTheTime(sessions: number[][], start: TimeColumn, end: TimeColumn): boolean {
+  const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+  const covered = sum(sessions.flat().map((row) => (end.seconds[row] ?? NaN) - (start.seconds[row] ?? NaN) || 0));
+  return covered * 4 > sum(sessions.map((session) => spanOf(session.flatMap((row) => end.seconds[row] ?? []))));
 }
 
 /** A business date, or any other time that names the period which a run loads. */

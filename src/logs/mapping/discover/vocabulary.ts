@@ -96,7 +96,7 @@ const VOCABULARY = {
   ),
   latest: anyOf('last lst max latest', '_last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
   /** When the row itself was written. */
-  created: anyOf('ins reg crt cre ts', 'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建'),
+  created: anyOf('ins reg crt cre', 'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建'),
   updated: anyOf('upd mod mdfcn chg', 'updat modif chang heartbeat 更新 수정 변경'),
   /** A time that is planned, and has not been seen. */
   planned: anyOf('due sla eta', 'next expir deadline valid planned expected scheduled proxim 次回 予定 다음 예정 下次'),

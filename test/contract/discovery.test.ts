@@ -1,0 +1,257 @@
+// Tables that no preset describes, from nothing typed to each session's verdict.
+import { describe, expect, test } from 'vitest';
+import { tryLogSettings } from '../../src/engine/setup/trial';
+import { proposeSettingsForTable } from '../../src/logs/mapping/discover/propose';
+import { findLogTables, listTables } from '../../src/logs/mapping/discover/tables';
+import { writeLogs, type LogWriting } from '../support/nightly-logs';
+import { DIALECTS, freshSite, type DialectName } from '../support/site';
+
+/** Each session as "name: state", each question as "? fact", and each table that is left out with its reason. */
+async function discover(dialect: DialectName, write: (log: LogWriting) => string[]) {
+  const site = await freshSite({ dialect, ddl: 'create table prices (sku integer)' });
+  await site.query(write(writeLogs(site.hour(0))).join(';\n'));
+  const { database } = site.log;
+  const lines: string[] = [];
+  for (const found of await findLogTables(database, await listTables(database))) {
+    if (found.leftOut) {
+      lines.push(`${found.table}: ${found.leftOut}`.toLowerCase().replaceAll(/(public|tidemark)\./g, ''));
+      continue;
+    }
+    const { draft } = await proposeSettingsForTable(database, found);
+    const { report } = await tryLogSettings(database, 'log', draft);
+    lines.push(...report.sessions.map(({ session, state }) => `${session}: ${state}`));
+    lines.push(...report.questions.map(({ fact }) => `? ${fact}`));
+  }
+  return lines.toSorted();
+}
+
+const JOBS = ['fx', 'orders'];
+/** Whether this is the run that failed: last night's, of `fx`. */
+const bad = (job: string, ago: number) => job === 'fx' && ago === 0;
+const FX_FAILED = ['fx: failed', 'orders: healthy'];
+
+type Case = [name: string, write: (log: LogWriting) => string[], verdicts: string[]];
+
+const NAMES: Case[] = [
+  [
+    'a key of feed and date, beside a host',
+    ({ nightly }) => [
+      `create table feed_ctl (host_name varchar(9), feed_cd varchar(9), load_date date, status varchar(20), primary key (feed_cd, load_date))`,
+      nightly('feed_ctl', ({ ago, n, text }) =>
+        JOBS.map((job) => [`etl0${n % 2}`, job, { sql: `date '${text(-1440).slice(0, 10)}'` }, bad(job, ago - 4) ? 'FAILED' : 'LOADED']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'names that say nothing, where only the rows tell',
+    ({ nightly }) => [
+      'create table tb_cm412 (c1 varchar(9), c2 varchar(9), c3 timestamp, c4 timestamp, c5 varchar(9))',
+      nightly('tb_cm412', ({ ago, at, n }) => JOBS.map((job, j) => [`x${(n * 7 + j) % 3}`, job, at(j), at(9), bad(job, ago) ? 'ERROR' : 'OK'])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'names in comments, with the codes, and a date beside a time of day',
+    ({ nightly }) => [
+      'create table tbz010 (a1 varchar(9), a2 char(8), a3 char(6), a4 char(1))',
+      ...['배치명', '시작일자', '시작시각', '처리상태 (1:진행중, 2:완료, 9:오류)'].map(
+        (comment, at) => `comment on column tbz010.a${at + 1} is '${comment}'`,
+      ),
+      nightly('tbz010', ({ ago, text }) =>
+        JOBS.map((job) => [job, ...text().replaceAll(/[-:]/g, '').split(' '), bad(job, ago) ? '9' : '2']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'Portuguese, with a flag',
+    ({ nightly }) => [
+      'create table controle_carga (nome_tabela varchar(9), dt_inicio timestamp, dt_fim timestamp, fl_sucesso char(1))',
+      nightly('controle_carga', ({ ago, at }) => JOBS.map((job) => [job, at(), at(5), bad(job, ago) ? 'N' : 'S'])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'one job that loads several tables, of which the first fails',
+    ({ nightly }) => [
+      'create table load_log (job_name varchar(9), target_table varchar(9), started_at timestamp, status varchar(9))',
+      nightly('load_log', ({ ago, at }) =>
+        ['am', 'pm'].flatMap((job) => JOBS.map((table, j) => [job, table, at(j), job === 'am' && bad(table, ago) ? 'FAILED' : 'DONE'])),
+      ),
+    ],
+    ['am / fx: failed', 'am / orders: healthy', 'pm / fx: healthy', 'pm / orders: healthy'],
+  ],
+];
+
+const KEYS: Case[] = [
+  [
+    "a job's name and a status's word, behind keys that are not declared",
+    ({ nightly, rows, id }) => [
+      'create table jobs (id integer, name varchar(9))',
+      'create table run_status (id integer, name varchar(9))',
+      'create table job_runs (id integer, job_id integer, status_id integer, began timestamp, ended timestamp)',
+      rows('jobs', [1, 'fx'], [2, 'orders']),
+      rows('run_status', [1, 'Failed'], [2, 'Succeeded']),
+      nightly('job_runs', ({ ago, at }) => JOBS.map((job, j) => [id(), j + 1, bad(job, ago) ? 1 : 2, at(), at(3)])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    "steps under a header that says success, with the header's business date and its job's name",
+    ({ nightly, rows, id }) => [
+      'create table flow (flow_no integer primary key, flow_nm varchar(9))',
+      `create table flow_run (run_no integer primary key, flw integer references flow (flow_no), base_dt char(8), strt_dtm timestamp, sts varchar(9))`,
+      `create table flow_run_dtl (dtl_no integer primary key, hdr integer references flow_run (run_no), step_nm varchar(9), strt_dtm timestamp, sts varchar(9))`,
+      rows('flow', [1, 'night']),
+      nightly('flow_run', ({ n, at, day }) => [[n, 1, day, at(), 'SUCCESS']]),
+      nightly('flow_run_dtl', ({ ago, n, at }) => JOBS.map((job, j) => [id(), n, job, at(j), bad(job, ago - 3) ? 'FAILED' : 'SUCCESS'])),
+    ],
+    ['fx: failed', 'night: healthy', 'orders: healthy'],
+  ],
+  [
+    'steps with only a number, of which the first has an exit code',
+    ({ nightly }) => [
+      'create table exec_hist (job_name varchar(9), run_id integer, step_no integer, start_ts timestamp, end_ts timestamp, rc integer)',
+      nightly('exec_hist', ({ ago, n, at }) =>
+        JOBS.flatMap((job, j) => [1, 2].map((step) => [job, n * 2 + j, step, at(step), at(step + 1), step === 1 && bad(job, ago) ? 8 : 0])),
+      ),
+    ],
+    FX_FAILED,
+  ],
+];
+
+const runsWith = (columns: string, cells: (failed: boolean, n: number) => (string | number | null)[]): Case[1] =>
+  ({ nightly }) => [
+    `create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, ${columns})`,
+    nightly('job_log', ({ ago, at, n }) => JOBS.map((job) => [job, at(), at(4), ...cells(bad(job, ago), n)])),
+  ];
+const ASKED = ['? status', 'fx: unknown', 'orders: healthy'];
+
+const RESULTS: Case[] = [
+  ['only an error message', runsWith('error_message varchar(40)', (failed) => [failed ? 'timeout' : null]), FX_FAILED],
+  ['only a remark', runsWith('message varchar(40)', (failed, n) => [failed ? 'Load failed: no file' : `Copied ${n} rows`]), FX_FAILED],
+  ['a flag for an error', runsWith('err_yn char(1)', (failed) => [failed ? 'Y' : 'N']), FX_FAILED],
+  ['an error code that is NULL for a success', runsWith('error_code varchar(9)', (failed) => [failed ? 'ORA-00054' : null]), FX_FAILED],
+  ['letters that the messages explain', runsWith('sts char(1), err_msg varchar(40)', (failed) => (failed ? ['F', 'timeout'] : ['S', null])), FX_FAILED],
+  ['letters that nothing explains', runsWith('sts char(1)', (failed) => [failed ? 'A' : 'B']), ['? status', '? status', 'fx: unknown', 'orders: unknown']],
+  ['a code under a name that says nothing', runsWith('kz integer', (failed) => [failed ? 7 : 3]), ['? status', '? status', 'fx: unknown', 'orders: unknown']],
+  ['a failure that a word weakens', runsWith('status varchar(20), err_msg varchar(40)', (failed) => (failed ? ['ERROR_IGNORED', 'bad row'] : ['SUCCESS', null])), ASKED],
+  ['a success that a second column disputes', runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]), ASKED],
+  ['no result, and a count of retries', runsWith('retry_count integer', (failed) => [failed ? 2 : 0]), ['fx: healthy', 'orders: healthy']],
+  [
+    'a row for the beginning of each run, and one for its end',
+    ({ nightly }) => [
+      'create table etl_events (process_name varchar(9), event_type varchar(9), event_time timestamp)',
+      nightly('etl_events', ({ ago, at }) =>
+        [...JOBS, 'hung'].flatMap((job) => [
+          [job, 'START', at()],
+          ...(job === 'hung' && ago === 0 ? [] : [[job, bad(job, ago) ? 'ERROR' : 'END', at(4)]]),
+        ]),
+      ),
+    ],
+    ['fx: failed', 'hung: stuck', 'orders: healthy'],
+  ],
+  [
+    'a run that failed before it began',
+    ({ nightly }) => [
+      'create table task_runs (task varchar(9), created_at timestamp, started_at timestamp, state varchar(9))',
+      nightly('task_runs', ({ ago, at }) => JOBS.map((job) => [job, at(), bad(job, ago) ? null : at(1), bad(job, ago) ? 'failed' : 'success'])),
+    ],
+    FX_FAILED,
+  ],
+];
+
+const LOADS: Case[] = [
+  [
+    'windows under names that do not say so, with a hole',
+    ({ nightly }) => [
+      'create table sync_log (source_name varchar(9), ts_a timestamp, ts_b timestamp, logged_at timestamp, status varchar(9))',
+      nightly('sync_log', ({ ago, at }) => JOBS.flatMap((job) => (bad(job, ago - 5) ? [] : [[job, at(-1440), at(), at(7), 'OK']]))),
+    ],
+    ['fx: missing', 'orders: healthy'],
+  ],
+  [
+    'bounds that are those of the rows found, and so never meet',
+    ({ nightly }) => [
+      'create table load_log (job varchar(9), data_from timestamp, data_to timestamp, run_at timestamp, status varchar(9))',
+      nightly('load_log', ({ ago, at, n }) => JOBS.map((job) => [job, at(-1430 + n), at(-n), at(), bad(job, ago) ? 'failed' : 'ok'])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'business dates without weekends',
+    ({ nightly }) => [
+      'create table batch_hist (batch_id varchar(9), base_dt char(8), result varchar(9))',
+      nightly(
+        'batch_hist',
+        ({ ago, day, text }) =>
+          new Date(`${text(-1440).slice(0, 10)}T00:00Z`).getUTCDay() % 6 === 0 ? [] : JOBS.map((job) => [job, day, job === 'fx' && ago > 3 && ago < 7 ? 'NG' : 'OK']),
+        28,
+      ),
+    ],
+    FX_FAILED,
+  ],
+];
+
+const OTHER_TABLES: Case[] = [
+  [
+    'tables of business data, of logins and of messages',
+    ({ nightly, id }) => [
+      'create table payments (id integer, method varchar(9), amount integer, status varchar(9), created_at timestamp, completed_at timestamp)',
+      'create table login_log (user_name varchar(9), success char(1), logged_at timestamp)',
+      'create table audit_log (table_name varchar(9), operation varchar(9), changed_at timestamp)',
+      'create table contracts (customer_name varchar(9), status varchar(9), start_date timestamp, end_date timestamp)',
+      'create table etl_jobs (job_name varchar(9), status varchar(9), created_at timestamp)',
+      nightly('payments', ({ at }) => JOBS.map((method) => [id(), method, 9, 'SUCCESS', at(), at(1)])),
+      nightly('login_log', ({ at }) => JOBS.map((user) => [user, 'Y', at()])),
+      nightly('audit_log', ({ at }) => JOBS.map((table) => [table, 'UPDATE', at()])),
+      nightly('contracts', ({ at, n }) => [[`c${n}`, 'ACTIVE', at(), at(99_999)]]),
+      nightly('etl_jobs', ({ at, n }) => [[`job${n}`, 'ENABLED', at()]]),
+    ],
+    [],
+  ],
+  [
+    'a copy, a view and an empty twin of a log',
+    (log) => [
+      ...runsWith('status varchar(9)', (failed) => [failed ? 'FAILED' : 'DONE'])(log),
+      'create table job_log_bak as select * from job_log',
+      'create view v_job_runs as select * from job_log',
+      'create table import_log as select * from job_log where 1 = 0',
+    ],
+    [
+      'fx: failed',
+      'import_log: it has no rows.',
+      'job_log_bak: it is a copy of job_log.',
+      'orders: healthy',
+      'v_job_runs: it is a view of the sessions of job_log.',
+    ],
+  ],
+];
+
+describe.each(DIALECTS)('on %s, discovery reads', (dialect) => {
+  test.each([...NAMES, ...KEYS, ...RESULTS, ...LOADS, ...OTHER_TABLES])('%s', async (_, write, verdicts) => {
+    expect(await discover(dialect, write)).toEqual(verdicts);
+  });
+});
+
+test.each<Case>([
+  [
+    'milliseconds since 1970',
+    ({ nightly }) => [
+      'create table job_runs (job text, started_ms bigint, state text)',
+      nightly('job_runs', ({ ago, text }) => JOBS.map((job) => [job, Date.parse(`${text()}Z`), bad(job, ago) ? 'failed' : 'done'])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'text with an offset, and a duration that is NULL while the run lasts',
+    ({ nightly }) => [
+      'create table job_runs (job text, started text, duration_ms int)',
+      nightly('job_runs', ({ ago, text }) => JOBS.map((job) => [job, `${text(540).replace(' ', 'T')}+09:00`, bad(job, ago) ? null : 900])),
+    ],
+    ['fx: stuck', 'orders: healthy'],
+  ],
+])('on postgres, discovery reads %s', async (_, write, verdicts) => {
+  expect(await discover('postgres', write)).toEqual(verdicts);
+});
