@@ -230,7 +230,7 @@ describe.each(rigs)('$name', ({ name: dialectName, types, open }) => {
     expect(await facts('w')).toEqual([expect.stringMatching(/^name,/), 'view,']);
     expect(await facts('absent')).toEqual([]);
 
-    const catalog = await database.query(dialect.catalog.tables);
+    const catalog = await database.query(dialect.discovery.tables);
     expect(catalog.filter(([, table]) => table === t).map(([, , column]) => column)).toEqual([a, b, c]);
     expect(catalog.filter(([schema]) => /^(sys|information_schema|pg_catalog)$/i.test(schema!))).toEqual([]);
     const privileges = await database.query(dialect.catalog.writePrivilegesQuery([t!]));

@@ -1,11 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { setUpTablesAndIndexes, type SetupOptions } from '../../src/engine/setup/create';
 import { runDoctorChecks } from '../../src/engine/setup/doctor/diagnose';
-import { guessStatusCodeMeanings } from '../../src/logs/mapping/discover/codes';
-import { proposeColumnMapping } from '../../src/logs/mapping/discover/mapping';
-import { countStatusCodes, buildCustomLogDraft, sampleTable } from '../../src/logs/mapping/discover/sample';
+import { tryLogSettings } from '../../src/engine/setup/trial';
+import { proposeSettingsForTable } from '../../src/logs/mapping/discover/propose';
 import { findLogTables, listTables } from '../../src/logs/mapping/discover/tables';
-import { previewLog } from '../../src/logs/mapping/discover/trial';
 import { APPEND, DIALECTS, freshSite, type Site } from '../support/site';
 
 const NO_LOG = 'create table unrelated (n integer)';
@@ -64,19 +62,11 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       insert into load_audit values
         ('sales', '2026/03/01', date '2026-03-01', 'ok', timestamp '2026-03-02 01:00:00', timestamp '2026-03-02 01:05:00', null),
         ('sales', '2026/03/02', date '2026-03-02', 'OK', timestamp '2026-03-03 01:00:00', timestamp '2026-03-03 01:05:00', null),
-        ('sales', '2026/03/03', date '2026-03-03', 'busy', timestamp '2026-03-04 01:00:00', null, 'reading')`;
+        ('sales', '2026/03/03', date '2026-03-03', 'B', timestamp '2026-03-04 01:00:00', null, 'reading')`;
     const site = await freshSite({ dialect, ddl });
     const { database } = site.log;
-    const { table, layout } = (await found(site))[0]!;
-    expect(layout).toBe('custom');
-    const sample = await sampleTable(database, table);
-    const mapping = proposeColumnMapping(sample);
-    const codes = await countStatusCodes(database, table, mapping.columns);
-    const { runs } = await previewLog(
-      database,
-      'audit',
-      buildCustomLogDraft(table, mapping, guessStatusCodeMeanings(codes), database.dialect),
-    );
+    const { draft } = await proposeSettingsForTable(database, (await found(site))[0]!);
+    const runs = (await tryLogSettings(database, 'audit', draft)).report.sessions[0]!.newest;
     expect(runs.map(({ state }) => state)).toEqual(['running', 'done', 'done']);
     const window = { start: '2026-03-03 00:00:00', end: '2026-03-04 00:00:00' };
     expect(runs[0]).toMatchObject({ session: 'sales', window, message: 'reading' });

@@ -90,10 +90,10 @@ describe.skipIf(onRealOracle)('on H2', () => {
     await server.query("grant delete on odi.runs to public; insert into session_privs values ('UPDATE ANY TABLE')");
     const database = server.open();
     expect(await database.query(oracleDialect.catalog.writePrivilegesQuery(['MINE']))).toHaveLength(3);
-    expect((await database.query(oracleDialect.catalog.tables)).map(String)).toEqual([
-      'ODI,RECENT,A',
-      'ODI,RUNS,A',
-      'ODI,RUNS,B',
+    expect((await database.query(oracleDialect.discovery.tables)).map(String)).toEqual([
+      'ODI,RECENT,A,N,Y',
+      'ODI,RUNS,A,N,N',
+      'ODI,RUNS,B,N,N',
     ]);
   });
 });

@@ -2,26 +2,26 @@ import { describe, expect, test } from 'vitest';
 import type { Run } from '../../src/core/model/run';
 import type { ColumnType } from '../../src/db/dialect';
 import { postgresDialect } from '../../src/db/postgres/dialect';
-import { guessStatusCodeMeanings } from '../../src/logs/mapping/discover/codes';
-import { proposeColumnMapping } from '../../src/logs/mapping/discover/mapping';
-import { recogniseLogTables } from '../../src/logs/mapping/discover/tables';
+import { draftLogSettings } from '../../src/logs/mapping/discover/draft';
+import { readSampleAsLog } from '../../src/logs/mapping/discover/read-log';
+import { proveStatusCodes } from '../../src/logs/mapping/discover/status-codes';
+import { wordsOf } from '../../src/logs/mapping/discover/vocabulary';
 import { findPlausibleTimeZones, detectTimeZoneMismatch } from '../../src/logs/mapping/discover/zone';
 
 /** `columns` is "name:type …", where the type defaults to text; a row is its cells with | between. */
 function mapped(columns: string, ...lines: string[]) {
-  const described = columns.split(' ').map((each) => {
-    const [name, type = 'text'] = each.split(':');
-    return { name: name!, type: type as ColumnType };
+  const cells = lines.map((line) => line.split('|'));
+  const described = columns.split(' ').map((each, at) => {
+    const [name = '', type = 'text'] = each.split(':');
+    return { name, type: type as ColumnType, words: wordsOf(name), sql: name, values: cells.map((row) => row[at] || null) };
   });
-  const rows = lines.map((line) =>
-    Object.fromEntries(line.split('|').map((cell, at) => [described[at]!.name, cell || null])),
-  );
-  const { columns: fields, inclusiveEnds } = proposeColumnMapping({ columns: described, rows });
-  const spelled = Object.entries(fields).map(([field, { name, format }]) => [
+  const sample = { table: 't', words: ' t ', columns: described, rows: [...lines.keys()] };
+  const { draft } = draftLogSettings(readSampleAsLog(sample, postgresDialect), [], postgresDialect);
+  const spelled = Object.entries<any>(draft.columns!).map(([field, column]) => [
     field,
-    format ? `${name} ${format}` : name,
+    (column.format ? `${column.name} ${column.format}` : column).replaceAll('"', ''),
   ]);
-  return { ...Object.fromEntries(spelled), ...(inclusiveEnds && { inclusiveEnds }) };
+  return { ...Object.fromEntries(spelled), ...(draft.inclusiveEnds && { inclusiveEnds: draft.inclusiveEnds }) };
 }
 
 describe('a proposed mapping', () => {
@@ -132,7 +132,7 @@ describe('a proposed mapping', () => {
         'a|2026-03-01 02:00:00|2026-03-01 01:00:00|ok',
         'b|||',
       ],
-      { session: 'table_name', watermark: 'last_loaded_ts' },
+      { session: 'table_name', watermark: 'last_loaded_ts', startedAt: 'last_run_at', status: 'state' },
     ],
     [
       'finds none where a session has several rows',
@@ -144,41 +144,35 @@ describe('a proposed mapping', () => {
 });
 
 test.each<[string, object]>([
-  [
-    'SUCCESS:90:0 FAILED:5:0 RUNNING:1:1 QUEUED:1:1',
-    { done: ['SUCCESS'], failed: ['FAILED'], running: ['RUNNING'], idle: ['QUEUED'] },
-  ],
-  ['E:90:0 S:1:1', { done: ['E'], running: ['S'] }],
-  ['S:90:0 E:4:0 R:1:0', { done: ['S'], failed: ['E'], running: ['R'] }],
-  ['ERROR:90:0 OK:2:0 W:1:0', { failed: ['ERROR'], done: ['OK'] }],
-  ['4:90:0 3:4:0 2:1:1', { done: ['4'], running: ['2'] }],
-  ['COMPLETED:9:0 COMPLETED_WITH_ERRORS:2:0', { done: ['COMPLETED'], failed: ['COMPLETED_WITH_ERRORS'] }],
-  ['正常終了:9:0 異常終了:2:0 実行中:1:1', { done: ['正常終了'], failed: ['異常終了'], running: ['実行中'] }],
-  ['D:9:9', { done: ['D'] }],
-  ['NOT_LOADED:9:0 UNFINISHED:5:0 PARTIAL_SUCCESS:4:0 FAILED:1:0', { failed: ['FAILED'] }],
-  ['LOADED:9:0 TRANSFERRED:5:0 A:0:0', { done: ['LOADED'] }],
-])('the codes %s (code, rows, rows with no end)', (given, expected) => {
-  const codes = given.split(' ').map((each) => each.split(':'));
-  expect(
-    guessStatusCodeMeanings(codes.map(([code, rows, open]) => ({ code: code!, rows: +rows!, unfinished: +open! }))),
-  ).toEqual(expected);
+  ['SUCCESS:e FAILED:e RUNNING: QUEUED:', { done: ['SUCCESS'], failed: ['FAILED'], running: ['RUNNING'], idle: ['QUEUED'] }],
+  ['S:e S:e F:em R:', { done: ['S'], failed: ['F'], running: ['R'] }],
+  ['F:em F:em S:e', { done: ['S'], failed: ['F'] }],
+  ['E:e E:e S:', { running: ['S'] }],
+  ['S:e F:e', {}],
+  ['F:em F:em', {}],
+  ['S:e C:e F:em', { failed: ['F'] }],
+  ['S:e W:em', {}],
+  ['OK:e 7:e 9:em', { done: ['OK'], failed: ['9'] }],
+  ['TRANSFERRED:e ERROR_IGNORED:em FAILED:em', { failed: ['FAILED'] }],
+])('the rows %s (e has an end, m an error message) prove', (given, expected) => {
+  const rows = given.split(' ').map((each) => each.split(':') as [string, string]);
+  const column = (name: string, values: (string | null)[]) => ({ name, type: 'text' as const, words: wordsOf(name), sql: name, values });
+  const status = column('status', rows.map(([code]) => code));
+  const message = column('err_msg', rows.map(([, marks]) => (marks.includes('m') ? 'timeout' : null)));
+  const seconds = rows.map(([, marks]) => (marks.includes('e') ? 1 : undefined));
+  const endedAt = { ...column('ended', []), seconds, holdsDays: false };
+  expect(proveStatusCodes({ status, message, endedAt, declared: [] })).toEqual(expected);
 });
 
-test.each([
-  ['tb_batch_hist', 'batch_id base_dt sts_cd', ['custom']],
-  ['etl_control', 'source_name last_loaded_at', ['custom']],
-  ['users', 'name last_updated', []],
-  ['orders', 'status business_date', []],
-  ['load_audit', 'feed state from_ts to_ts', ['custom']],
-  ['etl_job_log_old', 'sess_name etl_start_time etl_end_time status', ['custom']],
-  ['contracts', 'customer_name status start_date end_date', []],
-  ['app_log', 'level message logged_at', []],
-])('by its names, %s (%s) is %j', (table, columns, layouts) => {
-  const found = recogniseLogTables(
-    [{ name: table, schema: 'public', table, columns: columns.split(' ') }],
-    postgresDialect,
-  );
-  expect(found.map(({ layout }) => layout)).toEqual(layouts);
+test.each<[string, object]>([
+  ['Status of job: r=running, s=successfully finished, f=failed, i=no steps to execute', { running: ['R'], done: ['S'], failed: ['F'] }],
+  ['処理結果（0：正常終了、9：異常終了）', { done: ['0'], failed: ['9'] }],
+  ['상태 S:성공 F:실패', { done: ['S'], failed: ['F'] }],
+  ['S - not successful / D - done', { done: ['D'] }],
+  ['The status of a re-run', {}],
+])('the comment %s', (comment, expected) => {
+  const status = { name: 'c', type: 'text' as const, words: ' c ', sql: 'c', values: [], comment };
+  expect(proveStatusCodes({ status, declared: [] })).toEqual(expected);
 });
 
 describe('a mismatch of zones', () => {

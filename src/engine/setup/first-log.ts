@@ -54,7 +54,7 @@ export async function proposeLog(
     const settings = sampled ? sampled(draft) : draft;
     const trial = settings && (await tryLogSettings(database, name, settings));
     // A sample shows which codes occur, but not how late a session is, nor what the newest time is.
-    return { trial, questions: trial?.report.questions.filter(({ fact }) => !sampled || fact === 'status') ?? [] };
+    return { trial, questions: trial?.report.questions.filter(({ fact }) => !sampled || (fact !== 'lateAfter' && fact !== 'timeZone')) ?? [] };
   };
 
   let { trial, questions } = await tryDraft();
