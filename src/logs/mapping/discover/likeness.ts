@@ -74,7 +74,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   );
   // With one row for each name, the table lists jobs or anything else, unless the row tells of a last run.
   const isList = names.length > 0 && sample.rows.length > 1 && sessions.length === sample.rows.length;
-  if (isList && !(result && (saysHowRunsEnd || suggests(time, 'latest', 'run', 'start')))) return false;
+  if (isList && !(result && (saysHowRunsEnd || (suggests(time, 'latest', 'loading', 'start') && !suggests(time, 'created'))))) return false;
   // A program's messages and a trigger's trail of changes have a time and a name too, but no result and no run's end.
   if (!result && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6)) return false;
   const isSteady = steadiness > 0.6;

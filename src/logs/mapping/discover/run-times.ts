@@ -121,9 +121,9 @@ function findWindow(evidence: TimeEvidence): LogTimes | undefined {
 
 /** The step from one window's end to the next one's start, if most of a session's windows follow each other by it. */
 function findUsualLink(sessions: number[][], start: TimeColumn, end: TimeColumn) {
-  // Whole microseconds, read from the text, since `seconds` drops the fraction.
+  // Whole microseconds, read from the text, since a number of seconds rounds them.
   const exact = ({ seconds, values }: TimeColumn, row: number) =>
-    Math.round(((seconds[row] ?? NaN) + Number(/:\d\d(\.\d+)/.exec(values[row] ?? '')?.[1] ?? 0)) * 1e6);
+    Math.floor(seconds[row] ?? NaN) * 1e6 + Math.round(Number(/:\d\d(\.\d+)/.exec(values[row] ?? '')?.[1] ?? 0) * 1e6);
   for (const [step, length] of INCLUSIVE_END_STEPS) {
     if (step === '1d' && !end.holdsDays) continue;
     let [linked, followers] = [0, 0];
