@@ -102,10 +102,10 @@ function outcomesOf(node) {
   return node.type === 'LogicalExpression' ? [node.left, node.right].flatMap(outcomesOf) : [node];
 }
 
-/** A message can be translated only if all its words stand in one literal. Tagged templates are SQL. */
+/** A message can be translated only if all its words stand in one literal. Tagged templates are SQL, and so is what presets and discovery write. */
 const wholeSentences = {
   create(context) {
-    if (!/^src\/(?!demo\/|logs\/mapping\/presets\/)/.test(fileOf(context))) return {};
+    if (!/^src\/(?!demo\/|logs\/mapping\/(presets\/|discover\/(?!tables|custom-log)))/.test(fileOf(context))) return {};
     const refuse = (node, message) => context.report({ node, message });
     const isFragment = (node) =>
       node.callee?.name === 'plural' ||

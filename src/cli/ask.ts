@@ -4,7 +4,12 @@ import { canonicalZoneName } from '../core/time/time';
 import { escapeForTerminal } from './print';
 
 /** Puts a question on the terminal. An empty line, or the end of the input, leaves it open. */
-export async function askOnTerminal({ text, evidence, answers, zonePath }: Question): Promise<AnswerOption | undefined> {
+export async function askOnTerminal({
+  text,
+  evidence,
+  answers,
+  zonePath,
+}: Question): Promise<AnswerOption | undefined> {
   const choices = answers.map(({ label }, at) => `  ${at + 1}. ${label}`);
   process.stderr.write(escapeForTerminal(['', `${text} ${evidence}`, ...choices, ''].join('\n')));
   if (process.stdin.readableEnded) return undefined;

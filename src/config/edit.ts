@@ -51,7 +51,9 @@ export function withCommentsIn(text: string, path: string[], lines: string[]): s
   const first = root && findNodeAtLocation(root, path)?.children?.[0];
   if (!first) return text;
   // A line may quote a session's name, in which a line break would end the comment.
-  const comments = lines.map((line) => `// ${line.replace(/[\p{Cc}\u2028\u2029]/gu, ' ')}\n${indentAt(text, first.offset)}`);
+  const comments = lines.map(
+    (line) => `// ${line.replace(/[\p{Cc}\u2028\u2029]/gu, ' ')}\n${indentAt(text, first.offset)}`,
+  );
   return spliceText(text, first.offset, first.offset, comments.join(''));
 }
 

@@ -115,12 +115,11 @@ test('a table of its own with one watermark for each source is found', async () 
     await emptyFolder(`create table etl_control (source_name text primary key, last_loaded_at timestamptz);
     insert into etl_control values ('orders', '2026-01-01 09:00')`);
   const { stdout } = await init();
-  expect(stdout).toMatch(
-    /session = source_name; watermark = last_loaded_at[^]*orders .* 2026-01-01 09:00:00/,
-  );
+  expect(stdout).toMatch(/session = source_name; watermark = last_loaded_at[^]*orders .* 2026-01-01 09:00:00/);
 });
 
-const verdicts = ({ json }: { json: any }) => json.sessions.map(({ name, state }: any) => `${name} ${state}`).toSorted();
+const verdicts = ({ json }: { json: any }) =>
+  json.sessions.map(({ name, state }: any) => `${name} ${state}`).toSorted();
 
 test.each<[string, string[], string[]]>([
   ['header-step', ['load_orders healthy', 'load_returns healthy', 'load_stock failed', 'nightly healthy'], []],
@@ -138,7 +137,8 @@ test.each<[string, string[], string[]]>([
 });
 
 test('an open question stands in the config as a comment, whatever the rows hold', async () => {
-  const { init, cli, file } = await emptyFolder(`create table etl_control (source_name text, last_loaded_at timestamptz);
+  const { init, cli, file } =
+    await emptyFolder(`create table etl_control (source_name text, last_loaded_at timestamptz);
     insert into etl_control values (E'a\\n"connection": "x",', now())`);
   await init();
   expect(readFileSync(file, 'utf8')).toMatch(/\/\/ When is a "connection": "x", late\?\n +\/\/ +After 2 hours/);
@@ -148,11 +148,15 @@ test('an open question stands in the config as a comment, whatever the rows hold
 test('a watermark that holds ids is refused by name', async () => {
   const { init } = await emptyFolder(`create table sync_state (table_name text, last_id bigint, updated_at timestamp);
     insert into sync_state values ('orders', 812, now()), ('stock', 77, now())`);
-  expect(await init()).toMatchObject({ code: 2, stderr: expect.stringMatching(/last_id of public.sync_state holds ids/) });
+  expect(await init()).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/last_id of public.sync_state holds ids/),
+  });
 });
 
 test('of a long log only samples are read, and no verdict is given', async () => {
-  const { init, database } = await emptyFolder(`create table job_log (id serial primary key, job text, began timestamp, rc int);
+  const { init, database } =
+    await emptyFolder(`create table job_log (id serial primary key, job text, began timestamp, rc int);
     insert into job_log (job, began, rc) select 'job' || n % 9, now() - (200000 - n) * interval '1 min', 0 from generate_series(1, 200000) n;
     -- Any read that reaches the middle of the table fails.
     create view job_runs as select job, began, rc / (id - 100000) as rc from job_log`);

@@ -38,7 +38,12 @@ const NAMES: Case[] = [
     ({ nightly }) => [
       `create table feed_ctl (host_name varchar(9), feed_cd varchar(9), load_date date, status varchar(20), primary key (feed_cd, load_date))`,
       nightly('feed_ctl', ({ ago, n, text }) =>
-        JOBS.map((job) => [`etl0${n % 2}`, job, { sql: `date '${text(-1440).slice(0, 10)}'` }, bad(job, ago - 4) ? 'FAILED' : 'LOADED']),
+        JOBS.map((job) => [
+          `etl0${n % 2}`,
+          job,
+          { sql: `date '${text(-1440).slice(0, 10)}'` },
+          bad(job, ago - 4) ? 'FAILED' : 'LOADED',
+        ]),
       ),
     ],
     FX_FAILED,
@@ -47,7 +52,9 @@ const NAMES: Case[] = [
     'names that say nothing, where only the rows tell',
     ({ nightly }) => [
       'create table tb_cm412 (c1 varchar(9), c2 varchar(9), c3 timestamp, c4 timestamp, c5 varchar(9))',
-      nightly('tb_cm412', ({ ago, at, n }) => JOBS.map((job, j) => [`x${(n * 7 + j) % 3}`, job, at(j), at(9), bad(job, ago) ? 'ERROR' : 'OK'])),
+      nightly('tb_cm412', ({ ago, at, n }) =>
+        JOBS.map((job, j) => [`x${(n * 7 + j) % 3}`, job, at(j), at(9), bad(job, ago) ? 'ERROR' : 'OK']),
+      ),
     ],
     FX_FAILED,
   ],
@@ -77,7 +84,9 @@ const NAMES: Case[] = [
     ({ nightly }) => [
       'create table load_log (job_name varchar(9), target_table varchar(9), started_at timestamp, status varchar(9))',
       nightly('load_log', ({ ago, at }) =>
-        ['am', 'pm'].flatMap((job) => JOBS.map((table, j) => [job, table, at(j), job === 'am' && bad(table, ago) ? 'FAILED' : 'DONE'])),
+        ['am', 'pm'].flatMap((job) =>
+          JOBS.map((table, j) => [job, table, at(j), job === 'am' && bad(table, ago) ? 'FAILED' : 'DONE']),
+        ),
       ),
     ],
     ['am / fx: failed', 'am / orders: healthy', 'pm / fx: healthy', 'pm / orders: healthy'],
@@ -105,7 +114,9 @@ const KEYS: Case[] = [
       `create table flow_run_dtl (dtl_no integer primary key, hdr integer references flow_run (run_no), step_nm varchar(9), strt_dtm timestamp, sts varchar(9))`,
       rows('flow', [1, 'night']),
       nightly('flow_run', ({ n, at, day }) => [[n, 1, day, at(), 'SUCCESS']]),
-      nightly('flow_run_dtl', ({ ago, n, at }) => JOBS.map((job, j) => [id(), n, job, at(j), bad(job, ago - 3) ? 'FAILED' : 'SUCCESS'])),
+      nightly('flow_run_dtl', ({ ago, n, at }) =>
+        JOBS.map((job, j) => [id(), n, job, at(j), bad(job, ago - 3) ? 'FAILED' : 'SUCCESS']),
+      ),
     ],
     ['fx: failed', 'night: healthy', 'orders: healthy'],
   ],
@@ -114,14 +125,17 @@ const KEYS: Case[] = [
     ({ nightly }) => [
       'create table exec_hist (job_name varchar(9), run_id integer, step_no integer, start_ts timestamp, end_ts timestamp, rc integer)',
       nightly('exec_hist', ({ ago, n, at }) =>
-        JOBS.flatMap((job, j) => [1, 2].map((step) => [job, n * 2 + j, step, at(step), at(step + 1), step === 1 && bad(job, ago) ? 8 : 0])),
+        JOBS.flatMap((job, j) =>
+          [1, 2].map((step) => [job, n * 2 + j, step, at(step), at(step + 1), step === 1 && bad(job, ago) ? 8 : 0]),
+        ),
       ),
     ],
     FX_FAILED,
   ],
 ];
 
-const runsWith = (columns: string, cells: (failed: boolean, n: number) => (string | number | null)[]): Case[1] =>
+const runsWith =
+  (columns: string, cells: (failed: boolean, n: number) => (string | number | null)[]): Case[1] =>
   ({ nightly }) => [
     `create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, ${columns})`,
     nightly('job_log', ({ ago, at, n }) => JOBS.map((job) => [job, at(), at(4), ...cells(bad(job, ago), n)])),
@@ -130,15 +144,49 @@ const ASKED = ['? status', 'fx: unknown', 'orders: healthy'];
 
 const RESULTS: Case[] = [
   ['only an error message', runsWith('error_message varchar(40)', (failed) => [failed ? 'timeout' : null]), FX_FAILED],
-  ['only a remark', runsWith('message varchar(40)', (failed, n) => [failed ? 'Load failed: no file' : `Copied ${n} rows`]), FX_FAILED],
+  [
+    'only a remark',
+    runsWith('message varchar(40)', (failed, n) => [failed ? 'Load failed: no file' : `Copied ${n} rows`]),
+    FX_FAILED,
+  ],
   ['a flag for an error', runsWith('err_yn char(1)', (failed) => [failed ? 'Y' : 'N']), FX_FAILED],
-  ['an error code that is NULL for a success', runsWith('error_code varchar(9)', (failed) => [failed ? 'ORA-00054' : null]), FX_FAILED],
-  ['letters that the messages explain', runsWith('sts char(1), err_msg varchar(40)', (failed) => (failed ? ['F', 'timeout'] : ['S', null])), FX_FAILED],
-  ['letters that nothing explains', runsWith('sts char(1)', (failed) => [failed ? 'A' : 'B']), ['? status', '? status', 'fx: unknown', 'orders: unknown']],
-  ['a code under a name that says nothing', runsWith('kz integer', (failed) => [failed ? 7 : 3]), ['? status', '? status', 'fx: unknown', 'orders: unknown']],
-  ['a failure that a word weakens', runsWith('status varchar(20), err_msg varchar(40)', (failed) => (failed ? ['ERROR_IGNORED', 'bad row'] : ['SUCCESS', null])), ASKED],
-  ['a success that a second column disputes', runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]), ASKED],
-  ['no result, and a count of retries', runsWith('retry_count integer', (failed) => [failed ? 2 : 0]), ['fx: healthy', 'orders: healthy']],
+  [
+    'an error code that is NULL for a success',
+    runsWith('error_code varchar(9)', (failed) => [failed ? 'ORA-00054' : null]),
+    FX_FAILED,
+  ],
+  [
+    'letters that the messages explain',
+    runsWith('sts char(1), err_msg varchar(40)', (failed) => (failed ? ['F', 'timeout'] : ['S', null])),
+    FX_FAILED,
+  ],
+  [
+    'letters that nothing explains',
+    runsWith('sts char(1)', (failed) => [failed ? 'A' : 'B']),
+    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
+  ],
+  [
+    'a code under a name that says nothing',
+    runsWith('kz integer', (failed) => [failed ? 7 : 3]),
+    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
+  ],
+  [
+    'a failure that a word weakens',
+    runsWith('status varchar(20), err_msg varchar(40)', (failed) =>
+      failed ? ['ERROR_IGNORED', 'bad row'] : ['SUCCESS', null],
+    ),
+    ASKED,
+  ],
+  [
+    'a success that a second column disputes',
+    runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]),
+    ASKED,
+  ],
+  [
+    'no result, and a count of retries',
+    runsWith('retry_count integer', (failed) => [failed ? 2 : 0]),
+    ['fx: healthy', 'orders: healthy'],
+  ],
   [
     'a row for the beginning of each run, and one for its end',
     ({ nightly }) => [
@@ -156,7 +204,9 @@ const RESULTS: Case[] = [
     'a run that failed before it began',
     ({ nightly }) => [
       'create table task_runs (task varchar(9), created_at timestamp, started_at timestamp, state varchar(9))',
-      nightly('task_runs', ({ ago, at }) => JOBS.map((job) => [job, at(), bad(job, ago) ? null : at(1), bad(job, ago) ? 'failed' : 'success'])),
+      nightly('task_runs', ({ ago, at }) =>
+        JOBS.map((job) => [job, at(), bad(job, ago) ? null : at(1), bad(job, ago) ? 'failed' : 'success']),
+      ),
     ],
     FX_FAILED,
   ],
@@ -167,7 +217,9 @@ const LOADS: Case[] = [
     'windows under names that do not say so, with a hole',
     ({ nightly }) => [
       'create table sync_log (source_name varchar(9), ts_a timestamp, ts_b timestamp, logged_at timestamp, status varchar(9))',
-      nightly('sync_log', ({ ago, at }) => JOBS.flatMap((job) => (bad(job, ago - 5) ? [] : [[job, at(-1440), at(), at(7), 'OK']]))),
+      nightly('sync_log', ({ ago, at }) =>
+        JOBS.flatMap((job) => (bad(job, ago - 5) ? [] : [[job, at(-1440), at(), at(7), 'OK']])),
+      ),
     ],
     ['fx: missing', 'orders: healthy'],
   ],
@@ -175,7 +227,9 @@ const LOADS: Case[] = [
     'bounds that are those of the rows found, and so never meet',
     ({ nightly }) => [
       'create table load_log (job varchar(9), data_from timestamp, data_to timestamp, run_at timestamp, status varchar(9))',
-      nightly('load_log', ({ ago, at, n }) => JOBS.map((job) => [job, at(-1430 + n), at(-n), at(), bad(job, ago) ? 'failed' : 'ok'])),
+      nightly('load_log', ({ ago, at, n }) =>
+        JOBS.map((job) => [job, at(-1430 + n), at(-n), at(), bad(job, ago) ? 'failed' : 'ok']),
+      ),
     ],
     FX_FAILED,
   ],
@@ -186,7 +240,9 @@ const LOADS: Case[] = [
       nightly(
         'batch_hist',
         ({ ago, day, text }) =>
-          new Date(`${text(-1440).slice(0, 10)}T00:00Z`).getUTCDay() % 6 === 0 ? [] : JOBS.map((job) => [job, day, job === 'fx' && ago > 3 && ago < 7 ? 'NG' : 'OK']),
+          new Date(`${text(-1440).slice(0, 10)}T00:00Z`).getUTCDay() % 6 === 0
+            ? []
+            : JOBS.map((job) => [job, day, job === 'fx' && ago > 3 && ago < 7 ? 'NG' : 'OK']),
         28,
       ),
     ],
@@ -240,7 +296,9 @@ test.each<Case>([
     'milliseconds since 1970',
     ({ nightly }) => [
       'create table job_runs (job text, started_ms bigint, state text)',
-      nightly('job_runs', ({ ago, text }) => JOBS.map((job) => [job, Date.parse(`${text()}Z`), bad(job, ago) ? 'failed' : 'done'])),
+      nightly('job_runs', ({ ago, text }) =>
+        JOBS.map((job) => [job, Date.parse(`${text()}Z`), bad(job, ago) ? 'failed' : 'done']),
+      ),
     ],
     FX_FAILED,
   ],
@@ -248,7 +306,9 @@ test.each<Case>([
     'text with an offset, and a duration that is NULL while the run lasts',
     ({ nightly }) => [
       'create table job_runs (job text, started text, duration_ms int)',
-      nightly('job_runs', ({ ago, text }) => JOBS.map((job) => [job, `${text(540).replace(' ', 'T')}+09:00`, bad(job, ago) ? null : 900])),
+      nightly('job_runs', ({ ago, text }) =>
+        JOBS.map((job) => [job, `${text(540).replace(' ', 'T')}+09:00`, bad(job, ago) ? null : 900]),
+      ),
     ],
     ['fx: stuck', 'orders: healthy'],
   ],

@@ -28,7 +28,8 @@ export interface LogWriting {
 
 export function writeLogs(hour: string): LogWriting {
   let last = 0;
-  const spell = (cell: Cell) => (typeof cell === 'number' ? cell : typeof cell === 'string' || !cell ? literal(cell) : cell.sql);
+  const spell = (cell: Cell) =>
+    typeof cell === 'number' ? cell : typeof cell === 'string' || !cell ? literal(cell) : cell.sql;
   const rows = (table: string, ...all: Cell[][]) =>
     all.map((row) => `insert into ${table} values (${row.map(spell).join(', ')})`).join(';\n');
   const night = (ago: number, n = 0): Night => {

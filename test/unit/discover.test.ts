@@ -13,7 +13,13 @@ function mapped(columns: string, ...lines: string[]) {
   const cells = lines.map((line) => line.split('|'));
   const described = columns.split(' ').map((each, at) => {
     const [name = '', type = 'text'] = each.split(':');
-    return { name, type: type as ColumnType, words: wordsOf(name), sql: name, values: cells.map((row) => row[at] || null) };
+    return {
+      name,
+      type: type as ColumnType,
+      words: wordsOf(name),
+      sql: name,
+      values: cells.map((row) => row[at] || null),
+    };
   });
   const sample = { table: 't', words: ' t ', columns: described, rows: [...lines.keys()] };
   const { draft } = draftLogSettings(readSampleAsLog(sample, postgresDialect), [], postgresDialect);
@@ -144,7 +150,10 @@ describe('a proposed mapping', () => {
 });
 
 test.each<[string, object]>([
-  ['SUCCESS:e FAILED:e RUNNING: QUEUED:', { done: ['SUCCESS'], failed: ['FAILED'], running: ['RUNNING'], idle: ['QUEUED'] }],
+  [
+    'SUCCESS:e FAILED:e RUNNING: QUEUED:',
+    { done: ['SUCCESS'], failed: ['FAILED'], running: ['RUNNING'], idle: ['QUEUED'] },
+  ],
   ['S:e S:e F:em R:', { done: ['S'], failed: ['F'], running: ['R'] }],
   ['F:em F:em S:e', { done: ['S'], failed: ['F'] }],
   ['E:e E:e S:', { running: ['S'] }],
@@ -156,16 +165,31 @@ test.each<[string, object]>([
   ['TRANSFERRED:e ERROR_IGNORED:em FAILED:em', { failed: ['FAILED'] }],
 ])('the rows %s (e has an end, m an error message) prove', (given, expected) => {
   const rows = given.split(' ').map((each) => each.split(':') as [string, string]);
-  const column = (name: string, values: (string | null)[]) => ({ name, type: 'text' as const, words: wordsOf(name), sql: name, values });
-  const status = column('status', rows.map(([code]) => code));
-  const message = column('err_msg', rows.map(([, marks]) => (marks.includes('m') ? 'timeout' : null)));
+  const column = (name: string, values: (string | null)[]) => ({
+    name,
+    type: 'text' as const,
+    words: wordsOf(name),
+    sql: name,
+    values,
+  });
+  const status = column(
+    'status',
+    rows.map(([code]) => code),
+  );
+  const message = column(
+    'err_msg',
+    rows.map(([, marks]) => (marks.includes('m') ? 'timeout' : null)),
+  );
   const seconds = rows.map(([, marks]) => (marks.includes('e') ? 1 : undefined));
   const endedAt = { ...column('ended', []), seconds, holdsDays: false };
   expect(proveStatusCodes({ status, message, endedAt, declared: [] })).toEqual(expected);
 });
 
 test.each<[string, object]>([
-  ['Status of job: r=running, s=successfully finished, f=failed, i=no steps to execute', { running: ['R'], done: ['S'], failed: ['F'] }],
+  [
+    'Status of job: r=running, s=successfully finished, f=failed, i=no steps to execute',
+    { running: ['R'], done: ['S'], failed: ['F'] },
+  ],
   ['処理結果（0：正常終了、9：異常終了）', { done: ['0'], failed: ['9'] }],
   ['상태 S:성공 F:실패', { done: ['S'], failed: ['F'] }],
   ['S - not successful / D - done', { done: ['D'] }],

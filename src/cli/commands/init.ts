@@ -71,7 +71,14 @@ export const initCommand: CommandSpec<ProposeConfigOptions> = {
     const later = logs.flatMap((log) => log.laterQuestions);
     if (unsetVariable) warnings.push(`The password is not kept in the file. Put it in the variable ${unsetVariable}.`);
     return {
-      json: { file, written: !cli.options.dryRun, candidates: listed, config, warnings, questions: [...questions, ...later] },
+      json: {
+        file,
+        written: !cli.options.dryRun,
+        candidates: listed,
+        config,
+        warnings,
+        questions: [...questions, ...later],
+      },
       text: joinParagraphs(
         formatCandidateTables(candidates),
         ...logs.map(formatProposedLog),

@@ -54,7 +54,11 @@ export async function proposeLog(
     const settings = sampled ? sampled(draft) : draft;
     const trial = settings && (await tryLogSettings(database, name, settings));
     // A sample shows which codes occur, but not how late a session is, nor what the newest time is.
-    return { trial, questions: trial?.report.questions.filter(({ fact }) => !sampled || (fact !== 'lateAfter' && fact !== 'timeZone')) ?? [] };
+    return {
+      trial,
+      questions:
+        trial?.report.questions.filter(({ fact }) => !sampled || (fact !== 'lateAfter' && fact !== 'timeZone')) ?? [],
+    };
   };
 
   let { trial, questions } = await tryDraft();
@@ -113,7 +117,9 @@ async function chooseWriter(table: string, tables: LogTables | undefined, wanted
   const fitting = options.flatMap(({ writer, refusal }) => (refusal ? [] : writer));
   if (wanted && !fitting.includes(wanted)) {
     const cause = options.find(({ writer }) => writer === wanted)?.refusal;
-    throw usageError(joinSentences(`${table} cannot be written as "${wanted}".`, cause, `Choose ${listWithOr(fitting)}.`));
+    throw usageError(
+      joinSentences(`${table} cannot be written as "${wanted}".`, cause, `Choose ${listWithOr(fitting)}.`),
+    );
   }
   const implied = tables?.main.layout.guarded ? 'guard' : tables?.runs && 'rows';
   const writes = wanted ?? fitting.find((writer) => writer === implied) ?? 'never';

@@ -36,13 +36,17 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
   const { dialect } = database;
   const result = results[0]?.column;
   const allowed =
-    result && isStored(result) && dialect.catalog.allowedValuesQuery?.(parseSqlName(sample.table, dialect), result.name);
+    result &&
+    isStored(result) &&
+    dialect.catalog.allowedValuesQuery?.(parseSqlName(sample.table, dialect), result.name);
   const declared = (allowed ? await database.query(allowed) : []).flatMap(([code]) => code ?? []);
   const drafted = draftLogSettings(reading, declared, dialect);
   const { draft, unreadResults } = drafted;
   const [unread, read] = [listWithAnd(unreadResults), result?.name];
   const notes = unread
-    ? [`In ${sample.table}, the result is read from ${read}. No sampled run that it calls done has failed by ${unread}.`]
+    ? [
+        `In ${sample.table}, the result is read from ${read}. No sampled run that it calls done has failed by ${unread}.`,
+      ]
     : [];
   return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes };
 }
@@ -58,14 +62,17 @@ function proveDaysOff({ sessions, times }: LogReading, { session }: LogDraft): D
     const days = rows.flatMap((row) => period.seconds[row] ?? []);
     const [first, last] = [Math.min(...days), Math.max(...days)];
     const seen = new Set(days.map((day) => weekdayOf(fromEpochSeconds(day))));
-    const week = Array.from({ length: days.length > 0 ? 7 : 0 }, (_, at) => weekdayOf(fromEpochSeconds(first + at * DAY)));
+    const week = Array.from({ length: days.length > 0 ? 7 : 0 }, (_, at) =>
+      weekdayOf(fromEpochSeconds(first + at * DAY)),
+    );
     const except = week.filter((weekday) => !seen.has(weekday));
     const isProven = last - first >= (MIN_WEEKS_FOR_DAYS_OFF - 0.5) * WEEK && except.length > 0 && except.length <= 2;
     const isDaily = new Set(days).size > ((last - first) / DAY) * 0.5;
     return [session?.values[rows[0] ?? 0] ?? '*', isProven && isDaily ? { except: except.toSorted() } : undefined];
   });
   const proven = settings.flatMap(([name, each]) => (each ? [[name, each] as const] : []));
-  const isShared = proven.length === settings.length && new Set(proven.map(([, { except }]) => except.join())).size === 1;
+  const isShared =
+    proven.length === settings.length && new Set(proven.map(([, { except }]) => except.join())).size === 1;
   if (proven.length === 0) return undefined;
   return Object.fromEntries(isShared ? proven.slice(0, 1).map(([, each]) => ['*', each]) : proven);
 }

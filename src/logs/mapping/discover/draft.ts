@@ -79,7 +79,8 @@ function mapFields(fields: Fields, nameOf: (field: LogField, column: SampledColu
   const columns: DraftLogSettings['columns'] = {};
   for (const field of LOG_FIELDS) {
     const column = fields[field];
-    if (column) columns[field] = column.format ? { name: nameOf(field, column), format: column.format } : nameOf(field, column);
+    if (column)
+      columns[field] = column.format ? { name: nameOf(field, column), format: column.format } : nameOf(field, column);
   }
   return columns;
 }
@@ -140,7 +141,8 @@ function combineResults(reading: LogReading, endedAt: TimeColumn | undefined, de
   const doubted = distinctValues(first.column).filter((code) => (meaningOf(status, code) ?? 'done') === 'done');
   const suffixOf = ({ column }: ResultColumn) => ` but ${column.name}`;
   const cases = disputing.map(
-    (other) => `when ${text} in (${doubted.map(textLiteral).join(', ')}) and ${other.failure?.sql} then ${text} || ${textLiteral(suffixOf(other))}`,
+    (other) =>
+      `when ${text} in (${doubted.map(textLiteral).join(', ')}) and ${other.failure?.sql} then ${text} || ${textLiteral(suffixOf(other))}`,
   );
   const column = computed(`case ${cases.join(' ')} else ${text} end`, [first, ...disputing], (row) => {
     const other = mayBeDone(row) ? disputing.find((each) => fails(each, row)) : undefined;
@@ -155,7 +157,11 @@ function meaningOf({ otherwise, ...lists }: StatusSettings, code: string | null 
 }
 
 /** Whether a run adds one row when it begins and another when it ends, and does not update the first. */
-function logsEvents({ sessions, times }: LogReading, status: SampledColumn | undefined, codes: StatusSettings): boolean {
+function logsEvents(
+  { sessions, times }: LogReading,
+  status: SampledColumn | undefined,
+  codes: StatusSettings,
+): boolean {
   const clock = times.startedAt;
   if (!status || !clock || times.watermark) return false;
   const isRunning = (row: number) => meaningOf(codes, status.values[row]) === 'running';
@@ -185,7 +191,8 @@ function hasCodeSql(status: SampledColumn, codes: StatusSettings['done'] = [], d
   return `upper(${asTextSql({ ...status, sql: 'status' }, dialect)}) in (${list.join(', ')})`;
 }
 
-const aliasesOf = (fields: Fields, among: LogField[]) => among.flatMap((field) => (fields[field] ? aliasOf(field) : []));
+const aliasesOf = (fields: Fields, among: LogField[]) =>
+  among.flatMap((field) => (fields[field] ? aliasOf(field) : []));
 
 /** Keeps of each run the row of its end, with the time of its beginning. A beginning that nothing follows is running. */
 function selectRunsOfEvents(select: string, fields: Fields, codes: StatusSettings, dialect: Dialect): string {

@@ -15,7 +15,23 @@ const LOG_BY_ROWS = 5;
 export function createNameScorer(): (table: CatalogTable) => number {
   // A warehouse has few distinct column names, and tens of thousands of columns.
   const known = new Map<string, Set<NameHint>>();
-  const hints: NameHint[] = ['job', 'subject', 'result', 'success', 'error', 'exitCode', 'rows', 'start', 'end', 'duration', 'watermark', 'latest', 'time', 'period', 'business'];
+  const hints: NameHint[] = [
+    'job',
+    'subject',
+    'result',
+    'success',
+    'error',
+    'exitCode',
+    'rows',
+    'start',
+    'end',
+    'duration',
+    'watermark',
+    'latest',
+    'time',
+    'period',
+    'business',
+  ];
   const hintsOf = (name: string, comment = '') => {
     let found = known.get(name + comment);
     if (!found) {
@@ -59,7 +75,9 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   const time = times.startedAt ?? times.period ?? times.end;
   const watermark = times.watermark ?? idWatermark;
   const isOfJobs = suggests(sample, 'job', 'loading', 'watermark');
-  const isBusiness = sample.columns.some((column) => !column.join && suggests(column, 'business') && !suggests(column, 'rows', 'count'));
+  const isBusiness = sample.columns.some(
+    (column) => !column.join && suggests(column, 'business') && !suggests(column, 'rows', 'count'),
+  );
   const named = Math.max(0, ...names.map(scoreAsSessionName));
   if (watermark) {
     const isPlain = suggests(watermark, 'watermark');
@@ -70,11 +88,16 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
 
   const hasEnd = Boolean(times.endedAt ?? reading.computedEnd);
   const saysHowRunsEnd = Boolean(
-    result?.status ?? (result && distinctValues(result.column).some((code) => /done|failed/.test(obviousStatusMeaning(code) ?? ''))),
+    result?.status ??
+    (result && distinctValues(result.column).some((code) => /done|failed/.test(obviousStatusMeaning(code) ?? ''))),
   );
   // With one row for each name, the table lists jobs or anything else, unless the row tells of a last run.
   const isList = names.length > 0 && sample.rows.length > 1 && sessions.length === sample.rows.length;
-  if (isList && !(result && (saysHowRunsEnd || (suggests(time, 'latest', 'loading', 'start') && !suggests(time, 'created'))))) return false;
+  if (
+    isList &&
+    !(result && (saysHowRunsEnd || (suggests(time, 'latest', 'loading', 'start') && !suggests(time, 'created'))))
+  )
+    return false;
   // A program's messages and a trigger's trail of changes have a time and a name too, but no result and no run's end.
   if (!result && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6)) return false;
   const isSteady = steadiness > 0.6;

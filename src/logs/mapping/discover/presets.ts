@@ -18,7 +18,9 @@ const storedNameOf = ({ columns }: CatalogTable, name: string) =>
   columns.find((each) => each.toLowerCase() === name.toLowerCase());
 
 const hasPresetColumns = (table: CatalogTable, layout: LayoutName, except?: string) =>
-  Object.entries(LOG_PRESETS[layout].columns).every(([field, { name }]) => field === except || storedNameOf(table, name));
+  Object.entries(LOG_PRESETS[layout].columns).every(
+    ([field, { name }]) => field === except || storedNameOf(table, name),
+  );
 
 /** The logs that presets describe, and `others`: the tables that neither are such a log nor belong to one. */
 export function recognisePresets(tables: CatalogTable[], dialect: Dialect) {

@@ -16,7 +16,10 @@ export async function proposeSettingsForTable(
   { reading, leftOut: _leftOut, ...found }: DiscoveredLogTable,
 ): Promise<LogSettingsProposal> {
   if (found.layout === 'custom')
-    return proposeCustomLog(database, reading ?? (await readTableAsLog(database, found.table, await listTables(database))));
+    return proposeCustomLog(
+      database,
+      reading ?? (await readTableAsLog(database, found.table, await listTables(database))),
+    );
   const [parameter, rival] = (await findJobDateParameters(database, found)).filter(
     ({ jobsWithoutIt }) => jobsWithoutIt.length === 0,
   );

@@ -10,7 +10,13 @@ import {
   type TableSample,
   type TimeColumn,
 } from './columns';
-import { findMessageColumn, findResultColumns, findUnnamedResult, resultFromMessage, type ResultColumn } from './result';
+import {
+  findMessageColumn,
+  findResultColumns,
+  findUnnamedResult,
+  resultFromMessage,
+  type ResultColumn,
+} from './result';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, type SessionColumns } from './session';
 import { endFromDuration, findTimeColumns } from './times';
@@ -58,7 +64,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const times = assignTimes({ rows, sessions, times: runTimes, hasResult: results.length > 0, dialect });
   const isIdWatermark = (column: SampledColumn) =>
     !column.join &&
-    (suggests(column, 'watermark') || (suggests(column, 'latest') && /id |key |seq|offset|lsn|scn/.test(column.words))) &&
+    (suggests(column, 'watermark') ||
+      (suggests(column, 'latest') && /id |key |seq|offset|lsn|scn/.test(column.words))) &&
     !suggests(column, 'name', 'rows', 'count', 'result', 'run', 'job', 'duration') &&
     !/col|field|type/.test(column.words) &&
     (column.type === 'number' || distinctValues(column).some((value) => /^\d+$/.test(value)));
@@ -92,7 +99,8 @@ function resultsFromTimes(all: TimeColumn[], ofRuns: TimeColumn[]): ResultColumn
 
 function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {
   return bestOf(columns, (column) => {
-    const isOther = suggests(column, 'attempt', 'error', 'otherCount', 'duration', 'time') || / id $/.test(column.words);
+    const isOther =
+      suggests(column, 'attempt', 'error', 'otherCount', 'duration', 'time') || / id $/.test(column.words);
     if (column.type !== 'number' || column.join || isOther) return 0;
     // A bare "count" whose values are all tiny counts runs or retries.
     const isLarge = column.values.length === 0 || column.values.some((value) => Number(value) > 5);

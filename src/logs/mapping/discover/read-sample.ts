@@ -44,7 +44,8 @@ export class TableSampler {
   }
 
   async readNewest(alias: string): Promise<TableSample> {
-    const isSerial = ({ name, type }: Column) => type === 'number' && this.uniqueKeys.some((key) => key.join() === name);
+    const isSerial = ({ name, type }: Column) =>
+      type === 'number' && this.uniqueKeys.some((key) => key.join() === name);
     const indexed = this.columns.filter(({ name }) => this.indexed.includes(name));
     const order = indexed.find(isSerial);
     const first = await this.read(alias, order ? sql`${newestFirstSql(order)}` : rawSql(''));
@@ -76,7 +77,9 @@ export class TableSampler {
     const rows =
       columns.length === 0
         ? []
-        : await database.query(sql`select ${joinSql(texts)} from ${from} t ${rest} ${fetchFirstClause(MAX_SAMPLE_ROWS)}`);
+        : await database.query(
+            sql`select ${joinSql(texts)} from ${from} t ${rest} ${fetchFirstClause(MAX_SAMPLE_ROWS)}`,
+          );
     const prefix = sharedPrefixOf(columns);
     return {
       table: table.name,

@@ -33,7 +33,8 @@ const FLAG_SPELLINGS = [
 ] as const;
 /** Parts of words with which a message tells of a failure. */
 const FAILURE_STEMS = ['error', 'fail', 'exception', 'abort', 'ora-', 'エラー', '失敗', '異常', '오류', '실패'];
-export const tellsOfFailure = (text: string): boolean => FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
+export const tellsOfFailure = (text: string): boolean =>
+  FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
 
 /** Every column that looks like a result, the likeliest first. `columns` are those that hold no times. */
 export function findResultColumns(columns: SampledColumn[], dialect: Dialect): ResultColumn[] {
@@ -50,7 +51,9 @@ function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   if (suggests(column, 'rows', 'count', 'message', 'attempt') || / (on|ignore|notify|alert|allow) /.test(column.words))
     return undefined;
   const values = distinctValues(column).map((value) => value.toUpperCase());
-  const spelling = FLAG_SPELLINGS.find((pair) => values.every((value) => pair.some((each) => each.toUpperCase() === value)));
+  const spelling = FLAG_SPELLINGS.find((pair) =>
+    values.every((value) => pair.some((each) => each.toUpperCase() === value)),
+  );
   if (!spelling || (values.length === 0 && !isBoolean) || (isError && column.type === 'number')) return undefined;
   const [done, failed] = isError ? [spelling[1], spelling[0]] : spelling;
   return {
@@ -148,7 +151,8 @@ export function resultFromMessage(column: SampledColumn): ResultColumn {
 export function findUnnamedResult(columns: SampledColumn[]): ResultColumn | undefined {
   const column = bestOf(columns, (each) => {
     const codes = distinctValues(each);
-    const isShort = codes.length > 0 && codes.length <= 5 && codes.every((code) => code.length <= (isText(each) ? 12 : 5));
+    const isShort =
+      codes.length > 0 && codes.length <= 5 && codes.every((code) => code.length <= (isText(each) ? 12 : 5));
     const isOther = suggests(each, 'circumstance', 'attempt', 'rows', 'count', 'duration', 'name', 'job', 'subject');
     if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark')) return 0;
     if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;

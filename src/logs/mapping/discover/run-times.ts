@@ -3,7 +3,7 @@ import type { LogConfig } from '../../../config/schema';
 import { DAY, HOUR } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { bestOf, groupRows, medianOf, shareOf, weigh, type SampledColumn, type TimeColumn } from './columns';
-import { withFallbackTime } from './times';
+import { storedLike, withFallbackTime } from './times';
 import { suggests } from './vocabulary';
 
 export interface LogTimes {
@@ -30,7 +30,8 @@ export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
 }
 
 const spanOf = (numbers: number[]) => (numbers.length > 0 ? Math.max(...numbers) - Math.min(...numbers) : 0);
-const filledShare = ({ seconds }: TimeColumn) => (seconds.length > 0 ? shareOf(seconds, (each) => each !== undefined) : 1);
+const filledShare = ({ seconds }: TimeColumn) =>
+  seconds.length > 0 ? shareOf(seconds, (each) => each !== undefined) : 1;
 const isNamedAsData = (time: TimeColumn) =>
   suggests(time, 'watermark', 'period') || (suggests(time, 'data') && !suggests(time, 'run'));
 
@@ -60,11 +61,14 @@ export interface TimeEvidence {
 }
 
 export function assignTimes(evidence: TimeEvidence): LogTimes {
-  const loaded = findWatermark(evidence) ?? findWindow(evidence) ?? findPeriod(evidence) ?? findCutoff(evidence) ?? {};
+  const loaded: LogTimes =
+    findWatermark(evidence) ?? findWindow(evidence) ?? findPeriod(evidence) ?? findCutoff(evidence) ?? {};
   const taken = Object.values(loaded);
   const free = evidence.times.filter((time) => !taken.includes(time));
   const ofRun = free.filter((time) => !isNamedAsData(time) && (taken.length === 0 || !time.holdsDays));
-  return { ...loaded, ...findRunTimes(evidence, taken.length === 0 && ofRun.length === 0 ? free : ofRun) };
+  const { start, end } = loaded;
+  const bounds = start && end && { start: storedLike(start, end), end: storedLike(end, start) };
+  return { ...loaded, ...bounds, ...findRunTimes(evidence, taken.length === 0 && ofRun.length === 0 ? free : ofRun) };
 }
 
 /** A table with one row for each session, and a time that says how far that session is loaded. */
@@ -98,7 +102,9 @@ function findWindow(evidence: TimeEvidence): LogTimes | undefined {
     .flatMap((start) => times.map((end) => ({ start, end, named: nameScore(start) + nameScore(end) })))
     .filter(({ start, end }) => start !== end && !suggests(start, 'end') && !suggests(end, 'start'))
     .filter(({ start, end }) => !suggests(start, 'created', 'updated', 'period') || suggests(start, 'start'))
-    .filter(({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2)
+    .filter(
+      ({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2,
+    )
     .map((pair) => ({ ...pair, sided: suggests(pair.start, 'start') && suggests(pair.end, 'end') }))
     .toSorted((a, b) => b.named - a.named || Number(b.sided) - Number(a.sided));
 
@@ -134,7 +140,8 @@ function findUsualLink(sessions: number[][], start: TimeColumn, end: TimeColumn)
       linked += new Set(reached).size;
       followers += Math.max(0, starts.size - 1);
     }
-    if (linked * 2 > followers && (step === '1d' || coversMostOfTheTime(sessions, start, end))) return { step, hasHoles: linked < followers };
+    if (linked * 2 > followers && (step === '1d' || coversMostOfTheTime(sessions, start, end)))
+      return { step, hasHoles: linked < followers };
   }
   return undefined;
 }
@@ -177,7 +184,9 @@ function findRunTimes({ rows, dialect }: TimeEvidence, times: TimeColumn[]): Log
   const first = findRunClock(times);
   if (!first) return {};
   const lengthsTo = (time: TimeColumn) =>
-    rows.flatMap((row) => (time.seconds[row] ?? NaN) - (first.seconds[row] ?? NaN)).filter((each) => !Number.isNaN(each));
+    rows
+      .flatMap((row) => (time.seconds[row] ?? NaN) - (first.seconds[row] ?? NaN))
+      .filter((each) => !Number.isNaN(each));
   const others = times.filter((time) => time !== first && time.join === first.join);
   const endedAt = bestOf(others, (time) => {
     const lengths = lengthsTo(time);

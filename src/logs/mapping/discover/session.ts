@@ -127,7 +127,9 @@ function splitsSessions(rows: number[], names: SampledColumn[], column: SampledC
 /** Leaves out a name that adds nothing to a later, readable one, such as the one batch that all steps belong to. */
 function withoutRedundantNames(rows: number[], names: SampledColumn[]): SampledColumn[] {
   const count = groupRows(rows, names).length;
-  const enough = names.find((name) => isText(name) && !looksGenerated(name) && groupRows(rows, [name]).length === count);
+  const enough = names.find(
+    (name) => isText(name) && !looksGenerated(name) && groupRows(rows, [name]).length === count,
+  );
   const isOnlyStep = (name: SampledColumn) => names.some((other) => other !== name && distinctValues(other).length > 1);
   return enough && !(isOnlyStep(enough) && /step|stage|phase|task/.test(enough.words)) ? [enough] : names;
 }

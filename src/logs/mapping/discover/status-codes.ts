@@ -36,7 +36,8 @@ export function proveStatusCodes({ status, declared, message, endedAt }: CodeEvi
   const hasEnd = (row: number) => endedAt?.seconds[row] !== undefined;
   const isClean = (code: string) => rowsOf(code).every((row) => !hasError(row) && (!endedAt || hasEnd(row)));
   // The rows can tell what a letter or a number means. A word that is not plain says something that they cannot.
-  const open = () => codes.filter((code) => meanings.has(code) && !meanings.get(code) && /^(-?\d+|\p{L}{1,2})$/u.test(code));
+  const open = () =>
+    codes.filter((code) => meanings.has(code) && !meanings.get(code) && /^(-?\d+|\p{L}{1,2})$/u.test(code));
 
   const clean = codes.filter(isClean);
   for (const code of clean.length > 0 ? open() : []) {

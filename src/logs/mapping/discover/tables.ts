@@ -68,10 +68,12 @@ const isTidemarkHistory = ({ columns }: CatalogTable) => columns.some((name) => 
 async function findSchedulerRuns(database: Database): Promise<DiscoveredLogTable[]> {
   const table = database.dialect.schedulerRuns;
   if (!table) return [];
-  const runs = await database.query(rawSql(`select 1 from ${table} fetch first 1 rows only`)).catch((error: unknown) => {
-    if (isDatabaseFault(error, 'missing-table', 'privilege')) return [];
-    throw error;
-  });
+  const runs = await database
+    .query(rawSql(`select 1 from ${table} fetch first 1 rows only`))
+    .catch((error: unknown) => {
+      if (isDatabaseFault(error, 'missing-table', 'privilege')) return [];
+      throw error;
+    });
   return runs.length > 0 ? [{ layout: 'oracle-scheduler', table }] : [];
 }
 
@@ -88,7 +90,10 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
     const other = catalogOf(table);
     if (!own || !other || own.columns.join() !== other.columns.join()) return false;
     const added = own.table.toLowerCase().split(other.table.toLowerCase());
-    return added.length === 2 && (/\d{4}/.test(added.join()) || suggests({ words: ` ${added.join(' ').replaceAll('_', ' ')} ` }, 'copy'));
+    return (
+      added.length === 2 &&
+      (/\d{4}/.test(added.join()) || suggests({ words: ` ${added.join(' ').replaceAll('_', ' ')} ` }, 'copy'))
+    );
   });
   if (original) return `It is a copy of ${original.table}.`;
 

@@ -4,7 +4,15 @@ import { isRealTime, toEpochSeconds, type Timestamp } from '../../../core/time/t
 import { parseTimeFormat } from '../../../core/time/time-format';
 import type { RawRowValues } from '../../../core/model/run';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
-import { asTextSql, distinctValues, isText, shareOf, textLiteral, type SampledColumn, type TimeColumn } from './columns';
+import {
+  asTextSql,
+  distinctValues,
+  isText,
+  shareOf,
+  textLiteral,
+  type SampledColumn,
+  type TimeColumn,
+} from './columns';
 import { suggests, wordsOf } from './vocabulary';
 
 /** The time formats to try. All start with the year, because 03/04 could be in March or in April. */
@@ -161,10 +169,31 @@ export function withFallbackTime(time: TimeColumn, other: TimeColumn, dialect: D
   };
 }
 
+/** `time` as text in the format of `other`, if only that is text. A window's two bounds are compared with each other. */
+export function storedLike(time: TimeColumn, { format }: TimeColumn): TimeColumn {
+  if (time.format || !format) return time;
+  const mask = format
+    .replace('HH', 'HH24')
+    .replace('mm', 'MI')
+    .replace(/S+/, (s) => `FF${s.length}`)
+    .replaceAll("'", '"');
+  return {
+    ...time,
+    sql: `to_char(${time.sql}, ${textLiteral(mask.toUpperCase())})`,
+    type: 'text',
+    format,
+    inputs: [time],
+  };
+}
+
 /** The end of a run that stores how long it took, as an interval or as a number whose name gives its unit. */
 export function endFromDuration(start: TimeColumn, columns: SampledColumn[], dialect: Dialect): TimeColumn | undefined {
   for (const column of start.format ? [] : columns.filter((each) => !each.join && suggests(each, 'duration'))) {
-    const unit = / (ms|msec|millis\w*) /.test(column.words) ? 1000 : / (s|secs?|seconds) |秒|초/.test(column.words) ? 1 : 0;
+    const unit = / (ms|msec|millis\w*) /.test(column.words)
+      ? 1000
+      : / (s|secs?|seconds) |秒|초/.test(column.words)
+        ? 1
+        : 0;
     const isInterval = column.type === 'other' && distinctValues(column).every((value) => /\d:\d\d/.test(value));
     if (!isInterval && !(unit && column.type === 'number')) continue;
     const seconds = unit === 1000 ? `${column.sql} / 1000.0` : column.sql;

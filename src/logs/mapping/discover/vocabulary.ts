@@ -59,12 +59,18 @@ const VOCABULARY = {
     'errs? ng erro',
     'error erreur _err fail fehl falha fallo exception sqlerr sqlcode sqlstate abend エラー 異常 失敗 오류 에러 실패 错误 异常 失败 ошиб',
   ),
-  exitCode: anyOf('rc', 'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno 終了コード 戻り値 リターン 종료코드 리턴 返回码'),
+  exitCode: anyOf(
+    'rc',
+    'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno 終了コード 戻り値 リターン 종료코드 리턴 返回码',
+  ),
   message: anyOf(
     'msg txt cn rmk info log output reason desc',
     `message msg mensa meldung text detail remark note comment descri observa trace cause biko メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
   ),
-  rows: anyOf('recs? nb', 'rows _row record lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数'),
+  rows: anyOf(
+    'recs? nb',
+    'rows _row record lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数',
+  ),
   count: anyOf('cnt qty qtd co num n total', 'count anzahl cantidad 数 수_'),
   written: anyOf('ins out tgt trgt', 'load writ insert process affect copied target 出力 登録 処理 적재 처리 입력'),
   /** Counts of other things than the rows that were loaded. */
@@ -96,12 +102,21 @@ const VOCABULARY = {
   ),
   latest: anyOf('last lst max latest', '_last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
   /** When the row itself was written. */
-  created: anyOf('ins reg crt cre', 'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建'),
+  created: anyOf(
+    'ins reg crt cre',
+    'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建',
+  ),
   updated: anyOf('upd mod mdfcn chg', 'updat modif chang heartbeat 更新 수정 변경'),
   /** A time that is planned, and has not been seen. */
   planned: anyOf('due sla eta', 'next expir deadline valid planned expected scheduled proxim 次回 予定 다음 예정 下次'),
-  time: anyOf('at ts tm dt dtm dttm hms hhmmss on', 'time date epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间'),
-  duration: anyOf('dur took secs? ms', 'durat durac duree dauer elapsed runtime seconds millis (exec|execution|run)_time 所要 経過 処理時間 소요 수행시간 耗时'),
+  time: anyOf(
+    'at ts tm dt dtm dttm hms hhmmss on',
+    'time date epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间',
+  ),
+  duration: anyOf(
+    'dur took secs? ms',
+    'durat durac duree dauer elapsed runtime seconds millis (exec|execution|run)_time 所要 経過 処理時間 소요 수행시간 耗时',
+  ),
   schedule: anyOf('', 'cron schedul run_at'),
   /** Columns that only tables of business data have. */
   business: anyOf(
