@@ -134,7 +134,7 @@ function boundConverterFor(
 }
 
 /** Throws if row-level security hides all of a table's rows from this login. Returns warnings if it may hide some. */
-async function checkRowSecurity(database: Database, table: string): Promise<string[]> {
+export async function checkRowSecurity(database: Database, table: string): Promise<string[]> {
   const { dialect, label } = database;
   const filtered = await database.query(dialect.rowSecurityQuery(parseSqlName(table, dialect)));
   return filtered.map(([name, role, shown]) => {

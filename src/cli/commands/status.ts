@@ -18,7 +18,7 @@ export const statusCommand: CommandSpec<{ check?: boolean }> = {
   summary: 'show the health of every session',
   addOptions: (command) => command.option('--check', 'exit with 5 unless every session is known to be well'),
   async run(cli, _, { check }) {
-    const { reports, unread } = await inspectLogs(await cli.selectedLogs());
+    const { reports, unread } = await inspectLogs(await cli.selectedLogs(), { remember: true });
     const sessions = reports.flatMap((report) => report.sessions);
     const troubled = sessions.filter(needsAttention).length;
     const muted = sessions.filter((each) => each.muted).length;
@@ -30,8 +30,11 @@ export const statusCommand: CommandSpec<{ check?: boolean }> = {
       ...worst,
       message: unread.map(({ log, error }) => `${log}: ${error.message}`).join('\n'),
     };
-    const alarm: ErrorInfo | undefined = check && troubled > 0 ? { code: 'attention', message: attention } : undefined;
-    const allRead = unread.length === 0 && reports.every(({ problems }) => problems.length === 0);
+    const empty = reports.flatMap(({ log, whyEmpty }) => (whyEmpty ? `${log}: ${whyEmpty}` : []));
+    const concerns = troubled > 0 ? [attention, ...empty] : empty;
+    const alarm: ErrorInfo | undefined =
+      check && concerns.length > 0 ? { code: 'attention', message: concerns.join('\n') } : undefined;
+    const allRead = unread.length + empty.length === 0 && reports.every(({ problems }) => problems.length === 0);
     const healthyMessage = allRead ? 'All is well.' : 'None of the sessions listed needs attention.';
     const verdict = sessions.length > 0 ? healthyMessage : 'There are no sessions yet.';
     const workspace = await cli.workspace();
@@ -104,6 +107,7 @@ function sessionReportToJson(session: SessionReport) {
     watermark = null,
     frontier = null,
     late,
+    lateness,
     counts,
     grid,
     problems,
@@ -119,5 +123,5 @@ function sessionReportToJson(session: SessionReport) {
     waiting: session.waiting.map(({ start, end, on }) => ({ start, end, on })),
     stale: session.stale.slice(-MAX_STALE_WINDOWS_LISTED).map(({ start, end, on }) => ({ start, end, on })),
   };
-  return { log, name, title, state, muted, watermark, frontier, late, counts, ...facts, problems };
+  return { log, name, title, state, muted, watermark, frontier, late, lateness, counts, ...facts, problems };
 }

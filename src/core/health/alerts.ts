@@ -62,6 +62,8 @@ export function decideAlert(
   // A rerun in progress makes the state look better, but it may fail again, so wait for its end.
   if (observation.busy && SESSION_STATES.indexOf(observation.state) > SESSION_STATES.indexOf(previous.state))
     return silentDecision(previous);
+  // Only a run can show that a session has recovered.
+  if (observation.state === 'empty') return silentDecision(previous);
   if (!isInTrouble)
     return previous.flapping && now - wellSince < MIN_RECOVERY_SECONDS
       ? silentDecision({ ...previous, wellSince })

@@ -28,6 +28,7 @@ import { ReadFailure, type ValueOrReadFailure } from './read';
 import { runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
 import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '../model/session';
 import { assessActiveRuns, type ActiveRun, type RunProcessInfo } from './stuck';
+import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
 import { compareText, truncateList } from '../messages/text';
 import type { Time } from '../time/time';
 
@@ -102,6 +103,8 @@ export interface SessionHealth extends SessionId, Omit<SessionProgress, 'failed'
   cut: boolean;
   /** False while only the newest rows have been read, so that older missing windows are not known yet. */
   complete: boolean;
+  /** What to pass as `seen` at the next read. */
+  seen?: SeenRows;
 }
 
 /** All that was read to judge a session's health. A part whose read failed is a `ReadFailure`. */
@@ -112,6 +115,10 @@ export interface SessionHealthInput extends SessionId {
   computeProgress(this: void, input: SessionProgressInput): SessionProgress;
   /** An error message, if the status codes in the config do not match those in the log table. */
   codesMismatch: string | undefined;
+  /** An error message, if the database hides the log's rows from this login. */
+  rowsHidden?: string;
+  /** What an earlier read showed of the session's rows. */
+  seen?: SeenRows;
   notes: ValueOrReadFailure<HistorySummary>;
   lease: ValueOrReadFailure<LeaseHolderStatus | undefined>;
   /** The clock of the database that the session loads from. Undefined if it is not needed to judge lateness. */
@@ -163,7 +170,11 @@ export function assessSessionHealth(evidence: SessionHealthInput): SessionHealth
     openFacts: analysis.openFacts,
     concerns,
     problems: truncateList(problems, MAX_PROBLEMS_SHOWN),
-    watermarkError: watermarkErrorOf(codesMismatch, rowProblems.futureRow),
+    watermarkError: watermarkErrorOf(
+      codesMismatch ?? evidence.rowsHidden,
+      rowProblems.futureRow ?? whyWatermarkIsLost(analysis.comparison),
+    ),
+    seen: analysis.comparison.seen,
     cut: logSummary.cut ?? false,
     complete: logSummary.complete,
     // This spread comes last because V8 builds the object many times more slowly when a spread comes first.
@@ -211,14 +222,27 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const notes = withoutAttemptInProgress(recorded, lease, active);
   const progress = evidence.computeProgress({ logSummary, schedule, notes, clock, dataClock, active });
 
+  // Without history, it is not known whether a repair has removed the rows.
+  const comparison: RowComparison =
+    evidence.notes instanceof ReadFailure || codesMismatch
+      ? { seen: evidence.seen }
+      : compareWithSeenRows(evidence.seen, evidence.logSummary, progress.spans, notes.lastRemoval);
   const concerns = codesMismatch ? [] : findUnacceptedProblems(logSummary, evidence.logSummary.done, progress, notes);
+  if (comparison.concern) concerns.push(comparison.concern);
   const rowProblems = findRowProblems(logSummary, progress, !codesMismatch);
-  const reasons = [codesMismatch, ...readFailures, notes.doubt, dataClock?.note, ...rowProblems.doubts];
+  const reasons = [
+    codesMismatch,
+    evidence.rowsHidden,
+    ...readFailures,
+    notes.doubt,
+    dataClock?.note,
+    ...rowProblems.doubts,
+  ];
   const doubts = [...new Set(reasons.flatMap((each) => each ?? []))];
   const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
   const isLatenessOpen = progress.lateness === 'open' && logSummary.complete && hasRun && active.length === 0;
   const openFacts = isLatenessOpen ? [OPEN_LATENESS_MESSAGE] : [];
-  const findings = { concerns, rowProblems, doubts, openFacts };
+  const findings = { concerns, comparison, rowProblems, doubts, openFacts };
   return { logSummary, corrections, newest, hasRun, usualSeconds, active, notes, progress, ...findings };
 }
 
@@ -253,9 +277,25 @@ function whyHistoryIsUnreliable(
   return notes.doubt ?? concerns.find(({ key }) => key.startsWith('history '))?.text;
 }
 
-function watermarkErrorOf(codesMismatch: string | undefined, futureRow: string | undefined): ErrorInfo | undefined {
-  if (codesMismatch) return { code: 'config', message: codesMismatch };
-  return futureRow ? { code: 'attention', message: futureRow } : undefined;
+const whyWatermarkIsLost = ({ isEmptied }: RowComparison) =>
+  isEmptied
+    ? "The session's rows have vanished, so what it has loaded is not known. Restore them, or accept the session as it is."
+    : undefined;
+
+function watermarkErrorOf(inConfig: string | undefined, inRows: string | undefined): ErrorInfo | undefined {
+  if (inConfig) return { code: 'config', message: inConfig };
+  return inRows ? { code: 'attention', message: inRows } : undefined;
+}
+
+/** Makes a session `unknown` for a reason that blocks no write, unless it is known to be in trouble. */
+export function withOpenFact<T extends SessionHealth>(health: T, reason: string | undefined): T {
+  if (!reason) return health;
+  return {
+    ...health,
+    state: stateNeedsAttention(health.state) ? health.state : 'unknown',
+    openFacts: [reason, ...health.openFacts],
+    problems: [...health.problems, reason],
+  };
 }
 
 /** Adds the waiting and stale windows that upstream sessions cause, and updates the state and the counts. */

@@ -47,6 +47,8 @@ export interface HistorySummary {
   orphans: { window?: Interval; startedAt: Timestamp }[];
   /** The keys of the problems that a user has accepted as they are. */
   accepted: string[];
+  /** The id of the last entry that explains missing rows: a repair that may remove some, or a user's acceptance. */
+  lastRemoval?: string;
   /** The start time of Tidemark's last run whose result is recorded. */
   lastAttempt?: Timestamp;
   /**
@@ -73,6 +75,12 @@ export const EMPTY_HISTORY_SUMMARY: HistorySummary = {
   accepted: [],
 };
 
+export const VANISHED_KEY_PREFIX = 'vanished ';
+
+const explainsMissingRows = ({ kind, accepted = [] }: HistoryEntry) =>
+  ['delete-stuck', 'set-watermark', 'undo'].includes(kind) ||
+  accepted.some((key) => key.startsWith(VANISHED_KEY_PREFIX));
+
 export const acceptanceKeyOfFailure = ({ start, end, at }: WindowFailure): string => `failure ${start} ${end} ${at}`;
 
 export const acceptanceKeyOfRunRequest = ({ id }: { id: string }): string => `request ${id}`;
@@ -92,6 +100,7 @@ export function summarizeHistory(entries: readonly HistoryEntry[]): HistorySumma
   return {
     ...notes,
     failures: [...failures.values()].toReversed(),
+    lastRemoval: entries.findLast(explainsMissingRows)?.id,
     loaded: mergeIntervals(notes.loaded),
     reloaded: mergeIntervals(notes.reloaded),
   };

@@ -28,7 +28,7 @@ const UTC_OFFSETS_SECONDS = [
  */
 const MAX_CLOCK_DRIFT_SECONDS = 7 * MINUTE;
 /** No two zones differ by more than this, so a time that is further ahead comes from a bad row. */
-const MAX_ZONE_DIFFERENCE_SECONDS = 26 * HOUR;
+export const MAX_ZONE_DIFFERENCE_SECONDS = 26 * HOUR;
 
 /** The timestamps that tell most about which time zone a zoneless column is written in. */
 export interface ZoneEvidence {
@@ -36,6 +36,26 @@ export interface ZoneEvidence {
   newest?: Timestamp;
   /** A past event's timestamp that is in the future by the database's clock, so it was written in another zone. */
   ahead?: Timestamp;
+}
+
+/** Whether a time has yet to come on `clock`, by more than two machines' clocks may differ. */
+export const isAheadOfClock = (stamp: Timestamp, clock: Clock): boolean =>
+  secondsBetween(clock.now, stamp) > MAX_CLOCK_DRIFT_SECONDS &&
+  // When clocks go back, a time from the first pass of the repeated hour is past, although it looks later than now.
+  secondsBetween(clock.utc, toUtc(stamp, clock)) > MAX_CLOCK_DRIFT_SECONDS;
+
+/** Most zones differ by an hour or more, and a run may be this much less than that off its pace. */
+const MIN_STRAY_SECONDS = 45 * MINUTE;
+
+/**
+ * Whether the newest of a session's times is off the pace of those before it, as that of a row which somebody has added
+ * by hand from another zone would be. Such a time proves nothing about the zone of the others.
+ */
+export function isNewestTimeStray(times: readonly Timestamp[]): boolean {
+  const sorted = [...new Set(times)].toSorted();
+  const gaps = sorted.slice(1).map((time, index) => secondsBetween(sorted[index] ?? time, time));
+  const last = gaps.pop();
+  return last !== undefined && gaps.length > 0 && gaps.every((gap) => Math.abs(last - gap) > MIN_STRAY_SECONDS);
 }
 
 /**
@@ -48,11 +68,8 @@ export function collectZoneEvidence(
   bounds: readonly Time[] = [],
 ): ZoneEvidence {
   const secondsAhead = (stamp: Timestamp) => secondsBetween(clock.now, stamp);
-  // When clocks go back, a time from the first pass of the repeated hour is past, although it looks later than now.
   const isAhead = (stamp: Timestamp) =>
-    secondsAhead(stamp) > MAX_CLOCK_DRIFT_SECONDS &&
-    secondsAhead(stamp) <= MAX_ZONE_DIFFERENCE_SECONDS &&
-    secondsBetween(clock.utc, toUtc(stamp, clock)) > MAX_CLOCK_DRIFT_SECONDS;
+    isAheadOfClock(stamp, clock) && secondsAhead(stamp) <= MAX_ZONE_DIFFERENCE_SECONDS;
   return {
     newest: [...stamps, ...bounds]
       .filter((each) => secondsAhead(each) <= MAX_CLOCK_DRIFT_SECONDS)

@@ -9,7 +9,7 @@ import { countSessionsNeedingAttention } from './summary';
 const MAX_SESSIONS_IN_TOOLTIP = 10;
 
 /**
- * Registers the status bar item. It shows only while a session needs attention, or a log or the config has an error.
+ * Registers the status bar item. It shows only while a session needs attention, a log is empty, or there is an error.
  */
 export function registerStatusBar({ context, model }: App): void {
   const item = vscode.window.createStatusBarItem('tidemark.attention', vscode.StatusBarAlignment.Left);
@@ -19,9 +19,11 @@ export function registerStatusBar({ context, model }: App): void {
   const updateItem = () => {
     const { sessions, logStates: logs } = model;
     const unreadableLogs = logs.filter(({ error }) => error).length;
+    const emptyLogs = logs.filter(({ report, error }) => !error && report?.whyEmpty).length;
     const parts = [
       ...(model.configError ? ['tidemark.json has a fault'] : []),
       ...countSessionsNeedingAttention(sessions).parts,
+      ...(emptyLogs > 0 ? [plural(emptyLogs, '1 log shows no rows', (n) => `${n} logs show no rows`)] : []),
       ...(unreadableLogs > 0 ? [plural(unreadableLogs, 'cannot read 1 log', (n) => `cannot read ${n} logs`)] : []),
     ];
     if (parts.length === 0) return item.hide();

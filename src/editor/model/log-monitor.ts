@@ -123,7 +123,7 @@ export class LogMonitor implements LogState {
       [this.report, this.error] = [report, undefined];
       this.monitorHost.onStateChanged();
     };
-    const result = await inspector.inspect({ full, early: this.report ? undefined : early }).then(
+    const result = await inspector.inspect({ full, remember: true, early: this.report ? undefined : early }).then(
       (report) => ({ report, error: undefined }),
       (error: unknown) => ({ report: this.report, error: toErrorInfo(error) }),
     );

@@ -63,7 +63,7 @@ interface LogAlertState {
   log: Log;
   record: SentAlertsRecord;
   now: number;
-  seen: Map<string, ObservedAlertState & { health?: SessionReport; error?: string }>;
+  seen: Map<string, ObservedAlertState & { health?: SessionReport; error?: string; summary?: string }>;
 }
 
 /** Checks the log tables and sends alerts. Caches what it read, so that a later check reads only changed sessions. */
@@ -91,7 +91,9 @@ export class Alerter {
     const full = performance.now() - this.lastFull > FULL_READ_INTERVAL_MS;
     if (full) this.lastFull = performance.now();
     const readings = await Promise.all(
-      this.watched.map(({ inspector }) => catchReadFailure(inspector.inspect({ full, skipQuestions: true }))),
+      this.watched.map(({ inspector }) =>
+        catchReadFailure(inspector.inspect({ full, skipQuestions: true, remember: !dryRun })),
+      ),
     );
 
     const errors: ErrorInfo[] = [];
@@ -134,7 +136,8 @@ export class Alerter {
           else if (opened) allAlerts.push(alerts);
         }
         stop.throwIfAborted();
-        const whole = { state: error ? ('unknown' as const) : ('healthy' as const), mark: '', busy: false, error };
+        const whyEmpty = report instanceof ReadFailure ? undefined : report?.whyEmpty;
+        const whole = observeWholeLog(error, whyEmpty);
         const alerts = { log, record: logRecord, now: Date.now() / 1000, seen: new Map([[WHOLE_LOG_KEY, whole]]) };
         // If the record cannot be locked (say, its folder is read-only), send the alert anyway.
         if (await this.lockRecordIfOutdated(alerts, stop, dryRun).catch(() => !stop.aborted)) allAlerts.push(alerts);
@@ -212,8 +215,8 @@ export class Alerter {
   private createChangeDescriber() {
     const errors = new Map<SessionReport, Promise<string | undefined>>();
     return async ({ log, seen }: LogAlertState, { name, told, next }: AlertDecision): Promise<AlertChange> => {
-      const { state = 'unknown', health, error } = seen.get(name) ?? {};
-      const summary = health ? describeHealth(health).join(', ') : error ? 'cannot be read' : 'can be read again';
+      const { state = 'unknown', health, error, summary: ofLog = '' } = seen.get(name) ?? {};
+      const summary = health ? describeHealth(health).join(', ') : ofLog;
       const change = { log: log.name, session: health ? name : null, state, was: told?.state ?? null, summary };
       if (!stateNeedsAttention(state)) return change;
       const window = health && findNewestProblemWindow(health);
@@ -224,6 +227,13 @@ export class Alerter {
       return { ...change, window, error: cause, repair: this.repairOf(log, health), flapping: next.flapping };
     };
   }
+}
+
+function observeWholeLog(readError: string | undefined, whyEmpty: string | undefined) {
+  const error = readError ?? whyEmpty;
+  const trouble = readError ? 'cannot be read' : 'shows no rows';
+  const state: SessionState = error ? 'unknown' : 'healthy';
+  return { state, mark: '', busy: false, error, summary: error ? trouble : 'can be read again' };
 }
 
 type AlertDecision = ReturnType<typeof decideAlertsForChannel>[number];

@@ -4,6 +4,7 @@ import type { SessionHealthInput } from '../../core/health/health';
 import { EMPTY_HISTORY_SUMMARY } from '../../core/health/notes';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
 import { isRunProcessDead } from '../../core/health/stuck';
+import type { SeenRows } from '../../core/health/vanished';
 import type { LogSummary, Run } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import type { VersionedHistorySummary } from '../../history/entries/history';
@@ -14,6 +15,7 @@ import { OdiRunLookup } from '../../logs/odi/evidence';
 import { readNewestRunsBySession } from '../../logs/read/newest';
 import { Log } from '../workspace/log';
 import { findLookalikeName } from '../workspace/new-session';
+import { findWhyRowsAreHidden, seenSessionsOf } from './no-rows';
 import { clearAnsweredRunRequest } from './requests';
 import { readSettleSeconds } from './settle';
 
@@ -23,6 +25,11 @@ const SOURCE_UNREADABLE_MESSAGE = 'What is due is not known, since the source ca
 export interface LogSnapshot {
   tables: LogTables;
   newest: Map<string, Run[]>;
+  /** What earlier reads showed. A session that is known from this is listed even if it has no rows now. */
+  seen: Map<string, SeenRows>;
+  /** The sessions that are listed for that reason alone. */
+  rowless: string[];
+  rowsHidden: string | undefined;
   clock: Clock;
   holders: ValueOrReadFailure<Map<string, LeaseHolder>>;
   notes: Map<string, ValueOrReadFailure<VersionedHistorySummary>>;
@@ -34,23 +41,38 @@ export async function readLogSnapshot(
   only: string[] | undefined,
   rowCount?: number,
 ): Promise<LogSnapshot> {
+  // Read before the rows, so that a row which another process sees first is not taken to have vanished.
+  const seen = seenSessionsOf(log, tables).read();
   const [newest, clock] = await Promise.all([readNewestRunsBySession(tables, only, rowCount), log.clock.read()]);
+  const rowsHidden = newest.size === 0 ? await findWhyRowsAreHidden(log) : undefined;
   for (const name of only ?? configuredSessionNames(log.config)) if (!newest.has(name)) newest.set(name, []);
+  const rowless = only ? [] : [...seen.keys()].filter((name) => !newest.has(name));
+  for (const name of rowless) newest.set(name, []);
   // The order matters: log rows, then session locks (leases), then history. A Tidemark run locks before it writes its
   // row, and writes history before it unlocks. So a run whose row was read is also seen in the locks or the history.
   const holders = await catchReadFailure(log.leases.readHolders([...newest.keys()]));
-  return { tables, newest, clock, holders, notes: await log.history.readSessionSummaries([...newest.keys()]) };
+  return {
+    tables,
+    newest,
+    seen,
+    rowless,
+    rowsHidden,
+    clock,
+    holders,
+    notes: await log.history.readSessionSummaries([...newest.keys()]),
+  };
 }
 
 /**
  * Collects the data from which each session's health is worked out. If `whole` is false, it skips the slow steps:
- * reading each source's clock, and checking whether the process behind each running row is alive.
+ * reading each source's clock, and checking whether the process behind each running row is alive. `compares` is
+ * false if the summaries cover only part of the rows, so that a row which they lack has not vanished.
  */
 export async function gatherHealthEvidence(
   log: Log,
   snapshot: LogSnapshot,
   logSummaries: Map<string, LogSummary>,
-  { whole, odi }: { whole: boolean; odi: OdiRunLookup | undefined },
+  { whole, compares, odi }: { whole: boolean; compares: boolean; odi: OdiRunLookup | undefined },
 ): Promise<SessionHealthInput[]> {
   const { tables, clock, notes } = snapshot;
   const statuses = odi
@@ -73,6 +95,8 @@ export async function gatherHealthEvidence(
       clock,
       computeProgress: progressCalculatorFor(log.layout),
       codesMismatch: tables.codesMismatch,
+      rowsHidden: snapshot.rowsHidden,
+      seen: compares ? snapshot.seen.get(session) : undefined,
       notes:
         own instanceof ReadFailure
           ? own

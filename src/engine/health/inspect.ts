@@ -1,7 +1,13 @@
 import { allUpstreamSessions, directUpstreamSessions } from '../../config/links';
 import { getOrCreate } from '../../core/collections';
 import { predictNextSchedulerRun, type NextSchedulerRun } from '../../core/health/forecast';
-import { compareByUrgency, assessSessionHealth, type SessionHealth } from '../../core/health/health';
+import {
+  compareByUrgency,
+  assessSessionHealth,
+  withOpenFact,
+  type SessionHealth,
+  type SessionHealthInput,
+} from '../../core/health/health';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
 import { mergeDuplicateQuestions, type Question } from '../../core/messages/question';
 import { truthyItems } from '../../core/messages/text';
@@ -10,6 +16,7 @@ import type { Clock } from '../../core/time/clock';
 import type { Interval } from '../../core/time/interval';
 import { timer } from '../../db/timer';
 import { hasWindows } from '../../logs/capabilities';
+import type { LogTables } from '../../logs/mapping/describe';
 import { OdiRunLookup } from '../../logs/odi/evidence';
 import { summarizeNewestRows, describeRowsWithoutSession } from '../../logs/read/log-summary';
 import type { WriteRestrictions } from '../../logs/write/writer';
@@ -19,6 +26,8 @@ import { findLatenessQuestion } from '../questions/lateness';
 import { Log } from '../workspace/log';
 import { needsEarlierRuns } from './earlier-runs';
 import { gatherHealthEvidence, readLogSnapshot, type LogSnapshot } from './evidence';
+import { EMPTY_LOG_MESSAGE, findWhyRowsAreExpected, seenSessionsOf } from './no-rows';
+import { checkZoneOfVerdicts, type AssessedSession } from './zone';
 import { LogSummaryCache } from './log-summary-cache';
 import { UpstreamResolver, type LinkedSession } from './links';
 
@@ -39,6 +48,8 @@ export interface LogReport {
   sessions: SessionReport[];
   /** Problems of the log as a whole, or shared by several sessions. */
   problems: string[];
+  /** Set if the log lists no session at all, which is no proof that all is well: the reason, as far as it is known. */
+  whyEmpty?: string;
   questions: Question[];
   restrictions: WriteRestrictions;
   inferredDone?: string;
@@ -58,6 +69,8 @@ export interface InspectOptions {
   upstream?: 'none' | 'direct' | 'all';
   /** If true, the report omits the open questions that only a write rests on, which can be slow to find. */
   skipQuestions?: boolean;
+  /** Keeps on this machine what the log showed, so that a later read notices rows that have vanished. */
+  remember?: boolean;
   /** If nothing is cached yet, this is called first with a quick, preliminary report built from the newest rows. */
   early?: (report: LogReport) => void;
 }
@@ -148,7 +161,7 @@ export class LogHealthInspector {
    * compare sessions with their upstream ones, so that the caller gets their results sooner.
    */
   private async readReportWithoutUpstream(
-    { only, range, full = false, early }: InspectOptions,
+    { only, range, full = false, early, remember }: InspectOptions,
     links?: UpstreamResolver,
   ): Promise<LogReport> {
     const { log, logSummaries } = this;
@@ -168,13 +181,17 @@ export class LogHealthInspector {
     if (!only && (full || !this.namelessRowProblems))
       this.namelessRowProblems = await describeRowsWithoutSession(tables.main);
 
-    const report = await this.buildLogReport(snapshot, true);
+    const report = await this.buildLogReport(snapshot, true, !range);
     logSummaries.watchHoles(report.sessions);
+    if (remember) {
+      const seen = new Map(report.sessions.map((each) => [each.session, each.seen]));
+      seenSessionsOf(log, tables).save([...snapshot.newest.keys()].map((name) => [name, seen.get(name)]));
+    }
     return report;
   }
 
   /** Builds the log's report. With `whole` false, builds a quick one from only the newest rows and the history. */
-  private async buildLogReport(snapshot: LogSnapshot, whole: boolean): Promise<LogReport> {
+  private async buildLogReport(snapshot: LogSnapshot, whole: boolean, compares = false): Promise<LogReport> {
     const { log } = this;
     const { tables, newest, clock } = snapshot;
     const odi = whole ? this.odi : undefined;
@@ -184,35 +201,21 @@ export class LogHealthInspector {
         (whole && this.logSummaries.logSummaryOf(name)) || summarizeNewestRows(runs),
       ]),
     );
-    const gathered = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, odi });
-    const byNewestRows = gathered.map(assessSessionHealth);
-    const unsettled = whole
-      ? byNewestRows.filter((each) => needsEarlierRuns(each, log.sessionSettings(each.session)))
-      : [];
-    const earlierRuns = await this.logSummaries.readEarlierRuns(
-      tables,
-      unsettled.map(({ session }) => session),
+    const evidence = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, compares, odi });
+    const all = await this.assessSessions(tables, evidence, whole);
+    // A session that was listed only for its vanished rows is gone once a user has accepted that.
+    const assessed = all.filter(
+      ({ evidence: { session }, health }) => !snapshot.rowless.includes(session) || health.seen,
     );
-    const evidence = gathered.map((each) => {
-      const earlier = earlierRuns.get(each.session);
-      return earlier ? { ...each, logSummary: { ...each.logSummary, earlier } } : each;
-    });
-    const withoutOdi = evidence.map(
-      (each, index) => (!each.logSummary.earlier && byNewestRows[index]) || assessSessionHealth(each),
-    );
-    const failures = odi && (await catchReadFailure(odi.readLatestFailures(withoutOdi)));
+    const zone = whole ? checkZoneOfVerdicts(log, tables.main, clock, assessed) : undefined;
     const restrictions = await log.readWriteRestrictions();
     const hasForecast = log.layout.guarded && hasWindows(log.layout);
-    const sessions = evidence.map((each, index): SessionReport => {
-      const reported = failures instanceof ReadFailure ? failures : failures?.get(each.session);
-      const health = (!reported && withoutOdi[index]) || assessSessionHealth({ ...each, reported });
-      return {
-        ...health,
-        revision: this.logSummaries.revisionOf(each.session),
-        restrictions,
-        forecast: hasForecast ? predictNextSchedulerRun(each.logSummary.newest, clock.now, health.grid) : undefined,
-      };
-    });
+    const sessions = assessed.map(({ evidence: { session, logSummary }, health }): SessionReport => ({
+      ...withOpenFact(health, zone?.openFacts.get(session) ?? findWhyRowsAreExpected(log, health)),
+      revision: this.logSummaries.revisionOf(session),
+      restrictions,
+      forecast: hasForecast ? predictNextSchedulerRun(logSummary.newest, clock.now, health.grid) : undefined,
+    }));
     const shared = sessions.flatMap(({ doubts, problems, muted }) =>
       doubts.filter((doubt) => !muted && !problems.includes(doubt)),
     );
@@ -222,11 +225,39 @@ export class LogHealthInspector {
       restrictions,
       inferredDone: tables.inferredDone,
       sessions: sessions.toSorted(compareByUrgency),
-      problems: [...new Set([...shared, ...(this.namelessRowProblems ?? [])])],
-      questions: whole ? truthyItems([findLatenessQuestion(log.name, sessions)]) : [],
+      problems: [...new Set(truthyItems([snapshot.rowsHidden, ...shared, ...(this.namelessRowProblems ?? [])]))],
+      whyEmpty: sessions.length === 0 ? (snapshot.rowsHidden ?? EMPTY_LOG_MESSAGE) : undefined,
+      questions: whole ? truthyItems([zone?.question, findLatenessQuestion(log.name, sessions)]) : [],
     };
   }
+
+  /** Assesses each session, and again those for which more is worth reading: earlier runs, or a failure in ODI. */
+  private async assessSessions(
+    tables: LogTables,
+    gathered: SessionHealthInput[],
+    whole: boolean,
+  ): Promise<AssessedSession[]> {
+    const byNewestRows = gathered.map(assess);
+    if (!whole) return byNewestRows;
+    const unsettled = byNewestRows.flatMap(({ evidence, health }) =>
+      needsEarlierRuns(health, evidence.schedule) ? health.session : [],
+    );
+    const earlierRuns = await this.logSummaries.readEarlierRuns(tables, unsettled);
+    const byRows = byNewestRows.map((each) => {
+      const { evidence } = each;
+      const earlier = earlierRuns.get(evidence.session);
+      return earlier ? assess({ ...evidence, logSummary: { ...evidence.logSummary, earlier } }) : each;
+    });
+    const failures =
+      this.odi && (await catchReadFailure(this.odi.readLatestFailures(byRows.map(({ health }) => health))));
+    return byRows.map((each) => {
+      const reported = failures instanceof ReadFailure ? failures : failures?.get(each.health.session);
+      return reported ? assess({ ...each.evidence, reported }) : each;
+    });
+  }
 }
+
+const assess = (evidence: SessionHealthInput): AssessedSession => ({ evidence, health: assessSessionHealth(evidence) });
 
 /** Reads one session's health without any cache. Every plan starts from such a report. */
 export async function inspectSession(

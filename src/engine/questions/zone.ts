@@ -1,6 +1,6 @@
 // Asks the user for the time zone of timestamps that are stored without one, in a log or in a job's source table.
 import { sessionKeyDefiningJob } from '../../config/sessions';
-import { cacheSuccess } from '../../core/collections';
+import { cacheSuccess, groupBy } from '../../core/collections';
 import type { SessionHealth } from '../../core/health/health';
 import type { Question } from '../../core/messages/question';
 import { truthyItems, joinSentences } from '../../core/messages/text';
@@ -8,6 +8,7 @@ import { isTidemarkRunId, type Run } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import { EPOCH, utcToWallTime, truncateToSecond, type Timestamp } from '../../core/time/time';
 import {
+  isNewestTimeStray,
   maxSecondsBehindClock,
   provesSameZoneAsClock,
   collectZoneEvidence,
@@ -156,12 +157,19 @@ export function zoneEvidenceFromRuns(
   boundsOnly = false,
 ): ZoneEvidence {
   const others = runs.filter(({ runId, state, unlogged }) => !isTidemarkRunId(runId) && state !== 'idle' && !unlogged);
-  const stamps = others.flatMap((run) =>
-    (['startedAt', 'endedAt'] as const).flatMap((field) => (fields[field]?.isZoneless && run[field]) || []),
-  );
-  const bounds = others.flatMap(({ window }) => (resumesAtWatermark(layout) ? window?.end : window?.start) ?? []);
-  const evidence = collectZoneEvidence(clock, stamps, bounds);
-  return boundsOnly ? { ...collectZoneEvidence(clock, [], bounds), ahead: evidence.ahead } : evidence;
+  const stampsOf = (some: Run[]) =>
+    some.flatMap((run) =>
+      (['startedAt', 'endedAt'] as const).flatMap((field) => (fields[field]?.isZoneless && run[field]) || []),
+    );
+  const boundOf = ({ window }: Run) => (resumesAtWatermark(layout) ? window?.end : window?.start);
+  const timeOf = (run: Run) => run.startedAt ?? run.endedAt ?? boundOf(run);
+  const regular = [...groupBy(others, ({ session }) => session).values()].flatMap((own) => {
+    const times = own.flatMap((run) => timeOf(run) ?? []).toSorted();
+    return isNewestTimeStray(times) ? own.filter((run) => timeOf(run) !== times.at(-1)) : own;
+  });
+  const bounds = regular.flatMap((run) => boundOf(run) ?? []);
+  const { newest } = collectZoneEvidence(clock, boundsOnly ? [] : stampsOf(regular), bounds);
+  return { newest, ahead: collectZoneEvidence(clock, stampsOf(others)).ahead };
 }
 
 export function describeTimeZoneEvidence({ newest, ahead }: ZoneEvidence, { now }: Clock): string {

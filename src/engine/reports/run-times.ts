@@ -192,7 +192,9 @@ export class RunTimeReader {
         ...rowless.flatMap((entry) => timingOfFinishedRun(historyEntryToRun(entry), grid) ?? []),
       ];
       const bars = buildRunChartBars(all, night, baseline, now);
-      if (bars.length > 0 || shouldHaveStartedByNow(timings, night, now, grid)) {
+      // Whether the newest run is overdue is the session's verdict. A night that later runs have followed is history.
+      const isOverdue = health.late || all.some(({ start }) => start >= night.end);
+      if (bars.length > 0 || (isOverdue && shouldHaveStartedByNow(timings, night, now, grid))) {
         rows.push({ log: log.name, session, title, bars, baseline, added: secondsOverUsual(bars) });
       }
     }

@@ -2,6 +2,7 @@ import { configuredSessionNames, mergedSessionConfig } from '../../config/sessio
 import { usageError } from '../../core/messages/errors';
 import { listWithOr, joinSentences } from '../../core/messages/text';
 import { readSessionNames } from '../../logs/read/newest';
+import { seenSessionsOf } from '../health/no-rows';
 import type { Log } from './log';
 import { normalizeSessionName } from './new-session';
 
@@ -49,9 +50,11 @@ export async function findSessionByName(logs: Log[], typed: string, orNew = fals
   throw usageError(joinSentences(`There is no session named ${typed}.`, shown && `There are: ${shown}.`, advice));
 }
 
-/** The names of all sessions in the log's tables or its config. */
+/** The names of all sessions in the log's tables or its config, and of those whose rows have vanished. */
 export async function listSessionNames(log: Log): Promise<string[]> {
-  const { main, runs } = await log.describeTables();
+  const tables = await log.describeTables();
+  const { main, runs } = tables;
+  const seen = seenSessionsOf(log, tables).read().keys();
   const past = runs ? await readSessionNames(runs) : [];
-  return [...new Set([...(await readSessionNames(main)), ...past, ...configuredSessionNames(log.config)])];
+  return [...new Set([...(await readSessionNames(main)), ...past, ...seen, ...configuredSessionNames(log.config)])];
 }

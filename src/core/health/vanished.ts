@@ -1,0 +1,67 @@
+// Rows that vanish are never a recovery. Compares a session's rows with what an earlier read showed.
+import type { LogSummary } from '../model/run';
+import { boundsOf, compareByStart, formatInterval, isEmptyInterval, overlaps, type Interval } from '../time/interval';
+import { truncateToSecond, type Timestamp } from '../time/time';
+import type { UnrepairableProblem } from './concerns';
+import type { StateSpan } from './coverage';
+import { VANISHED_KEY_PREFIX } from './notes';
+
+/** What was last seen of a session that had a finished run. This is a stored format. */
+export interface SeenRows {
+  /** `HistorySummary.lastRemoval` at that time. Once that has changed, rows may be gone for a known reason. */
+  lastRemoval?: string;
+  /** The newest failed window or, in a log without windows, the start of the last run if that had failed. */
+  failure?: Interval | Timestamp;
+}
+
+export interface RowComparison {
+  /** What to compare the next read with. Undefined if the session has no rows to lose. */
+  seen?: SeenRows;
+  concern?: UnrepairableProblem;
+  /** The session has lost all its rows, and with them its watermark. */
+  isEmptied?: boolean;
+}
+
+export function compareWithSeenRows(
+  before: SeenRows | undefined,
+  logSummary: LogSummary,
+  spans: readonly StateSpan[],
+  lastRemoval: string | undefined,
+): RowComparison {
+  const seen = before?.lastRemoval === lastRemoval ? before : undefined;
+  const { newest } = logSummary;
+  const vanished = (text: string): RowComparison => ({
+    seen,
+    concern: { key: `${VANISHED_KEY_PREFIX}${lastRemoval ?? ''}`, text, state: 'unknown' },
+  });
+  if (seen && newest.length === 0)
+    return {
+      ...vanished('Its rows have vanished: they were deleted, or are hidden from this login.'),
+      isEmptied: true,
+    };
+
+  const failure = findNewestFailure(logSummary);
+  if (seen?.failure && !failure && !isAccountedFor(seen.failure, logSummary, spans)) {
+    const what =
+      typeof seen.failure === 'string' ? `at ${truncateToSecond(seen.failure)}` : `of ${formatInterval(seen.failure)}`;
+    return vanished(`The row of its failed run ${what} has vanished, and no run has taken its place.`);
+  }
+  const hasFinished = newest.some(({ state, isGuard }) => !isGuard && state !== 'running' && state !== 'idle');
+  return { seen: hasFinished ? { lastRemoval, failure } : seen };
+}
+
+function findNewestFailure({ newest, others }: LogSummary): SeenRows['failure'] {
+  const last = newest.find(({ state }) => state !== 'idle');
+  if (!newest.some(({ window }) => window)) return last?.state === 'failed' ? last.startedAt : undefined;
+  const failed = others.flatMap(({ state, window }) => (state === 'failed' && window) || []);
+  const window = failed.toSorted(compareByStart).findLast((each) => !isEmptyInterval(each));
+  return window && boundsOf(window);
+}
+
+/** Whether the log still tells what became of a failure: a later run, or any state of its window but "due". */
+function isAccountedFor(failure: Interval | Timestamp, { newest }: LogSummary, spans: readonly StateSpan[]): boolean {
+  if (typeof failure === 'string') return newest.some(({ startedAt = '' }) => startedAt >= failure);
+  // A run that loads from the last good cutoff starts where the failed one did, and may end there too.
+  const isRetried = newest.some(({ window, state }) => state !== 'failed' && window?.start === failure.start);
+  return isRetried || spans.some((span) => span.state !== 'due' && overlaps(span, failure));
+}

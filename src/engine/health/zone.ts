@@ -1,0 +1,113 @@
+// A verdict holds a log's times against the database's clock. Finds the verdicts that another time zone would change.
+import { assessSessionHealth, type SessionHealth, type SessionHealthInput } from '../../core/health/health';
+import { ReadFailure } from '../../core/health/read';
+import type { Question } from '../../core/messages/question';
+import { joinSentences } from '../../core/messages/text';
+import { isTidemarkRunId, type Run } from '../../core/model/run';
+import type { Clock } from '../../core/time/clock';
+import { addSeconds, secondsBetween, startOfDay, truncateToSecond } from '../../core/time/time';
+import { isAheadOfClock, MAX_ZONE_DIFFERENCE_SECONDS, maxSecondsBehindClock } from '../../core/time/zone';
+import { keepsOnlyWatermark, resumesAtWatermark } from '../../logs/capabilities';
+import type { LogTable } from '../../logs/mapping/table';
+import { buildLogTimeZoneQuestion, describeTimeZoneEvidence, zoneEvidenceFromRuns } from '../questions/zone';
+import type { Log } from '../workspace/log';
+
+export interface AssessedSession {
+  evidence: SessionHealthInput;
+  health: SessionHealth;
+}
+
+export interface ZoneFindings {
+  /** For each session that cannot be called healthy, the reason. */
+  openFacts: Map<string, string>;
+  question?: Question;
+}
+
+const OPEN_ZONE_MESSAGE = 'Whether it is late is not known, since the time zone of its log is not. Set "timeZone".';
+
+export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all: AssessedSession[]): ZoneFindings {
+  const sessions = all.filter(({ health }) => !health.muted);
+  const ahead = sessions.flatMap((each) => findTimeAhead(table, each) ?? []);
+  const openFacts = new Map(
+    ahead.map(({ session, text }) => [session, `${text} Correct that row, or the log's "timeZone".`]),
+  );
+  const { timeZone, grace } = log.config;
+  // On Oracle, the packages that write an etl-job-log take the database's own time.
+  if (timeZone !== undefined || grace === 0 || (table.layout.guarded && !clock.zone)) return { openFacts };
+
+  const foreign = sessions.filter(({ health }) => health.newest.some(isByAnotherProgram));
+  const ask = (about: AssessedSession[], ...sentences: string[]): Question => ({
+    ...buildLogTimeZoneQuestion(log.name, clock, joinSentences(...sentences)),
+    sessions: about.map(({ health }) => health.session),
+  });
+  const telling = ahead.find(({ mayBeZone }) => mayBeZone);
+  if (telling) {
+    // The times of the log's other sessions are then ahead too, and look fresher than they are.
+    const scheduled = foreign.filter(({ health }) => health.lateness !== 'on demand' || openFacts.has(health.session));
+    for (const { health } of scheduled)
+      if (!openFacts.has(health.session)) openFacts.set(health.session, OPEN_ZONE_MESSAGE);
+    const meanwhile = 'Until that is stated, Tidemark cannot tell whether a session is late or stuck.';
+    return { openFacts, question: ask(scheduled, telling.text, meanwhile) };
+  }
+
+  const troubled = foreign.filter(({ health }) => health.late || health.counts.stuck > 0);
+  if (troubled.length === 0) return { openFacts };
+  const runs = all.flatMap(({ health }) => health.newest);
+  const evidence = zoneEvidenceFromRuns(table, clock, runs);
+  const lag = maxSecondsBehindClock(evidence, clock);
+  const doubtful = lag > 0 ? troubled.filter((each) => isWellInZoneBehind(table, each, lag)) : [];
+  if (doubtful.length === 0) return { openFacts };
+  const meanwhile = "In a zone behind the database's, a session that shows as late or stuck may not be.";
+  return { openFacts, question: ask(doubtful, describeTimeZoneEvidence(evidence, clock), meanwhile) };
+}
+
+const isByAnotherProgram = ({ runId, state, unlogged }: Run) =>
+  !isTidemarkRunId(runId) && state !== 'idle' && !unlogged;
+
+const boundColumnOf = ({ fields }: LogTable) => fields.end ?? fields.period ?? fields.watermark;
+
+/** A session's start of a run, or end of a done window, that has not come yet. */
+function findTimeAhead(table: LogTable, { evidence: { clock, dataClock }, health }: AssessedSession) {
+  const { session } = health;
+  const runs = health.newest.filter(isByAnotherProgram);
+  const shown = `the database's clock shows only ${truncateToSecond(clock.now)}`;
+  const isNear = (time: string) => secondsBetween(clock.now, time) <= MAX_ZONE_DIFFERENCE_SECONDS;
+
+  const stamp = runs.map((run) => run.startedAt ?? run.endedAt).find((each) => each && isAheadOfClock(each, clock));
+  if (stamp) {
+    const text = `A run of ${session} is stamped ${truncateToSecond(stamp)}, but ${shown}.`;
+    const column = table.fields.startedAt ?? table.fields.endedAt;
+    return { session, text, mayBeZone: Boolean(column?.isZoneless) && isNear(stamp) };
+  }
+
+  const window = runs.find(({ state }) => state === 'done')?.window;
+  const column = boundColumnOf(table);
+  if (!window || !column || !dataClock || dataClock instanceof ReadFailure) return undefined;
+  // A period, or a window of whole days, may be named for today, and so end tonight.
+  const isWholeDays =
+    column.storesWholeDays ||
+    (!keepsOnlyWatermark(table.layout) && [window.start, window.end].every((time) => time === startOfDay(time)));
+  if (!resumesAtWatermark(table.layout) || isWholeDays || !isAheadOfClock(window.end, dataClock)) return undefined;
+  // An end that is further ahead is reported as a bad row, with the other problems of rows.
+  if (!isNear(window.end)) return undefined;
+  const text = `${session} is loaded to ${truncateToSecond(window.end)}, but ${shown}.`;
+  return { session, text, mayBeZone: column.isZoneless && dataClock.zone === clock.zone };
+}
+
+/** Whether a late or stuck session would not be, if its times were written in a zone `lag` seconds behind. */
+function isWellInZoneBehind(table: LogTable, { evidence, health }: AssessedSession, lag: number): boolean {
+  const turnBack = (clock: Clock) => ({ ...clock, now: addSeconds(clock.now, -lag), utc: addSeconds(clock.utc, -lag) });
+  const { clock, dataClock } = evidence;
+  const there = assessSessionHealth({
+    ...evidence,
+    clock: turnBack(clock),
+    dataClock: dataClock instanceof ReadFailure ? dataClock : dataClock && turnBack(dataClock),
+  });
+  const countStuck = ({ active }: SessionHealth) =>
+    active.filter(({ stuck, run, lease }) => stuck && !lease && isByAnotherProgram(run)).length;
+  const [bound, start] = [boundColumnOf(table), table.fields.startedAt];
+  return Boolean(
+    (health.late && !there.late && (bound ?? start)?.isZoneless) ||
+    (countStuck(there) < countStuck(health) && (start ?? bound)?.isZoneless),
+  );
+}
