@@ -2,8 +2,12 @@
 import type { SessionProgress, SessionProgressInput } from '../core/health/progress';
 import type { LogLayout } from './mapping/layout';
 
-/** Whether the log's runs load spans of time. The runs of an event log, for example, do not. */
-export const hasWindows = ({ shape }: LogLayout): boolean => !shape.noWindows;
+/**
+ * Whether the log's runs load spans of time. The runs of an event log, for example, do not. Nor, in a log that has
+ * windows, need those of each `session`: an Airflow DAG that assets trigger has none.
+ */
+export const hasWindows = ({ shape }: LogLayout, session?: { undated?: boolean }): boolean =>
+  !shape.noWindows && !session?.undated;
 
 /** The message that explains why the log has no windows, or undefined if it has them. */
 export const whyNoWindows = ({ shape }: LogLayout): string | undefined => shape.noWindows;

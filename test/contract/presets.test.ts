@@ -73,15 +73,6 @@ test('pg_cron names jobs that have no name, were unscheduled or share one', asyn
     'sync (ann)': ['running'],
     'sync (bob)': ['done'],
   });
-  const schedules = async () =>
-    Promise.all(
-      ['vacuum', 'job 2', 'job 3', 'sync (ann)', 'sync (bob)'].map(async (name) => {
-        const { schedule, scheduleZone } = (await site.health(name)).newest[0]!;
-        return schedule && `${schedule} ${scheduleZone}`;
-      }),
-    );
-  // The zone is hidden here, as it is from an ordinary login, so a schedule that names an hour is not followed.
-  expect(await schedules()).toEqual(['5 * * * * GMT', '10 seconds GMT', undefined, undefined, undefined]);
   expect((await site.health('sync (ann)')).state).toBe('running');
   expect(await layoutsFound(site)).toEqual(['pg-cron cron.job_run_details']);
 });

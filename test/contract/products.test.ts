@@ -48,6 +48,7 @@ test("Airflow 3's runs are the periods of their logical dates, and a cleared one
     site.query(`update airflow.dag_run set ${settings} where run_id = 'scheduled__2026-01-03'`);
   await change("state = 'queued', queued_at = now(), start_date = null, end_date = null");
   expect(await holesIn(site, 'orders')).toEqual(['01-03 06 01-04 06 running', missing]);
+  await site.query("update airflow.task_instance set state = 'success'");
   await change("state = 'success', start_date = now(), end_date = now()");
   expect(await holesIn(site, 'orders')).toEqual([missing]);
 
@@ -76,6 +77,17 @@ test('Spring Batch takes a job parameter as its period', async () => {
   expect(await troubleIn(site)).toEqual({ settlementJob: { failed: 1, missing: 1 } });
   expect(await messagesOf(site, 'settlementJob')).toEqual([expect.stringContaining('DuplicateKeyException')]);
   expect(() => site.configure({ log: { parameter: 'day' } })).toThrow('only the tables of Spring Batch');
+});
+
+test('a Spring Batch run without the parameter is shown, as a run', async () => {
+  const site = await found(sample('spring-batch'), 'spring-batch', { parameter: 'businessDate' });
+  await site.query(`insert into sb.batch_job_instance values (20, 0, 'purgeJob', 'a'), (21, 0, 'settlementJob', 'b');
+    insert into sb.batch_job_execution select id, 2, id, now(), now(), now(), 'FAILED', 'FAILED', 'no date'
+    from generate_series(20, 21) id`);
+  expect(await site.health('purgeJob')).toMatchObject({ state: 'failed', spans: [], newest: [{ runId: '20' }] });
+  expect(await messagesOf(site, 'purgeJob')).toEqual(['no date']);
+  expect(await site.health('settlementJob')).toMatchObject({ counts: { failed: 2, missing: 1 } });
+  expect(await messagesOf(site, 'settlementJob')).toEqual(['no date', expect.stringContaining('DuplicateKey')]);
 });
 
 test('a table of watermarks has a session for each', async () => {
@@ -109,6 +121,9 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       log: { layout: 'spring-batch', status: undefined, parameter: { name: 'ymd', format: 'yyyyMMdd' } },
     });
     expect(await holesIn(site, 'A')).toEqual(holes);
+    await site.query(`${rowsOf('batch_job_instance', "2, 'B'")}
+      ${rowsOf('batch_job_execution', `5, 2, 'FAILED', ${at(5)}, ${at(5)}, ${at(5, 5)}, null`)}`);
+    expect(await site.health('B')).toMatchObject({ state: 'failed', spans: [] });
   });
 
   test("the log of Kettle's transformations is read without its optional columns", async () => {

@@ -2,6 +2,7 @@ import type { UnrepairableProblem } from './concerns';
 import { describeDuration } from '../time/duration';
 import type { SessionHealth } from './health';
 import { formatStateCount } from './states';
+import { isWaitingItsTurn } from './stuck';
 import { plural } from '../messages/text';
 
 /**
@@ -10,6 +11,7 @@ import { plural } from '../messages/text';
 export function describeHealth(health: SessionHealth): string[] {
   const { state, counts, active, mismatches, late, behindSeconds, spans, doubts, concerns, recent } = health;
   const stuckFor = Math.max(...active.flatMap(({ stuck, ageSeconds }) => (stuck && ageSeconds) || []), 0);
+  const queued = active.filter(isWaitingItsTurn).length;
   const hasConcern = (how: UnrepairableProblem['state']) => concerns.some((each) => each.state === how);
   const troubles = [
     counts.stuck > 0 && (stuckFor > 0 ? `stuck ${describeDuration(stuckFor)}` : 'stuck'),
@@ -20,7 +22,9 @@ export function describeHealth(health: SessionHealth): string[] {
     hasConcern('overlaps') && 'overlaps',
     (doubts.length > 0 || hasConcern('unknown') || state === 'unknown') && 'unknown',
     late && counts.stuck === 0 && (behindSeconds ? `late ${describeDuration(behindSeconds)}` : 'late'),
-    active.some(({ stuck }) => !stuck) && 'running',
+    active.some(({ stuck, run }) => !stuck && !run.queued) && 'running',
+    queued > 0 && formatStateCount(queued, 'waiting'),
+    health.inactive,
     health.waiting[0] && `waiting for ${health.waiting[0].on.session}`,
   ].filter((text) => typeof text === 'string');
   const phrases = troubles.length > 0 ? troubles : [state === 'empty' ? 'no runs yet' : state];

@@ -12,6 +12,8 @@ import {
 } from '../time/grid';
 import type { Interval } from '../time/interval';
 import { findCadenceOfRuns, judgeByCadence, ON_DEMAND, type Lateness } from './lateness';
+import type { InPeriodStarts } from './in-period';
+import type { SessionListing } from '../model/listing';
 import type { HistorySummary } from './notes';
 import { watermarkOf, type LogSummary } from '../model/run';
 import { configuredOrInferredGrid, withDaysOff, type SessionSchedule } from '../model/session';
@@ -36,7 +38,11 @@ export interface SessionProgressInput {
   active: ActiveRun[];
 }
 
-export interface SessionProgress extends Lateness {
+export interface SessionProgress extends Lateness, InPeriodStarts {
+  /** Why its scheduler starts no run of it. */
+  inactive?: SessionListing['inactive'];
+  /** Its runs stand for no period, although those of the log's other sessions may. */
+  undated?: boolean;
   /**
    * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, the
    * seconds since its last run started.

@@ -31,6 +31,7 @@ export interface StateStyle {
 export const STATE_STYLES = {
   empty: { word: 'no runs yet', tone: 'quiet', icon: 'dash' },
   idle: { word: 'idle', tone: 'quiet', icon: 'dash' },
+  inactive: { word: 'inactive', tone: 'quiet', icon: 'circle-slash' },
   reading: { word: 'reading', tone: 'quiet', icon: 'loading~spin' },
   healthy: { word: 'healthy', tone: 'good', icon: 'pass' },
   late: { word: 'late', tone: 'doubtful', icon: 'history' },

@@ -1,7 +1,8 @@
 import { ageInSeconds, type Clock } from '../time/clock';
 import { describeDuration } from '../time/duration';
 import type { Interval } from '../time/interval';
-import { isTidemarkRunId, type Run } from '../model/run';
+import { laterOf, type Timestamp } from '../time/time';
+import { isTidemarkRunId, type LogSummary, type Run } from '../model/run';
 import { joinWithDots } from '../messages/text';
 
 export const HEARTBEAT_INTERVAL_SECONDS = 15;
@@ -40,12 +41,27 @@ export interface ActiveRun extends RunProcessInfo {
   ageSeconds?: number;
 }
 
+/** A queued run is stuck only if the queue stands still for no reason: nothing runs, and nothing has ended lately. */
+interface RunQueue {
+  paused?: boolean;
+  lastEndedAt?: Timestamp;
+}
+
+export function runQueueOf({ listing, newest, latestRuns }: LogSummary): RunQueue {
+  const ends = (latestRuns ?? newest).flatMap(({ endedAt }) => endedAt ?? []);
+  return { paused: listing?.inactive !== undefined, lastEndedAt: ends.reduce(laterOf, '') || undefined };
+}
+
+export const isWaitingItsTurn = ({ run, stuck }: ActiveRun): boolean => run.queued === true && !stuck;
+
 export function assessActiveRuns(
   running: readonly Run[],
   clock: Clock,
   stuckAfter: number,
   runnerOf: (run: Run) => RunProcessInfo | undefined,
+  queue: RunQueue = {},
 ): ActiveRun[] {
+  const isQueueHeld = queue.paused || running.some((run) => !run.queued);
   const guards = new Map(running.filter((run) => run.isGuard).map((run) => [run.runId, run]));
   const loading = new Set(running.filter((run) => !run.isGuard).map((run) => run.runId));
   return running
@@ -61,7 +77,11 @@ export function assessActiveRuns(
         ageSeconds: run.startedAt ? ageInSeconds(run.startedAt, clock) : undefined,
         heartbeatSeconds: guard?.endedAt ? ageInSeconds(guard.endedAt, clock) : runner?.heartbeatSeconds,
       };
-      const [stuck, reason] = judgeWhetherStuck(facts, stuckAfter);
+      const idleSeconds = queue.lastEndedAt ? ageInSeconds(queue.lastEndedAt, clock) : Infinity;
+      const waitsItsTurn = run.queued && (isQueueHeld || idleSeconds <= stuckAfter);
+      const [stuck, reason] = waitsItsTurn
+        ? [false, 'It is queued, and waits for its turn.']
+        : judgeWhetherStuck(facts, stuckAfter);
       return { ...facts, stuck, reason };
     });
 }

@@ -1,6 +1,6 @@
 // For sessions whose runs have no data window: works out how often they should start, and whether they are late.
 import { ageInSeconds, type Clock } from '../time/clock';
-import { parseCron } from '../time/cron';
+import { parseSchedulerPeriod } from '../time/scheduler-period';
 import { DAY, HOUR, MINUTE, WEEK } from '../time/duration';
 import {
   CALENDAR_PERIODS,
@@ -50,7 +50,7 @@ export function findPeriodAndLateness(
   schedule: SessionSchedule,
   clock: Clock,
 ): PeriodAndLateness {
-  const runs = logSummary.newest;
+  const { newest: runs, listing } = logSummary;
   const last = runs.find(({ state, startedAt }) => state !== 'idle' && startedAt);
   const configuredGrid = configuredPeriodGrid(schedule);
   const isCron = typeof configuredGrid?.period === 'object';
@@ -75,7 +75,8 @@ export function findPeriodAndLateness(
   if (allowed !== undefined) return stated(configuredGrid, secondsSinceLastStart(configuredGrid) > allowed);
 
   // A run of Tidemark's does not come from the scheduler, and so carries no schedule.
-  const { schedule: text, scheduleZone } = (schedule.grid !== 'run' && runs.find((run) => run.schedule)) || {};
+  const { schedule: text, scheduleZone } =
+    (schedule.grid !== 'run' && (listing?.scheduleZone ? listing : runs.find((run) => run.schedule))) || {};
   if (text?.trim() === '@reboot') return { gridInferred: false, ...ON_DEMAND };
   const zone = scheduleZone === undefined ? undefined : canonicalZoneName(scheduleZone);
   const period = text && (zone || !scheduleZone) ? parseSchedulerPeriod(text) : undefined;
@@ -104,19 +105,9 @@ function secondsInDaysOff(from: Timestamp, to: Timestamp, grid: PeriodGrid): num
   return secondsBetween(span.start, span.end) - secondsWithoutDaysOff(span, grid);
 }
 
-/**
- * Parses a cron expression, with pg_cron's extensions `10 seconds` and `$` (last day of the month). Undefined for text
- * that has no period, such as `@reboot`.
- */
-function parseSchedulerPeriod(text: string): Period | undefined {
-  const [, seconds] = /^\s*([1-9]\d?)\s*seconds?\s*$/i.exec(text) ?? [];
-  if (seconds) return Number(seconds);
-  try {
-    return { cron: parseCron(text.replace('$', 'L')) };
-  } catch {
-    return undefined;
-  }
-}
+/** How many seconds after its time a start counts as missed, where the next one is due `period` seconds later. */
+export const allowedStartDelay = (period: number): number =>
+  Math.min(Math.max(period / 2, START_DELAY_LIMITS_SECONDS.least), START_DELAY_LIMITS_SECONDS.most);
 
 /**
  * Whether a scheduled start since the last run is overdue by more than `margin` seconds. `zone` is the time zone of the
@@ -138,8 +129,7 @@ function hasMissedScheduledStart(
   const next = periodStartAfter(zone ? utcToWallTime(latestUtcOfLocalTime(seen, logClock), zone) : seen, grid, 1);
   const [missed] = partsWithoutDaysOff({ start: next, end: truncateToSecond(clock.now) }, grid);
   if (!missed) return false;
-  const half = secondsBetween(missed.start, periodStartAfter(missed.start, grid, 1)) / 2;
-  const defaultMargin = Math.min(Math.max(half, START_DELAY_LIMITS_SECONDS.least), START_DELAY_LIMITS_SECONDS.most);
+  const defaultMargin = allowedStartDelay(secondsBetween(missed.start, periodStartAfter(missed.start, grid, 1)));
   return ageInSeconds(skipDaylightSavingGap(missed.start, clock.zone), clock) > (margin ?? defaultMargin);
 }
 

@@ -10,6 +10,7 @@ import {
   subtractIntervals,
   type Interval,
 } from '../time/interval';
+import { withTimeSincePreviousRun, type InPeriodStarts } from './in-period';
 import type { SessionProgress } from './progress';
 import type { SessionId } from '../model/session';
 import { laterOf, secondsBetween, type Timestamp } from '../time/time';
@@ -40,6 +41,8 @@ export interface TimedRun extends Interval {
   at: Timestamp | undefined;
   /** The run loaded a window that was done already. */
   again?: boolean;
+  /** For a run that began before its period was over: when, in its window's zone. It needs no later data. */
+  needsUpTo?: Timestamp;
 }
 
 /** The intervals that a session has not loaded, from its first window on, in the session's own time zone. */
@@ -47,7 +50,9 @@ export function unloadedIntervals({
   spans,
   grid,
   zone,
-}: Pick<SessionProgress, 'spans' | 'grid' | 'zone'>): Omit<UpstreamWait, 'on'>[] {
+  startsAfter,
+  loadedUpTo,
+}: Pick<SessionProgress, 'spans' | 'grid' | 'zone' | keyof InPeriodStarts>): Omit<UpstreamWait, 'on'>[] {
   const open = spans.filter(({ state }) => state !== 'done' && state !== 'skipped');
   const rest = { start: spans.at(-1)?.end ?? ALL_TIME.start, end: ALL_TIME.end };
   const last = spans.at(-1);
@@ -59,10 +64,13 @@ export function unloadedIntervals({
   // Start at the end of the last span that is not due, so that days off between due periods also count as not loaded.
   const loadedTo = spans.findLast(({ state }) => state !== 'due')?.end ?? spans[0]?.start;
   const ahead = grid?.discrete || !loadedTo ? next : loadedTo;
-  return [
+  const unloaded = [
     ...open.map((span) => ({ ...boundsOf(span), trouble: span.state !== 'due' && span.state !== 'running' })),
     { start: ahead, end: ALL_TIME.end, trouble: false },
   ];
+  if (grid && last && startsAfter !== undefined)
+    return unloaded.map((part) => withTimeSincePreviousRun(part, grid, startsAfter));
+  return loadedUpTo ? [...unloaded, { start: loadedUpTo, end: ALL_TIME.end, trouble: false }] : unloaded;
 }
 
 /** The upstream gap that keeps a window from loading, if any. Prefers a gap that needs a repair. */
@@ -102,8 +110,9 @@ export function makeOverlapFinder<T extends Interval>(list: readonly T[]): (wind
 export function findUnreadUpstreamLoads(changes: readonly TimedRun[], runs: readonly TimedRun[]): TimedRun[] {
   const runsOver = makeOverlapFinder(runs);
   return changes.flatMap((change) => {
-    const since = runsOver(change).filter(({ at }) =>
-      at && change.at ? !isLaterDespiteRounding(change.at, at) : !change.again,
+    const since = runsOver(change).filter(
+      ({ at, needsUpTo = ALL_TIME.end }) =>
+        change.start > needsUpTo || (at && change.at ? !isLaterDespiteRounding(change.at, at) : !change.again),
     );
     return subtractIntervals(change, mergeIntervals(since)).map((part) => ({ ...change, ...part }));
   });

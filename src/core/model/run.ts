@@ -1,5 +1,6 @@
 import { toWholeSeconds, formatInterval, type Interval } from '../time/interval';
 import { laterOf, secondsBetween, truncateToSecond, type Timestamp, type Time } from '../time/time';
+import type { SessionTraits } from './listing';
 
 /** A row's raw values, as exact text by column name. */
 export type RawRowValues = Record<string, string | null>;
@@ -25,6 +26,12 @@ export interface Run {
   schedule?: string;
   /** The zone in which the scheduler reads `schedule`. Default: the log's. */
   scheduleZone?: string;
+  /** What started the run, in the scheduler's word: `manual` for a person, and `scheduled` for its timetable. */
+  runType?: string;
+  /** The run counts as running, but still waits for its turn. */
+  queued?: boolean;
+  /** The row's zoned times in UTC. Read only where attempts are compared. */
+  utc?: { period?: Timestamp; startedAt?: Timestamp };
   /** The row is not a real run, but the marker with which Tidemark blocks the scheduler while it writes. */
   isGuard: boolean;
   problem?: string;
@@ -35,7 +42,7 @@ export interface Run {
 }
 
 /** A summary of one session's rows in the log. */
-export interface LogSummary {
+export interface LogSummary extends SessionTraits<Run> {
   /** The loaded time: one interval for each unbroken series of successful rows. Intervals may be empty or overlap. */
   done: Interval[];
   /** Every row that is not an ordinary done row, such as a running, failed, skipped or unreadable one. */
@@ -44,6 +51,8 @@ export interface LogSummary {
   newest: Run[];
   /** The runs before those, newest first. Read only where the newest do not settle whether the session is late. */
   earlier?: Run[];
+  /** A gap before this time is not missing: the session had no schedule then, or its rows have been purged. */
+  scheduledSince?: Time;
   problems: string[];
   /** The windows that two runs were loading at the same time. `at` is when the later run ended. */
   concurrent?: (Interval & { at: Timestamp })[];

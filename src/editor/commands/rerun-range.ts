@@ -40,9 +40,9 @@ export async function rerunRange(app: App, args: unknown[]): Promise<void> {
   });
 }
 
-function sessionHasWindows({ model }: App, { log }: SessionId): boolean {
-  const state = model.stateOfLog(log);
-  return !state || hasWindows(state.log.layout);
+function sessionHasWindows({ model }: App, id: SessionId): boolean {
+  const state = model.stateOfLog(id.log);
+  return !state || hasWindows(state.log.layout, model.findSessionReport(id));
 }
 
 async function chooseSessionsToRerun(app: App, args: unknown[]): Promise<SessionId[]> {

@@ -18,7 +18,7 @@ export async function rerunCommand(app: App, args: unknown[]): Promise<void> {
   const { layout } = (await app.model.open()).log(first.log);
   await app.runner.run(rerunAction, targets, {
     button: 'Rerun',
-    oneClick: !second && (first.window !== undefined || !hasWindows(layout)),
+    oneClick: !second && (first.window !== undefined || !hasWindows(layout, app.model.findSessionReport(first))),
     buildRequest(session): RerunRequest {
       const ranges = selectedWindowsInSession(targets, session);
       return ranges.length > 0 ? { ranges, states: RERUN_STATES } : { states: ['failed', 'missing', 'stale'] };

@@ -28,7 +28,7 @@ export class TimelineData {
     const lanes = this.filteredLogReports().flatMap(({ log, report: { sessions, clock } }) => {
       const read = new Map(this.runLanes.get(log.name)?.map(({ session, spans }) => [session, spans]));
       return sessions.map((health) =>
-        hasWindows(log.layout)
+        hasWindows(log.layout, health)
           ? buildSessionLane(health, clock.now, this.model.allowsAction(rerunAction, health))
           : { ...buildSessionLane(health, clock.now, false, []), spans: read.get(health.session) ?? [] },
       );
@@ -53,11 +53,12 @@ export class TimelineData {
   async readRuns(): Promise<void> {
     for (const { log, report } of this.filteredLogReports()) {
       this.readErrors.delete(log.name);
-      if (hasWindows(log.layout) || this.model.stateOfLog(log.name)?.error) continue;
+      const windowless = report.sessions.filter((health) => !hasWindows(log.layout, health));
+      if (windowless.length === 0 || this.model.stateOfLog(log.name)?.error) continue;
       const since = toEpochSeconds(report.clock.now) - LANE_RUN_LIMITS.seconds;
       try {
         const lanes = [];
-        for (const health of report.sessions) {
+        for (const health of windowless) {
           lanes.push(
             buildSessionLane(
               health,

@@ -19,7 +19,7 @@ const MAX_ROWS_READ_AT_POINT = 10;
 
 export async function readWindowAtTime(log: Log, health: SessionHealth, at: Time): Promise<WindowListItem | undefined> {
   const span = health.spans[indexOfFirstEndingAfter(health.spans, at)];
-  if (hasWindows(log.layout) && (!span || span.start > at)) return undefined;
+  if (hasWindows(log.layout, health) && (!span || span.start > at)) return undefined;
   // A log that stores only a watermark ("loaded up to") does not record individual windows, so there is none to show.
   if (span?.state === 'done' && logKeepsNoPastRuns(log)) return undefined;
   const range = { start: at, end: addSeconds(at, 1) };

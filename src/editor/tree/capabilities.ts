@@ -67,7 +67,7 @@ export function sessionCapabilities(view: SessionTreeContext): Capability[] {
   const { firstStart, verify } = log.sessionSettings(session);
   const [job] = log.jobsOf(session);
   const isIdle = active.length === 0;
-  const ranges = allowed.rerun && hasWindows(log.layout);
+  const ranges = allowed.rerun && hasWindows(log.layout, health);
   const holes = ranges && rerunAction.hasWorkFor(log, health);
   return [
     ...enabledCapabilities({
@@ -83,7 +83,7 @@ export function sessionCapabilities(view: SessionTreeContext): Capability[] {
       reset: allowed['set-watermark'] && firstStart && health.watermark,
       openError: true,
       failure: counts.failed > 0,
-      verify: hasWindows(log.layout) && (verify ?? job?.verify),
+      verify: hasWindows(log.layout, health) && (verify ?? job?.verify),
       setUpJob: !log.whyReadOnly,
       saveInferred: inferredPeriodSetting(health).length > 0,
       mute: !health.muted,

@@ -56,7 +56,9 @@ export class FinishedRowPager {
   readSessionChildren(state: LogState, view: SessionTreeContext): Promise<TreeNode[]> {
     const id = sessionNodeId(view);
     return (
-      !hasWindows(view.log.layout) ? this.readRunNodes(state, view, id) : this.readDayNodes(state, view, id)
+      !hasWindows(view.log.layout, view.health)
+        ? this.readRunNodes(state, view, id)
+        : this.readDayNodes(state, view, id)
     ).catch((error) => nodesForReadError(id, error));
   }
 

@@ -147,11 +147,11 @@ export function commonWindowNodeFields({ health, now }: SessionTreeContext, tag:
 function buildActiveRunNode(view: SessionTreeContext, active: ActiveRun): TreeNode {
   const { log, session: name, usualSeconds } = view.health;
   const { run, window, stuck, ageSeconds } = active;
-  const state = stuck ? 'stuck' : 'running';
+  const state = stuck ? 'stuck' : run.queued ? 'waiting' : 'running';
   const age = ageSeconds === undefined ? state : `${state} ${describeDuration(ageSeconds)}`;
   const usually = usualSeconds !== undefined && !run.isGuard && `usually ${describeDuration(usualSeconds)}`;
   const started =
-    run.startedAt && !hasWindows(view.log.layout)
+    run.startedAt && (!hasWindows(view.log.layout) || !run.problem)
       ? formatShortTime(run.startedAt, view.now)
       : 'A run with no readable window';
   const label = window

@@ -55,7 +55,7 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
       session,
       settings: log.sessionSettings(session),
       writable: !facts.restriction,
-      takesBounds: hasWindows(log.layout),
+      takesBounds: hasWindows(log.layout, await log.readTraits(session)),
     };
     const job = await askJobKindAndDetails(wizard, app, chosen, facts.restriction);
     return {

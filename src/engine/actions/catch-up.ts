@@ -25,16 +25,17 @@ import type { Plan } from './plan';
 export const catchUpAction: Action<CatchUpRequest, CatchUpRequest> = {
   kind: 'catch-up',
 
-  whyNotAllowed(log, { session, restrictions }) {
-    if (!hasWindows(log.layout)) return `${session} has no windows to catch up. Run it instead.`;
+  whyNotAllowed(log, health) {
+    const { session, restrictions } = health;
+    if (!hasWindows(log.layout, health)) return `${session} has no windows to catch up. Run it instead.`;
     return log.jobsOf(session)[0]?.logsItself ? undefined : (restrictions['catch-up'] ?? restrictions.load);
   },
 
-  isInapplicable: (log) => !hasWindows(log.layout),
+  isInapplicable: (log, health) => !hasWindows(log.layout, health),
   hasWorkFor: (log, { session }) => log.jobsOf(session).length > 0,
   // With only a "rerunJob", due windows are the scheduler's to load, and are no trouble until they are late.
-  isOverdueFor: (log, { session, late, counts }) =>
-    hasWindows(log.layout) && (late || (counts.due > 0 && Boolean(log.sessionSettings(session).job))),
+  isOverdueFor: (log, { session, late, counts, undated }) =>
+    hasWindows(log.layout, { undated }) && (late || (counts.due > 0 && Boolean(log.sessionSettings(session).job))),
 
   plan: planSessionCatchUp,
 

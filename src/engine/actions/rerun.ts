@@ -51,7 +51,7 @@ export const rerunAction: Action<RerunRequest, unknown> = {
   hasWorkFor: (_log, { counts }) => counts.failed + counts.missing + counts.stale > 0,
 
   plan: (log, report, request) =>
-    (!hasWindows(log.layout) ? planWindowlessRerun : planWindowRerun)(log, report, request),
+    (!hasWindows(log.layout, report) ? planWindowlessRerun : planWindowRerun)(log, report, request),
 
   limitPlanToWindows: (plan, windows) => ({ ...plan, windows, title: formatRerunTitle(plan.session, windows) }),
 

@@ -19,12 +19,13 @@ interface RunActionInstructions {
 export const runAction: Action<{ again?: boolean }, RunActionInstructions> = {
   kind: 'run',
 
-  whyNotAllowed(log, { session, restrictions }) {
-    if (hasWindows(log.layout)) return `${session} is loaded by windows. Catch it up, or rerun a window.`;
+  whyNotAllowed(log, health) {
+    const { session, restrictions } = health;
+    if (hasWindows(log.layout, health)) return `${session} is loaded by windows. Catch it up, or rerun a window.`;
     return log.jobsOf(session)[0]?.logsItself ? undefined : restrictions.load;
   },
 
-  isInapplicable: (log) => hasWindows(log.layout),
+  isInapplicable: (log, health) => hasWindows(log.layout, health),
   hasWorkFor: (_log, { active }) => active.length === 0,
 
   async plan(log, health, { again }) {

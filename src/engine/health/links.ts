@@ -6,6 +6,7 @@ import { configErrorAt, type Config } from '../../config/parse';
 import { configuredSessionNames } from '../../config/sessions';
 import { getOrCreate } from '../../core/collections';
 import { withUpstreamEffects, type SessionHealth } from '../../core/health/health';
+import { withTimeSincePreviousRun } from '../../core/health/in-period';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
 import {
   unloadedIntervals,
@@ -119,7 +120,7 @@ export class UpstreamResolver {
         const [up, before] = [members.get(sessionKeyOf(on)), resolved.get(sessionKeyOf(on))];
         if (isSessionReadable(up)) this.refuseUnknownUpstream(id, up);
         const changes = isSessionReadable(up) ? this.known.get(keyOfLink({ up, down }))?.changes : up;
-        const why = changes instanceof ReadFailure ? changes.why : before?.doubts[0];
+        const why = changes instanceof ReadFailure ? changes.why : before && whyLoadsAreUnknown(before);
         const doubt = why && (passedOn.has(why) ? why : `What ${on.session} has loaded is not known. ${why}`);
         if (doubt) {
           doubts.push(doubt);
@@ -131,13 +132,15 @@ export class UpstreamResolver {
           !changes ||
           changes instanceof ReadFailure ||
           before.watermarkError ||
+          before.undated ||
           before.cut
         ) {
           waits.push({ ...ALL_TIME, on, trouble: true });
           continue;
         }
         const moved = createZoneConverter(await clockOf(up), await clockOf(down));
-        waits.push(...unloadedIntervals(before).map((part) => ({ ...moved(part), on })));
+        const loaded = comparesPeriods(down) ? { ...before, startsAfter: undefined, loadedUpTo: undefined } : before;
+        waits.push(...unloadedIntervals(loaded).map((part) => ({ ...moved(part), on })));
         causes.push(...before.stale.map((each) => ({ ...moved(each), on, inherited: true })));
         causes.push(...changes.map(({ start, end, at = '' }) => ({ start, end, at, on, inherited: false })));
       }
@@ -194,7 +197,9 @@ export class UpstreamResolver {
     const inOneTable = async ({ up, down }: SessionDependency) => {
       const { main } = await up.log.describeTables();
       const [one, other] = [await clockOf(up), await clockOf(down)];
-      const alike = !hasRowPerPeriod(main.layout) || isDeepStrictEqual(up.health.grid, down.health.grid);
+      const isSameKind = up.health.startsAfter === undefined || comparesPeriods(down);
+      const alike =
+        !hasRowPerPeriod(main.layout) || (isSameKind && isDeepStrictEqual(up.health.grid, down.health.grid));
       return up.log === down.log && canCompareLoadsInSql(main) && alike && one.zone === other.zone;
     };
     const queriesByLink = memoize(async (log: Log) => {
@@ -211,7 +216,14 @@ export class UpstreamResolver {
     const changesOf = async (link: SessionDependency) => {
       const { up, down } = link;
       const rows = (await (await queriesByLink(up.log)).get(link)) ?? (await whole(up));
-      const loads = (await readLoadEndTimes(up, rows)).map(createZoneConverter(await clockOf(up), await clockOf(down)));
+      const { grid, startsAfter } = up.health;
+      const loads = (await readLoadEndTimes(up, rows))
+        .map((load) =>
+          grid && startsAfter !== undefined && !comparesPeriods(down)
+            ? withTimeSincePreviousRun(load, grid, startsAfter)
+            : load,
+        )
+        .map(createZoneConverter(await clockOf(up), await clockOf(down)));
       const done = down.health.spans.filter(({ state, again }) => state === 'done' || again);
       const built = loads.flatMap((load) =>
         subtractIntervals(load, subtractIntervals(load, done)).map((part) => ({ ...load, ...part })),
@@ -244,6 +256,15 @@ async function findStaleWindows(down: LinkedSession, causes: StaleWindow[], doub
   const windows = done instanceof ReadFailure ? [] : done.filter(({ again }) => !again);
   return withoutAcceptedStaleWindows(windowsMadeStaleBy(windows, causes), down.health.accepted);
 }
+
+/**
+ * Whether a downstream session's runs start inside their periods. Such a run does not expect the data of its whole
+ * period, so it is compared with the upstream session's periods as they stand.
+ */
+const comparesPeriods = ({ health }: LinkedSession) => health.startsAfter !== undefined;
+
+const whyLoadsAreUnknown = ({ doubts, undated }: SessionHealth) =>
+  undated ? 'Its runs stand for no period. Remove it from "after".' : doubts[0];
 
 const isSessionReadable = (read: ValueOrReadFailure<LinkedSession> | undefined): read is LinkedSession =>
   read !== undefined && !(read instanceof ReadFailure);
@@ -311,7 +332,8 @@ async function readRunStartTimes(
     const rows = (await readDoneRuns(log, health, range)).filter(({ state }) => state === 'done');
     for (const { window, startedAt, endedAt } of rows) {
       const at = startedAt ?? endedAt;
-      if (window) found.set(formatInterval(window), { ...window, at: at && toUtc(at, clock) });
+      const needsUpTo = health.startsAfter === undefined ? undefined : startedAt;
+      if (window) found.set(formatInterval(window), { ...window, at: at && toUtc(at, clock), needsUpTo });
     }
     if (timed || rows.length === 0) continue;
     for (const entry of await log.history.readSuccessfulLoads(

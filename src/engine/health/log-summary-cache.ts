@@ -93,8 +93,9 @@ export class LogSummaryCache {
     const filled = full ? [] : await findSessionsWithFilledGaps(tables.main, this.holes);
     const fingerprint = (name: string, runs: Run[]) => {
       const own = notes.get(name);
+      const traits = JSON.stringify(tables.main.traits.get(name));
       const cells = runs.flatMap((run) => Object.values(run.cells));
-      return [tables.inferredDone, own instanceof ReadFailure || own?.version, ...cells].join('\0');
+      return [tables.inferredDone, own instanceof ReadFailure || own?.version, traits, ...cells].join('\0');
     };
     const isUnchanged = (name: string, runs: Run[]) =>
       !full && !filled.includes(name) && this.sessions.get(name)?.fingerprint === fingerprint(name, runs);

@@ -24,14 +24,18 @@ export async function createSessionJob(log: Log, session: string, purpose: 'main
     throw configError(
       `${session} has no job. Use Set Up Job in the editor, or add "job" to ${where} in tidemark.json.`,
     );
-  const noWindows = !hasWindows(log.layout);
-  if (!noWindows && grid === undefined)
+  const traits = await log.readTraits(session);
+  const noWindows = !hasWindows(log.layout, traits);
+  // A rerun keeps to the periods that are shown, so the scheduler's own schedule will do for it.
+  if (!noWindows && grid === undefined && !(purpose === 'rerun' && traits?.grid))
     throw configError(`${session} has a job but no period. Add "every", such as "1h", to ${where} in tidemark.json.`);
 
   const made = await log.createJob(session, config);
   await refuseSharedTarget(log, session);
   if (noWindows && made.needsWindow)
-    throw configError(`The job of ${session} needs a window, but the runs of ${log.name} have none.`);
+    throw configError(
+      `The job of ${session} needs a window, but the runs of ${traits?.undated ? session : log.name} have none.`,
+    );
   const definition = log.jobDefinitionOf(session, config);
   const { logsItself } = definition;
   const picksWindow = logsItself && config === job && !made.needsWindow;

@@ -113,7 +113,7 @@ async function beginSchedulerRequest(log: Log, context: ActionContext, target: S
   const watch = new SchedulerLogWatcher(log, context, target);
   const before = await watch.begin();
   // A scheduler that picks its own window loads nothing twice, however often it is started.
-  const mayDouble = chosen || !hasWindows(log.layout);
+  const mayDouble = chosen || !hasWindows(log.layout, await log.readTraits(session));
   const request = {
     id: newRandomId(),
     kind: 'attempt',

@@ -30,7 +30,7 @@ export async function listOpenQuestions(
     for (const job of log.jobsOf(session)) {
       const asked = await Promise.allSettled([
         job.logsItself ? undefined : findWhoWritesLogQuestion(log, session),
-        onlyAsksScheduler(job) || !hasWindows(log.layout)
+        onlyAsksScheduler(job) || !hasWindows(log.layout, health)
           ? undefined
           : findTimeZoneQuestionIfNeeded(log, health, job, newest),
         findWindowBoundsQuestion(log, health, job),
@@ -70,7 +70,9 @@ export async function refuseIfQuestionOpen(
 ): Promise<void> {
   const { session } = health;
   const zone =
-    onlyAsksScheduler(job) || !hasWindows(log.layout) ? undefined : await findTimeZoneQuestion(log, health, job);
+    onlyAsksScheduler(job) || !hasWindows(log.layout, health)
+      ? undefined
+      : await findTimeZoneQuestion(log, health, job);
   // A repeatable job's first load is safe with any history: if it stops halfway, the window is still due.
   const question =
     (await findWindowBoundsQuestion(log, health, job)) ??

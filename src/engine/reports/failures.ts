@@ -5,7 +5,7 @@ import { overlaps, type Interval } from '../../core/time/interval';
 import { compareText } from '../../core/messages/text';
 import { truncateToSecond, type Time } from '../../core/time/time';
 import { windowAttemptedByOdiRun } from '../../logs/odi/evidence';
-import { readSessionRows } from '../../logs/read/rows';
+import { readSessionRows, readUndatedFailures } from '../../logs/read/rows';
 import type { Log } from '../workspace/log';
 
 /** One failed run with its full error message, from Tidemark's history, the log table or ODI's repository. */
@@ -51,7 +51,8 @@ export async function listFailures(
     readSessionRows(tables, health.session, { state: 'failed', limit, range: window }),
     readOdiFailures(log, health).catch(noteBlindSpot("The failures in ODI's repository are missing here.")),
   ]);
-  const rows = logged
+  const undated = window ? [] : await readUndatedFailures(tables, health.session, limit);
+  const rows = [...logged, ...undated]
     // A run may be in both the log table and Tidemark's history. Keep history's copy, whose message is not truncated.
     .filter(
       ({ startedAt, window: bounds }) =>

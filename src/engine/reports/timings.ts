@@ -6,7 +6,7 @@ import { fetchFirstClause, joinSql, sql } from '../../db/sql';
 import { keepsOnlyWatermark } from '../../logs/capabilities';
 import { decodeRun } from '../../logs/mapping/decode';
 import type { LogTable } from '../../logs/mapping/table';
-import { mergeLatestAndPastRuns } from '../../logs/read/newest';
+import { mergeLatestAndPastRuns, tableOfSession } from '../../logs/read/newest';
 import type { Log } from '../workspace/log';
 
 export interface RunTimingQuery {
@@ -58,7 +58,9 @@ export async function readRunsWithoutMessages(
   };
   const { main, runs } = await log.describeTables();
   if (since && !main.fields.startedAt) return [];
-  const found = runs ? mergeLatestAndPastRuns(await read(main), await read(runs)) : await read(main);
+  const found = runs
+    ? mergeLatestAndPastRuns(await read(main), await read(runs))
+    : await read(await tableOfSession(main, session));
 
   // A run that a user marked as done or failed by hand has the time of that marking as its end time. That would give a
   // false duration, so the end time of such runs is removed below.

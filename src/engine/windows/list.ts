@@ -44,7 +44,7 @@ export interface WindowListItem {
 export async function listWindows(log: Log, health: SessionHealth, query: RunQuery): Promise<WindowListItem[]> {
   const { range = ALL_TIME, limit, doneOnly } = query;
   const { runs, cutAt = '' } = await readRuns(log, health, query);
-  if (!hasWindows(log.layout)) return runs.slice(0, limit).map((run) => toWindowListItem(run, health));
+  if (!hasWindows(log.layout, health)) return runs.slice(0, limit).map((run) => toWindowListItem(run, health));
 
   // Drop failed rows, since a later run may have fixed them. The failures that remain are added from `health.spans`.
   const rows = runs.filter(({ window, state }) => window && state !== 'failed' && state !== 'idle');
@@ -73,7 +73,7 @@ function toWindowListItem(run: Run, { active, mismatches, skips }: SessionHealth
   return {
     start: window?.start ?? null,
     end: window?.end ?? null,
-    state: stuck ? 'stuck' : run.state,
+    state: stuck ? 'stuck' : run.queued ? 'waiting' : run.state,
     runId,
     rows: run.rows ?? null,
     startedAt,

@@ -6,6 +6,8 @@ import { mergedSessionConfig, resolveSessionSettings, type SessionSettings } fro
 import { getOrCreate, cacheSuccess } from '../../core/collections';
 import { configError } from '../../core/messages/errors';
 import { truthyItems } from '../../core/messages/text';
+import type { SessionTraits } from '../../core/model/listing';
+import type { Run } from '../../core/model/run';
 import { configuredPeriodGrid } from '../../core/model/session';
 import { DatabaseClock } from '../../db/clock';
 import type { Database } from '../../db/database';
@@ -20,6 +22,7 @@ import { hasRowPerPeriod, whyNoWindows } from '../../logs/capabilities';
 import { describeLogTables, type LogTables } from '../../logs/mapping/describe';
 import { resolveLogLayout, type LogLayout } from '../../logs/mapping/layout';
 import { OdiRepository } from '../../logs/odi/repository';
+import { ensureSessionPeriodKnown } from '../../logs/read/newest';
 import type { HeartbeatTiming } from '../../logs/write/heartbeat';
 import { acquireJobLease, type HeldSessionLease } from '../../logs/write/lease';
 import { createHistoryOnlyWriter } from '../../logs/write/never/writer';
@@ -142,6 +145,14 @@ export class Log {
       this.cachedTables = undefined;
       throw error;
     }));
+  }
+
+  /** How a session is run, as last read. Undefined unless the log is a product's that tells. */
+  async readTraits(session: string): Promise<SessionTraits<Run> | undefined> {
+    if (!this.layout.columns.period?.nullable) return undefined;
+    const { main } = await this.describeTables();
+    await ensureSessionPeriodKnown(main, session);
+    return main.traits.get(session);
   }
 
   get whyReadOnly(): string | undefined {

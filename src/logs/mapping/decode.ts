@@ -55,6 +55,8 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     rows: /^\s*\d+(\.0*)?\s*$/.test(cell('rows') ?? '') ? Number(cell('rows')) : undefined,
     schedule: cell('schedule')?.trim() || undefined,
     scheduleZone: cell('scheduleZone')?.trim() || undefined,
+    runType: cell('runType') ?? undefined,
+    queued: (state === 'running' && table.layout.queuedCodes?.includes(code ?? '')) || undefined,
     isGuard,
     problem: [...new Set(faults)].join(' ') || undefined,
     cells,

@@ -7,6 +7,7 @@ import { isDatabaseFault } from '../../db/driver';
 import { parseSqlName, quoteConfiguredName } from '../../db/names';
 import { rawSql, sql } from '../../db/sql';
 import { readColumnByteLimits } from '../../db/text-size';
+import { plainRunLogShape } from '../read/runs';
 import { matchStatusCodes } from './codes';
 import { LogColumn } from './column';
 import { LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
@@ -33,7 +34,16 @@ export async function describeLogTables(source: LogSource): Promise<LogTables> {
   const { status, ...doubts } = await matchStatusCodes(new LogTable(source, facts), source.name);
   const table = (each: LogTableMetadata) => new LogTable({ ...source, layout: { ...layout, status } }, each);
   const runs = layout.runsTable ? table(await describeTable(source, layout.runsTable, true)) : undefined;
-  return { main: table(facts), runs, ...doubts };
+  return { main: openMainTable({ ...source, layout: { ...layout, status } }, facts), runs, ...doubts };
+}
+
+function openMainTable(source: LogSource, facts: LogTableMetadata): LogTable {
+  const { layout } = source;
+  const { period } = facts.fields;
+  if (!period || !layout.columns.period?.nullable) return new LogTable(source, facts);
+  const allRuns = new LogTable({ ...source, layout: { ...layout, shape: plainRunLogShape } }, facts);
+  const from = sql`(select * from ${facts.from} t where ${period.ref} is not null)`;
+  return new LogTable(source, { ...facts, from }, allRuns);
 }
 
 async function describeTable(source: LogSource, table: string | undefined, isRuns = false): Promise<LogTableMetadata> {
@@ -74,6 +84,7 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
     isTable: table !== undefined && !layout.view && !facts.some(([kind]) => kind === 'view'),
     indexedBySession: holds('index', 'session') || holds('unique', 'session'),
     uniqueRunId: holds('unique', 'runId'),
+    catalog: await layout.openCatalog?.(database, zone),
   };
 }
 
@@ -87,7 +98,7 @@ function mapFieldsToColumns(
   const { name, database, layout, zone } = source;
   const { dialect } = database;
   const fields: Partial<Record<LogField, LogColumn>> = {};
-  for (const field of LOG_FIELDS) {
+  for (const field of [...LOG_FIELDS, 'runType' as const]) {
     const wanted = layout.columns[field];
     if (!wanted) continue;
     const stored = parseSqlName(wanted.name, dialect).join('.');

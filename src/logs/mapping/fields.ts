@@ -1,9 +1,12 @@
 import type { ColumnsConfig } from '../../config/mapping-schema';
+import type { SessionListing } from '../../core/model/listing';
+import type { Time } from '../../core/time/time';
 import type { TimeFormat } from '../../core/time/time-format';
 import type { Database } from '../../db/database';
 import type { Sql } from '../../db/sql';
 
-export type LogField = keyof ColumnsConfig;
+/** Only a preset maps `runType`, which says what started a run. */
+export type LogField = keyof ColumnsConfig | 'runType';
 export type StatusCodes = Record<'running' | 'done' | 'failed' | 'idle', string[]>;
 
 export interface ColumnSettings {
@@ -12,6 +15,19 @@ export interface ColumnSettings {
   format?: TimeFormat;
   /** Whether the table may lack this column, as some installations of a product do. */
   optional?: boolean;
+  /** For `period`: NULL is no fault, but marks a run that stands for no period. */
+  nullable?: boolean;
+}
+
+/** What a product's other tables say of the sessions in its log. Times are in the log's zone. */
+export interface SchedulerCatalog {
+  listSessions(): Promise<Map<string, SessionListing>>;
+  /** Whether a session that has rows, and is not listed, has been removed from the scheduler. */
+  removesUnlisted?: boolean;
+  /** Of each session's scheduled runs, the period of the newest one for each hour of the week. */
+  readSampleFirings?(sessions: string[]): Promise<Map<string, Time[]>>;
+  /** For each session that has scheduled runs, the period before which a gap says nothing. */
+  readScheduledSince?(sessions: string[]): Promise<Map<string, Time>>;
 }
 
 /** Where a log's rows are, and what their columns and codes mean. */
@@ -23,17 +39,20 @@ export interface LogTableMapping {
    * Builds a SELECT that is read instead of `source` (the `table` or `select`). It may inspect the source's columns.
    */
   view?: (source: Sql, database: Database) => Promise<Sql>;
+  openCatalog?: (database: Database, zone: string | undefined) => Promise<SchedulerCatalog>;
   columns: Partial<Record<LogField, ColumnSettings>>;
   status: StatusCodes;
   /** The meaning of every code that `status` does not list. */
   otherStatus?: StatusMeaning;
+  /** The running codes of a run that waits for its turn. */
+  queuedCodes?: string[];
   /** Microseconds from a window's stored end to the next start: 1e6 for ends like 23:59:59, 0 if ends are exclusive. */
   endStep: number;
   /** Whether a window includes its start, '[)', or its end, '(]'. Unset if neither the config nor the preset says. */
   bounds?: '[)' | '(]';
 }
 
-export const LOG_FIELDS: LogField[] = [
+export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'session',
   'title',
   'runId',

@@ -26,7 +26,7 @@ export class LogSettingsError extends TidemarkError {
 export function resolveLogLayout(name: string, log: LogConfig): LogLayout {
   const preset = LOG_PRESETS[log.layout ?? 'etl-job-log'];
   const { columns: added, ...source } = log.select ? { select: log.select, columns: {} } : preset.tableOrQueryFor(log);
-  const columns: LogLayout['columns'] = {};
+  const columns: LogLayout['columns'] = added?.runType ? { runType: added.runType } : {};
   for (const field of LOG_FIELDS) {
     const [given, base] = [log.columns?.[field], added?.[field] ?? preset.columns[field]];
     const column = given === undefined ? base : typeof given === 'string' ? { name: given } : given;
@@ -50,6 +50,7 @@ export function resolveLogLayout(name: string, log: LogConfig): LogLayout {
     shape: detectLogShape(columns),
     guarded: preset.guarded,
     product: preset.product,
+    queuedCodes: preset.queuedCodes,
     reruns: preset.rerunCommandsFor?.(log) ?? [],
     isBusy: preset.isBusy,
     writes: log.writes,

@@ -6,7 +6,7 @@ import { addMicroseconds, timestampToTime, truncateToSecond, type Timestamp, typ
 import type { Database } from '../../db/database';
 import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
 import type { LogColumn } from './column';
-import { TIME_FIELDS, type LogField, type LogTableMapping, type StatusCodes } from './fields';
+import { TIME_FIELDS, type LogField, type LogTableMapping, type SchedulerCatalog, type StatusCodes } from './fields';
 import { hasStateSql } from './row-state';
 
 /** A real table or query, as the database describes it. */
@@ -22,6 +22,7 @@ export interface LogTableMetadata {
   isTable: boolean;
   indexedBySession: boolean;
   uniqueRunId: boolean;
+  catalog?: SchedulerCatalog;
 }
 
 /**

@@ -27,11 +27,14 @@ export class LogTable extends LogTableSqlBuilder implements ReadableLogTable {
   readonly shape: LogShape;
 
   readonly guesses: ReadableLogTable['guesses'] = new Map();
+  readonly traits: ReadableLogTable['traits'] = new Map();
   private readonly schedules = new Map<string, SessionSchedule>();
 
   constructor(
     private readonly source: LogSource,
     facts: LogTableMetadata,
+    /** Where only some runs stand for a period, this table has just those, and `allRuns` reads all as plain runs. */
+    readonly allRuns?: LogTable,
   ) {
     super(source.database, source.layout, source.name, facts);
     this.shape = source.layout.shape;

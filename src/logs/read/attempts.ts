@@ -23,12 +23,18 @@ export function attemptOrderBySql(table: LogTableSqlBuilder, direction: 'asc' | 
   ];
 }
 
+/** Local times are out of order in the hour that daylight saving repeats, so UTC is used where it was read. */
+export const compareStarts = (a: Run, b: Run): number =>
+  a.utc?.startedAt && b.utc?.startedAt
+    ? compareText(a.utc.startedAt, b.utc.startedAt)
+    : compareText(a.startedAt ?? '', b.startedAt ?? '');
+
 export function oldestAttemptFirstComparator(table: LogTableSqlBuilder): (a: Run, b: Run) => number {
   const number = ({ runId }: Run) => (numericRunIdColumn(table) && runId ? Number(runId) : -Number.MAX_VALUE);
   const isOpen = ({ endedAt }: Run) => Number(endedAt === undefined);
   const rank = ({ state }: Run) => ['running', 'done'].indexOf(state);
   return (a, b) =>
-    compareText(a.startedAt ?? '', b.startedAt ?? '') ||
+    compareStarts(a, b) ||
     number(a) - number(b) ||
     isOpen(a) - isOpen(b) ||
     compareText(a.endedAt ?? '', b.endedAt ?? '') ||

@@ -2,9 +2,17 @@ import { getOrCreate } from '../../core/collections';
 import { isEmptyInterval } from '../../core/time/interval';
 import { LIMITS } from '../../core/limits';
 import type { Run } from '../../core/model/run';
-import { earlierOf } from '../../core/time/time';
+import { DAY } from '../../core/time/duration';
+import { addSeconds, earlierOf, laterOf, START_OF_TIME } from '../../core/time/time';
 import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../db/sql';
-import { truncatedColumnTextSql, oneOrZeroSql, mappedSelectListSql, distinctColumnListSql } from './scan-sql';
+import {
+  truncatedColumnTextSql,
+  oneOrZeroSql,
+  mappedSelectListSql,
+  distinctColumnListSql,
+  utcTimesSelectListSql,
+  withUtcTimes,
+} from './scan-sql';
 import type { ReadableLogTable } from './shape';
 
 /**
@@ -38,7 +46,7 @@ export async function readCoverageBoundaryRows(
 
   const bySession = new Map<string, CoverageBoundaryRows>();
   for (const row of rows.toReversed()) {
-    const run = table.toRun(row);
+    const run = withUtcTimes(table.toRun(row), row);
     const edges = getOrCreate(bySession, run.session, () => ({ opening: [], closing: [], irregular: [] }));
     const [opens, closes, inChain] = row.slice(table.mapped.length);
     if (opens === '1') edges.opening.push(run);
@@ -85,7 +93,7 @@ function windowChainEndsQuery(table: ReadableLogTable, where: Sql, looksBack: bo
   const distinct = rawSql(endStep && end.format ? 'distinct' : '');
   return sql`
     select ${mappedSelectListSql(table, (column) => (key.some(({ name }) => name === column.name) ? column.text : rawSql('null')))},
-      tm_opens opens, tm_closes closes, null in_chain, ${start.order} s, ${end.order} e
+      tm_opens opens, tm_closes closes, null in_chain, ${start.order} s, ${end.order} e, null tm_utc0, null tm_utc1
     from (
       select ${distinctColumnListSql(key)}, 1 - max(${oneOrZeroSql(follows)}) tm_opens, 1 - max(${oneOrZeroSql(precedes)}) tm_closes from (
         select ${distinctColumnListSql(key)}, ${joinSql(beside)} from (
@@ -103,7 +111,8 @@ function irregularRowsQuery(table: ReadableLogTable, where: Sql): Sql {
     sql`${table.hasStateSql('done')} and ${start.order} = ${end.order} and not (${hasNonEmptyWindowSql(table)})`,
   );
   return sql`
-    select ${mappedSelectListSql(table, (column) => truncatedColumnTextSql(table, column))}, 0, 0, ${oneOrZeroSql(hasNonEmptyWindowSql(table))}, ${start.order}, ${end.order}
+    select ${mappedSelectListSql(table, (column) => truncatedColumnTextSql(table, column))}, 0, 0, ${oneOrZeroSql(hasNonEmptyWindowSql(table))}, ${start.order}, ${end.order},
+      ${utcTimesSelectListSql(table)}
     from (
       select ${distinctColumnListSql(table.mapped)},
         ${empty} + lag(${empty}) ${overStartEndOrderSql(table)} + lead(${empty}) ${overStartEndOrderSql(table)} tm_empties
@@ -113,18 +122,21 @@ function irregularRowsQuery(table: ReadableLogTable, where: Sql): Sql {
 
 /** Reads the successful loads of the same windows as the `irregular` rows (failed, running, skipped and so on). */
 export async function readDoneRowsOfSameWindows(table: ReadableLogTable, irregular: Run[], where: Sql): Promise<Run[]> {
-  const starts = irregular.flatMap(({ window, isGuard }) =>
-    window && !isGuard && !isEmptyInterval(window) ? window.start : [],
+  const starts = irregular.flatMap(({ window, isGuard, state }) =>
+    window && !isGuard && (state === 'failed' || !isEmptyInterval(window)) ? window.start : [],
   );
   if (starts.length === 0) return [];
   const [key, plain] = [distinctColumnListSql(windowKeyColumns(table)), oneOrZeroSql(isSuccessfulLoadSql(table))];
+  // A zoned column takes a local time that the clocks repeat for the later of its two moments.
+  const earliest = addSeconds(starts.reduce(earlierOf), table.column('start').isZoneless ? 0 : -DAY);
   const near = sql`${where} and ${table.sessionFilterSql(...new Set(irregular.map(({ session }) => session)))}
-    and ${table.compareTimeSql('start', '>=', starts.reduce(earlierOf))}`;
+    and ${table.compareTimeSql('start', '>=', laterOf(earliest, START_OF_TIME))}`;
   const rows = await table.database.query(sql`
-    select ${mappedSelectListSql(table, (column) => truncatedColumnTextSql(table, column))} from ${table.facts.from} t
+    select ${mappedSelectListSql(table, (column) => truncatedColumnTextSql(table, column))}, ${utcTimesSelectListSql(table)}
+    from ${table.facts.from} t
     where ${near} and ${plain} = 1 and (${key}) in (select ${key} from ${table.facts.from} o where ${near} and ${plain} = 0)
     order by ${table.shape.orderNewestFirstSql(table)} ${fetchFirstClause(LIMITS.irregularRows)}`);
-  return rows.map((row) => table.toRun(row));
+  return rows.map((row) => withUtcTimes(table.toRun(row), row));
 }
 
 /**

@@ -1,21 +1,24 @@
 import { ALL_TIME, type Interval } from '../../core/time/interval';
 import { LIMITS } from '../../core/limits';
-import { formatRawRowValues, type LogSummary, type Run } from '../../core/model/run';
+import { getOrCreate } from '../../core/collections';
+import { findUndatedFailure } from '../../core/health/scheduled';
+import type { SessionTraits } from '../../core/model/listing';
+import { formatRawRowValues, formatRun, type LogSummary, type Run } from '../../core/model/run';
 import { formatNumber } from '../../core/messages/text';
 import type { Time } from '../../core/time/time';
 import { fetchFirstClause, splitIntoBatches, sql } from '../../db/sql';
 import type { LogTables } from '../mapping/describe';
 import type { LogTable } from '../mapping/table';
-import { ensureSessionPeriodKnown } from './newest';
+import { tableOfSession } from './newest';
 import { readSessionRows } from './rows';
 
 const MAX_SESSIONS_PER_SCAN = 100;
 
 /** A summary built from the newest rows alone. It is enough for a first view, but misses older gaps. */
-export function summarizeNewestRows(newest: Run[]): LogSummary {
+export function summarizeNewestRows(newest: Run[], traits?: SessionTraits<Run>): LogSummary {
   const done = newest.flatMap((run) => (run.state === 'done' ? (run.window ?? []) : []));
   const others = newest.filter((run) => run.state !== 'done' || run.problem);
-  return { done, others, newest, problems: [], complete: false };
+  return { ...traits, done, others, newest, problems: [], complete: false };
 }
 
 /**
@@ -29,10 +32,10 @@ export async function readLogSummaries(
 ): Promise<Map<string, LogSummary>> {
   const { main } = tables;
   const logSummaries = new Map<string, LogSummary>();
-  const scan = async (batch: [string, Run[]][]): Promise<void> => {
-    const { rowsOf, cut } = await main.shape.scanSessions(main, new Map(batch), range);
+  const scan = async (table: LogTable, batch: [string, Run[]][]): Promise<void> => {
+    const { rowsOf, cut } = await table.shape.scanSessions(table, new Map(batch), range);
     if (cut && batch.length > 1) {
-      for (const half of splitIntoBatches(batch, Math.ceil(batch.length / 2))) await scan(half);
+      for (const half of splitIntoBatches(batch, Math.ceil(batch.length / 2))) await scan(table, half);
       return;
     }
     const problems = cut
@@ -40,24 +43,53 @@ export async function readLogSummaries(
           `Only the newest ${formatNumber(LIMITS.irregularRows)} irregular rows were read. Check the log's "status" and "inclusiveEnds".`,
         ]
       : [];
+    const since = table.shape.discrete
+      ? await table.facts.catalog?.readScheduledSince?.(batch.map(([name]) => name))
+      : undefined;
     for (const [name, runs] of batch) {
       const { done, others } = rowsOf(name);
+      const traits = main.traits.get(name);
+      const undated = summarizeUndatedRuns(traits);
       const around = range ? await readDoneEndsAroundRange(tables, name, range) : [];
       logSummaries.set(name, {
+        ...traits,
+        // Runs that only people have started leave no gaps, unless the config says how often they are to start one.
+        ...(since && { scheduledSince: since.get(name) ?? (table.scheduleOf(name).grid ? undefined : ALL_TIME.end) }),
         done: [...done, ...around],
-        others,
+        others: [...others, ...undated.others],
         newest: runs,
-        problems,
+        problems: [...problems, ...undated.problems],
         complete: true,
         ...(cut && { cut }),
       });
     }
   };
-  for (const [name, runs] of newest) if (runs.length > 0) await ensureSessionPeriodKnown(main, name);
-  // The pool runs two queries at a time, so make an even number of equal batches.
-  const pairs = Math.ceil(newest.size / MAX_SESSIONS_PER_SCAN / 2);
-  await Promise.all(splitIntoBatches([...newest], Math.ceil(newest.size / pairs / 2) || 1).map(scan));
+  const byTable = new Map<LogTable, [string, Run[]][]>();
+  for (const [name, runs] of newest) {
+    const table = runs.length > 0 || main.allRuns ? await tableOfSession(main, name) : main;
+    getOrCreate(byTable, table, () => []).push([name, runs]);
+  }
+  for (const [table, sessions] of byTable) {
+    // The pool runs two queries at a time, so make an even number of equal batches.
+    const pairs = Math.ceil(sessions.length / MAX_SESSIONS_PER_SCAN / 2);
+    await Promise.all(
+      splitIntoBatches(sessions, Math.ceil(sessions.length / pairs / 2)).map((each) => scan(table, each)),
+    );
+  }
   return logSummaries;
+}
+
+/** What a session of periods must show of its runs that stand for none. */
+function summarizeUndatedRuns({ undated, latestRuns = [] }: SessionTraits<Run> = {}): Pick<
+  LogSummary,
+  'others' | 'problems'
+> {
+  const runs = undated ? [] : latestRuns;
+  const failure = findUndatedFailure(runs);
+  return {
+    others: runs.filter((run) => run.undated && run.state === 'running'),
+    problems: failure ? [`Its last run, which ${formatRun(failure)} and stands for no period, has failed.`] : [],
+  };
 }
 
 /**

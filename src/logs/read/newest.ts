@@ -5,6 +5,7 @@ import { decodeRun } from '../mapping/decode';
 import type { LogTables } from '../mapping/describe';
 import type { LogTable } from '../mapping/table';
 import { sortAttemptsLatestFirst } from './attempts';
+import { updateSessionTraits } from './traits';
 
 /** How many runs are read per session: enough to tell its period and its usual duration. */
 export const NEWEST_RUNS_PER_SESSION = 10;
@@ -21,7 +22,13 @@ function nestedQuerySelectLists(table: LogTable): { inner: Sql; outer: Sql } {
   };
 }
 
+/** The sessions that have rows, or that the log's product lists. */
 export async function readSessionNames(table: LogTable): Promise<string[]> {
+  const listed = (await table.facts.catalog?.listSessions())?.keys() ?? [];
+  return [...new Set([...(await readNamesInRows(table.allRuns ?? table)), ...listed])];
+}
+
+async function readNamesInRows(table: LogTable): Promise<string[]> {
   const { database, facts } = table;
   const column = table.fields.session;
   if (!column) return [table.sessionName(null)];
@@ -39,7 +46,7 @@ export async function readNewestRunsBySession(
   names?: string[],
   count = NEWEST_RUNS_PER_SESSION,
 ): Promise<Map<string, Run[]>> {
-  const latest = await guessPeriodsAndRedecodeRuns(main, await readNewestRunsOfTable(main, names, count), count);
+  const latest = await guessPeriodsAndRedecodeRuns(main, await readNewestRunsAndTraits(main, names, count), count);
   if (!runs) return latest;
   const past = await readNewestRunsOfTable(runs, names, count);
   const sessions = new Set([...latest.keys(), ...past.keys()]);
@@ -48,18 +55,47 @@ export async function readNewestRunsBySession(
   );
 }
 
+/** Also has the sessions that the product lists, and for a session that stands for no periods, its plain runs. */
+async function readNewestRunsAndTraits(
+  table: LogTable,
+  names: string[] | undefined,
+  count: number,
+): Promise<Map<string, Run[]>> {
+  const [dated, undated] = await Promise.all([
+    readNewestRunsOfTable(table, names, count),
+    table.allRuns && readNewestRunsOfTable(table.allRuns, names, count),
+  ]);
+  if (!hasTraits(table)) return dated;
+  const all = undated ?? dated;
+  const runsOf = (name: string) =>
+    table.traits.get(name)?.undated ? all.get(name) : dated.get(name)?.map(({ cells }) => decodeRun(table, cells));
+  return new Map((await updateSessionTraits(table, names, dated, all)).map((name) => [name, runsOf(name) ?? []]));
+}
+
+const hasTraits = ({ allRuns, facts }: LogTable) => Boolean(allRuns ?? facts.catalog);
+
+/** The table through which a session's rows are read: as periods or windows, or as plain runs. */
+export async function tableOfSession(table: LogTable, session: string): Promise<LogTable> {
+  await ensureSessionPeriodKnown(table, session);
+  return (table.traits.get(session)?.undated && table.allRuns) || table;
+}
+
 /**
  * Guesses the length of the session's periods (such as a day) unless it is configured. Call this before reading a log
  * whose rows store only a business date or time, because each row's window is computed from that length.
  */
 export async function ensureSessionPeriodKnown(table: LogTable, session: string): Promise<void> {
-  if (needsPeriodGuess(table, session) && !table.guesses.has(session))
-    await readNewestRunsBySession({ main: table }, [session]);
+  const isUnread = table.allRuns
+    ? !table.traits.has(session)
+    : needsPeriodGuess(table, session) && !table.guesses.has(session);
+  if (isUnread) await readNewestRunsBySession({ main: table }, [session]);
 }
 
 const needsPeriodGuess = (table: LogTable, session: string) =>
   table.shape.guessPeriodGrid &&
   typeof table.scheduleOf(session).grid !== 'object' &&
+  !table.traits.get(session)?.grid &&
+  !table.traits.get(session)?.undated &&
   !table.guesses.get(session)?.settled;
 
 /** Guesses the period length of each session that needs a guess, and decodes its rows again with that length. */
@@ -99,7 +135,7 @@ async function readNewestRunsOfTable(
 ): Promise<Map<string, Run[]>> {
   const indexed = table.facts.indexedBySession || !table.fields.session;
   const batches =
-    names || indexed ? splitIntoBatches(names ?? (await readSessionNames(table)), MAX_SESSIONS_PER_QUERY) : [undefined];
+    names || indexed ? splitIntoBatches(names ?? (await readNamesInRows(table)), MAX_SESSIONS_PER_QUERY) : [undefined];
   const sessions = new Map<string, Run[]>();
   const rank = (row: SqlRow) => Number(row[table.mapped.length]);
   const read = async (batch: string[] | undefined) => {

@@ -1,9 +1,15 @@
 import { getOrCreate } from '../../core/collections';
-import { sessionProgressFromWindows } from '../../core/health/progress';
+import { progressOfPeriods } from '../../core/health/scheduled';
 import { configError } from '../../core/messages/errors';
 import { isDoneOrSkipped, type RawRowValues, type Run } from '../../core/model/run';
-import { DAY } from '../../core/time/duration';
-import { floorToPeriodStart, inferPeriodGrid, periodStartAfter, type PeriodGrid } from '../../core/time/grid';
+import { DAY, HOUR } from '../../core/time/duration';
+import {
+  floorToPeriodStart,
+  inferPeriodGrid,
+  periodLengthSeconds,
+  periodStartAfter,
+  type PeriodGrid,
+} from '../../core/time/grid';
 import {
   ALL_TIME,
   intervalsCoveredAtLeast,
@@ -12,10 +18,19 @@ import {
   formatInterval,
   type Interval,
 } from '../../core/time/interval';
-import { addSeconds, earlierOf, laterOf, secondBefore, startOfDay, type Time } from '../../core/time/time';
-import { joinSql, sql } from '../../db/sql';
-import { attemptOrderBySql, groupAttemptsByWindow, latestFinishedAttempt } from './attempts';
+import {
+  addMicroseconds,
+  addSeconds,
+  earlierOf,
+  laterOf,
+  secondBefore,
+  startOfDay,
+  type Time,
+} from '../../core/time/time';
+import { joinSql, sql, type Sql } from '../../db/sql';
+import { attemptOrderBySql } from './attempts';
 import { guessPeriodGridFromTimes } from './guess-grid';
+import { findOpenAttempts, withoutNeedlessManualRuns } from './period-attempts';
 import { runsTableNotAllowedMessage, type LogShape, type ReadableLogTable, type SessionScanResult } from './shape';
 import { readPeriodBoundaryRows, timeSlotsForPeriodGrid, type EqualTimeSlots, type PeriodScanResult } from './slots';
 
@@ -27,7 +42,7 @@ export const periodLogShape: LogShape = {
   resumes: false,
   inPlace: false,
   discrete: true,
-  computeProgress: sessionProgressFromWindows,
+  computeProgress: progressOfPeriods,
 
   mappingProblem({ columns, runsTable }, log) {
     if (columns.start) return `${log} maps both "period" and "start". Set one of them under "columns" to null.`;
@@ -37,7 +52,7 @@ export const periodLogShape: LogShape = {
   windowOfRow(table, { session, cells }) {
     const time = table.readWindowBound('period', cells);
     if (!time) return { faults: [table.column('period').describeBadTime(cells)] };
-    const own = configuredPeriodGrid(table, session) ? undefined : periodStoredInRow(table, cells);
+    const own = periodStoredInRow(table, cells);
     return { window: own ?? periodContaining(time, periodGridOfSession(table, session)), faults: [] };
   },
 
@@ -49,10 +64,10 @@ export const periodLogShape: LogShape = {
     const from = start > ALL_TIME.start ? floorToPeriodStart(start, grid) : start;
     const to = end < ALL_TIME.end ? periodStartAfter(secondBefore(end), grid, 1) : end;
     const reaches = [
-      table.compareTimeSql('period', '>=', from),
+      sql`not (${isBeforeSql(table, from, grid)})`,
       ...(table.fields.end ? [table.compareTimeSql('end', '>', start)] : []),
     ];
-    return sql`${table.compareTimeSql('period', '<', to)} and (${joinSql(reaches, ' or ')})`;
+    return sql`${isBeforeSql(table, to, grid)} and (${joinSql(reaches, ' or ')})`;
   },
 
   fieldValuesForWindow(table, window, session) {
@@ -120,6 +135,16 @@ export const periodLogShape: LogShape = {
   },
 };
 
+/**
+ * SQL condition that a row's period is before `time`. A zoned column takes a local time that the clocks repeat for the
+ * later of its two moments, so for periods that short, the moment before it is compared too.
+ */
+function isBeforeSql(table: ReadableLogTable, time: Time, grid: PeriodGrid): Sql {
+  const isBefore = table.compareTimeSql('period', '<', time);
+  if (table.column('period').isZoneless || periodLengthSeconds(grid) > HOUR || time <= ALL_TIME.start) return isBefore;
+  return sql`${isBefore} and ${table.compareTimeSql('period', '<=', addMicroseconds(time, -1))}`;
+}
+
 function configuredPeriodGrid(table: ReadableLogTable, session: string): PeriodGrid | undefined {
   const { grid } = table.scheduleOf(session);
   return typeof grid === 'object' ? grid : undefined;
@@ -127,7 +152,8 @@ function configuredPeriodGrid(table: ReadableLogTable, session: string): PeriodG
 
 function periodGridOfSession(table: ReadableLogTable, session: string | undefined): PeriodGrid {
   return (
-    (session !== undefined && (configuredPeriodGrid(table, session) ?? table.guesses.get(session)?.grid)) ||
+    (session !== undefined &&
+      (configuredPeriodGrid(table, session) ?? table.traits.get(session)?.grid ?? table.guesses.get(session)?.grid)) ||
     DAILY_PERIOD_GRID
   );
 }
@@ -146,12 +172,10 @@ function periodStoredInRow(table: ReadableLogTable, cells: RawRowValues): Interv
 /** Summarises a session: the intervals with done rows, minus the periods whose latest finished attempt is not done. */
 function summarizeSessionPeriods(
   table: ReadableLogTable,
-  { done, runs }: { done: Interval[]; runs: Run[] },
+  { done, runs: all }: { done: Interval[]; runs: Run[] },
 ): SessionScanResult {
-  const open = groupAttemptsByWindow(table, runs).flatMap((attempts) => {
-    const last = latestFinishedAttempt(attempts);
-    return attempts.slice(last ? attempts.indexOf(last) : 0).filter((run) => !isDoneOrSkipped(run));
-  });
+  const runs = withoutNeedlessManualRuns(all, done);
+  const open = findOpenAttempts(table, runs);
   const undone = open.flatMap(({ state, window }) => (state !== 'running' && window) || []);
   // Gaps are detected only between done intervals. Add zero-length done intervals at the earliest and latest failed or
   // running period, so that the gaps next to those periods are detected too.

@@ -5,7 +5,7 @@ import type { LogTables } from '../mapping/describe';
 import type { StatusCodes } from '../mapping/fields';
 import type { LogTable } from '../mapping/table';
 import { sortAttemptsLatestFirst } from './attempts';
-import { ensureSessionPeriodKnown, mergeLatestAndPastRuns } from './newest';
+import { mergeLatestAndPastRuns, tableOfSession } from './newest';
 
 export interface RowPageQuery {
   /** Selects the rows whose window overlaps this range or, if the log has no windows, whose run started in it. */
@@ -18,9 +18,9 @@ export interface RowPageQuery {
  * A session's rows, newest first, without the guard rows that Tidemark writes to pause the scheduler. For the next
  * page, end the range at the last row's start. With `state: 'done'`, only the latest load of a window is returned.
  */
-export async function readSessionRows({ main, runs }: LogTables, session: string, query: RowPageQuery): Promise<Run[]> {
+export async function readSessionRows(tables: LogTables, session: string, query: RowPageQuery): Promise<Run[]> {
   const { range, state, limit } = query;
-  await ensureSessionPeriodKnown(main, session);
+  const [main, runs] = [await tableOfSession(tables.main, session), tables.runs];
   const read = (table: LogTable, count: number) => {
     const tests = [
       table.sessionFilterSql(session),
@@ -40,6 +40,16 @@ export async function readSessionRows({ main, runs }: LogTables, session: string
     const kept = found.filter((run, index) => !run.isGuard && !(state === 'done' && isRepeat(run, found[index - 1])));
     if (kept.length >= limit || rows.length < count) return kept.slice(0, limit);
   }
+}
+
+/** The failed runs that stand for no period, newest first, of a session whose other runs do. */
+export async function readUndatedFailures({ main }: LogTables, session: string, limit: number): Promise<Run[]> {
+  const { allRuns } = main;
+  if (!allRuns || (await tableOfSession(main, session)) === allRuns) return [];
+  return allRuns.select(
+    sql`${allRuns.sessionFilterSql(session)} and ${allRuns.hasStateSql('failed')} and ${main.column('period').ref} is null
+      order by ${allRuns.orderNewestFirstSql} ${fetchFirstClause(limit)}`,
+  );
 }
 
 function rangeConditionsSql(table: LogTable, session: string, range: Interval = ALL_TIME): Sql[] {

@@ -1,7 +1,9 @@
 import { usageError } from '../../core/messages/errors';
 import { LIMITS } from '../../core/limits';
-import { sessionProgressFromRuns } from '../../core/health/progress';
+import { progressOfRuns } from '../../core/health/scheduled';
 import type { Run } from '../../core/model/run';
+import { HOUR } from '../../core/time/duration';
+import { secondsBetween } from '../../core/time/time';
 import { fetchFirstClause, rawSql, sql } from '../../db/sql';
 import { isPresumedRunning } from '../mapping/row-state';
 import type { LogShape, SessionScanResult } from './shape';
@@ -18,17 +20,19 @@ export const plainRunLogShape: LogShape = {
   noWindows: NO_WINDOWS_MESSAGE,
   resumes: false,
   inPlace: false,
-  computeProgress: sessionProgressFromRuns,
+  computeProgress: progressOfRuns,
 
   mappingProblem({ columns, runsTable }, log) {
     if (runsTable && !columns.status) return `${log} has a "runsTable", so it needs "status" under "columns".`;
     return columns.startedAt ? undefined : `${log} has no window, so it needs "startedAt" under "columns".`;
   },
 
-  windowOfRow(_table, { state, startedAt, endedAt }) {
+  windowOfRow({ fields }, { state, startedAt, endedAt }) {
     // Do not check running or idle rows: if updated in place, they still hold the previous run's end time.
     const backwards = state !== 'running' && state !== 'idle' && startedAt && endedAt && endedAt < startedAt;
-    return { faults: backwards ? ['The run ends before it starts.'] : [] };
+    // A zoned run across the moment at which the clocks go back ends, in local time, up to an hour before it starts.
+    const mayBeClockChange = backwards && !fields.endedAt?.isZoneless && secondsBetween(endedAt, startedAt) <= HOUR;
+    return { faults: backwards && !mayBeClockChange ? ['The run ends before it starts.'] : [] };
   },
 
   orderNewestFirstSql(table) {

@@ -1,5 +1,6 @@
 // SQL fragments shared by the two queries that search a log for gaps, in edges.ts and slots.ts.
-import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
+import type { Run } from '../../core/model/run';
+import { joinSql, rawSql, sql, type Sql, type SqlRow } from '../../db/sql';
 import type { LogColumn } from '../mapping/column';
 import type { LogTableSqlBuilder } from '../mapping/table-sql';
 
@@ -23,4 +24,28 @@ export function truncatedColumnTextSql(table: LogTableSqlBuilder, column: LogCol
   if (column !== table.fields.message) return column.text;
   const type = rawSql(table.database.dialect.types.text(4 * MAX_SCANNED_MESSAGE_CHARS));
   return sql`cast(substr(${column.text}, 1, ${rawSql(String(MAX_SCANNED_MESSAGE_CHARS))}) as ${type})`;
+}
+
+const ZONED_FIELDS = ['period', 'startedAt'] as const;
+
+/**
+ * More items for a select list: a row's zoned times in UTC, which tell apart the two passes of the hour that daylight
+ * saving repeats. They must come last, where `withUtcTimes` reads them.
+ */
+export function utcTimesSelectListSql({ fields, database }: LogTableSqlBuilder): Sql {
+  return joinSql(
+    ZONED_FIELDS.map((field, index) => {
+      const column = fields[field];
+      const text =
+        column && !column.isZoneless ? database.dialect.toText(column.ref, column.type, 'UTC') : rawSql('null');
+      return sql`${text} ${rawSql(`tm_utc${index}`)}`;
+    }),
+  );
+}
+
+export function withUtcTimes(run: Run, row: SqlRow): Run {
+  const [period, startedAt] = row.slice(-ZONED_FIELDS.length);
+  return period || startedAt
+    ? { ...run, utc: { period: period ?? undefined, startedAt: startedAt ?? undefined } }
+    : run;
 }

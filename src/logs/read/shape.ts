@@ -1,6 +1,7 @@
 import type { PeriodGrid } from '../../core/time/grid';
 import type { Interval } from '../../core/time/interval';
 import type { SessionProgress, SessionProgressInput } from '../../core/health/progress';
+import type { SessionTraits } from '../../core/model/listing';
 import type { LogSummary, Run, RunState } from '../../core/model/run';
 import type { SessionSchedule } from '../../core/model/session';
 import type { Queryable } from '../../db/database';
@@ -58,6 +59,8 @@ export interface ReadableLogTable extends LogTableSqlBuilder {
    * The guessed schedule of each session that has none configured. `settled`: enough rows were read to stop guessing.
    */
   readonly guesses: Map<string, { grid: PeriodGrid; settled: boolean }>;
+  /** How each session that has been read is run. Empty unless the log is a product's that tells. */
+  readonly traits: Map<string, SessionTraits<Run>>;
   scheduleOf(session: string): SessionSchedule;
   toRun(row: SqlRow): Run;
   select(rest: Sql, on?: Queryable): Promise<Run[]>;

@@ -11,7 +11,14 @@ import { earlierOf, secondsBetween, toEpochSeconds } from '../../core/time/time'
 import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../db/sql';
 import type { LogColumn } from '../mapping/column';
 import { attemptOrderBySql } from './attempts';
-import { truncatedColumnTextSql, oneOrZeroSql, mappedSelectListSql, distinctColumnListSql } from './scan-sql';
+import {
+  truncatedColumnTextSql,
+  oneOrZeroSql,
+  mappedSelectListSql,
+  distinctColumnListSql,
+  utcTimesSelectListSql,
+  withUtcTimes,
+} from './scan-sql';
 import type { ReadableLogTable } from './shape';
 
 /** A division of each day into slots of equal `length`, shifted from midnight by `offset`. Both are in seconds. */
@@ -73,19 +80,30 @@ export async function readPeriodBoundaryRows(
         ) t offset 0 rows`;
   // For a date column, sort by the column itself: the order is the same as by slot number, and an index can serve it.
   const bySlot = column.type === 'date' ? column.order : rawSql('tm_slot');
-  const order = sql`over (${table.partitionBySession} order by ${bySlot}, ${joinSql(attemptOrderBySql(table))})`;
-  const [follows, precedes] = [sql`tm_done - tm_last <= 1`, sql`tm_next - tm_done <= 1`];
+  const own = ownIntervalSql(table);
+  const inSlot = [...(own ? [sql`tm_from`] : []), ...attemptOrderBySql(table)];
+  const order = sql`over (${table.partitionBySession} order by ${bySlot}, ${joinSql(inSlot)})`;
+  const compared = ['done', ...(own ? ['from', 'to'] : [])];
+  const beside = compared.map((name) => {
+    const [value, last, next] = [rawSql(`tm_${name}`), rawSql(`tm_last_${name}`), rawSql(`tm_next_${name}`)];
+    return sql`${value}, lag(${value}) ${order} ${last}, lead(${value}) ${order} ${next}`;
+  });
+  const [follows, precedes] = [joinsSql('tm_last', 'tm', Boolean(own)), joinsSql('tm', 'tm_next', Boolean(own))];
   const rows = await table.database.query(sql`
-    select ${mappedSelectListSql(table, (each) => truncatedColumnTextSql(table, each))}, ${oneOrZeroSql(follows)} follows from (
-      select ${stored}, tm_slot, tm_done, lag(tm_done) ${order} tm_last, lead(tm_done) ${order} tm_next from (
-        select ${stored}, tm_slot, case when ${table.hasStateSql('done')} then tm_slot end tm_done from (${slotted}) t
+    select ${mappedSelectListSql(table, (each) => truncatedColumnTextSql(table, each))}, ${oneOrZeroSql(follows)} follows,
+      ${utcTimesSelectListSql(table)}
+    from (
+      select ${stored}, tm_slot, ${joinSql(beside)}, ${isQuietSlotSql(table, slots)} tm_quiet from (
+        select ${stored}, tm_slot, case when ${table.hasStateSql('done')} then tm_slot end tm_done${own ?? rawSql('')}
+        from (${slotted}) t
       ) t
-    ) t where ${oneOrZeroSql(sql`${follows} and ${precedes}`)} = 0
-    order by tm_slot desc, ${joinSql(attemptOrderBySql(table, 'desc'))}, follows desc ${fetchFirstClause(LIMITS.irregularRows)}`);
+    ) t where tm_quiet * ${oneOrZeroSql(sql`${follows} and ${precedes}`)} = 0
+    order by tm_slot desc, ${rawSql(own ? 'tm_from desc,' : '')} ${joinSql(attemptOrderBySql(table, 'desc'))}, follows desc
+    ${fetchFirstClause(LIMITS.irregularRows)}`);
 
   const bySession: PeriodScanResult['bySession'] = new Map();
   for (const row of rows.toReversed()) {
-    const run = table.toRun(row);
+    const run = withUtcTimes(table.toRun(row), row);
     const own = getOrCreate(bySession, run.session, () => ({ done: [], runs: [] }));
     const chain = row[table.mapped.length] === '1' ? own.runs.at(-1)?.window : undefined;
     if (run.window && isDoneOrSkipped(run))
@@ -93,6 +111,32 @@ export async function readPeriodBoundaryRows(
     own.runs.push(run);
   }
   return { bySession, cut: rows.length >= LIMITS.irregularRows };
+}
+
+/** More items for a select list: the bounds of a row that stores its own interval. Only if SQL can compare the two. */
+function ownIntervalSql({ fields: { period, end }, layout }: ReadableLogTable): Sql | undefined {
+  if (!period || period.type !== end?.type || period.format?.pattern !== end.format?.pattern || layout.endStep)
+    return undefined;
+  const ifOwn = (bound: LogColumn) => sql`case when ${period.order} < ${end.order} then ${bound.order} end`;
+  return sql`, ${ifOwn(period)} tm_from, ${ifOwn(end)} tm_to`;
+}
+
+/** SQL condition that two neighbouring rows, named by the prefixes of their columns, are done and leave no gap. */
+function joinsSql(first: string, second: string, hasOwnIntervals: boolean): Sql {
+  const bySlot = `${second}_done - ${first}_done <= 1`;
+  if (!hasOwnIntervals) return rawSql(bySlot);
+  return rawSql(`(${first}_to is null and ${second}_to is null and ${bySlot}
+    or ${first}_done + ${second}_done is not null and ${first}_to between ${second}_from and ${second}_to)`);
+}
+
+/**
+ * SQL that is 0 if all rows of a slot must be read, and else 1. They must where one is not done, and the last attempt
+ * alone may not decide: see period-attempts.ts.
+ */
+function isQuietSlotSql({ fields: { session, period, runType } }: ReadableLogTable, slots: EqualTimeSlots): Sql {
+  if (!runType && (period?.isZoneless || slots.length > HOUR)) return rawSql('1');
+  const slot = joinSql([...(session ? [session.ref] : []), rawSql('tm_slot')]);
+  return sql`min(${oneOrZeroSql(rawSql('tm_done is not null'))}) over (partition by ${slot})`;
 }
 
 /** The positions of year, month, day, hour, minute and second in `YYYY-MM-DD HH:MM:SS`. */

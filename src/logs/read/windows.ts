@@ -1,5 +1,11 @@
 import { groupBy } from '../../core/collections';
-import { intervalsCoveredAtLeast, mergeIntervals, subtractIntervals, type Interval } from '../../core/time/interval';
+import {
+  intervalsCoveredAtLeast,
+  isEmptyInterval,
+  mergeIntervals,
+  subtractIntervals,
+  type Interval,
+} from '../../core/time/interval';
 import { LIMITS } from '../../core/limits';
 import { sessionProgressFromWindows } from '../../core/health/progress';
 import type { Run } from '../../core/model/run';
@@ -12,6 +18,10 @@ import { runsTableNotAllowedMessage, type LogShape, type ReadableLogTable, type 
 
 /** After this many overlapping windows in a row, the job is taken to reload some earlier data on purpose. */
 const MIN_ROWS_FOR_STEADY_OVERLAP = 5;
+
+/** With zoned bounds, the window of the hour that the clocks repeat starts and ends at the same local time. */
+const FAILED_IN_REPEATED_HOUR_MESSAGE =
+  'It failed in the hour that the clocks repeated, which has no length in local time. Set "timeZone" to "UTC" to see and rerun it.';
 
 /** A log in which each row is a run over the window `[start, end)`. */
 export const windowLogShape: LogShape = {
@@ -154,6 +164,11 @@ function summarizeSessionWindows(
   const over = new Set(attempts.flatMap((each) => supersededAttempts(table, each, loaded)));
   const isReported = (run: Run) =>
     run.problem || (run.state === 'running' ? !over.has(run) : run.state !== 'done' && latest.has(run));
+
+  const lostHour = irregular.flatMap(({ run, inChain }) =>
+    inChain && run.state === 'failed' && run.window && isEmptyInterval(run.window) && latest.has(run) ? run : [],
+  );
+  for (const run of lostHour) run.problem = FAILED_IN_REPEATED_HOUR_MESSAGE;
 
   const listed = new Set(runs.map(keyOf));
   const unreadable = [...new Set([...opening, ...closing])]

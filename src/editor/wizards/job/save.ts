@@ -5,7 +5,6 @@ import type { SettingChange } from '../../../config/edit';
 import type { JobConfig } from '../../../config/job-schema';
 import { resolveProjectPath } from '../../../config/paths';
 import { errorMessageOf, TidemarkError } from '../../../core/messages/errors';
-import { hasWindows } from '../../../logs/capabilities';
 import type { JobAnswers, JobDraft, JobSetupContext } from './kinds';
 import type { ScheduleAnswers } from './schedule';
 import { SELF_LOGGING_SQL_TEMPLATE, sqlJobFileTemplate } from './templates';
@@ -45,7 +44,7 @@ function buildJobConfigEdits(path: string[], job: JobDraft | undefined, old: Job
 }
 
 /** Creates the job's SQL file if it is missing, from the config's inline SQL or else from a template. */
-export async function ensureSqlFile({ log, settings }: JobSetupContext, { job, rerunJob }: JobAnswers) {
+export async function ensureSqlFile({ log, settings, takesBounds }: JobSetupContext, { job, rerunJob }: JobAnswers) {
   const [draft, old] = rerunJob ? [rerunJob, settings.rerunJob] : [job, settings.job];
   if (draft?.type !== 'sql' || typeof draft.file !== 'string') return undefined;
   const path = resolveProjectPath(log.folder, draft.file);
@@ -53,7 +52,7 @@ export async function ensureSqlFile({ log, settings }: JobSetupContext, { job, r
   const inline = old?.type === 'sql' ? old.sql : undefined;
   const template = draft.logsItself
     ? SELF_LOGGING_SQL_TEMPLATE
-    : sqlJobFileTemplate(hasWindows(log.layout), (await log.describeTables()).main.windowsIncludeEnd);
+    : sqlJobFileTemplate(takesBounds, (await log.describeTables()).main.windowsIncludeEnd);
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, inline ? `${inline}\n` : template, { flag: 'wx' });

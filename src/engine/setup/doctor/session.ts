@@ -21,7 +21,7 @@ export async function checkSessionJob(log: Log, health: SessionReport, findings:
   }
   if (!job && !rerunJob) return false;
 
-  const noWindows = !hasWindows(log.layout);
+  const noWindows = !hasWindows(log.layout, health);
   const checks = [
     () => checkFirstLoadAndListWarnings(log, health),
     async () => {

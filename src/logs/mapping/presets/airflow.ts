@@ -1,7 +1,8 @@
 import type { Database } from '../../../db/database';
 import { isDatabaseFault } from '../../../db/driver';
-import { parseSqlName, quoteIdentifier } from '../../../db/names';
+import { parseSqlName, quoteConfiguredName, quoteIdentifier } from '../../../db/names';
 import { rawSql, sql, type Sql } from '../../../db/sql';
+import { openAirflowCatalog } from './airflow-dags';
 import { createColumnExistsCheck, type LogPreset, type ProductRerunCommand } from './preset';
 
 const TRIGGER_DAG_COMMAND: ProductRerunCommand = {
@@ -29,13 +30,23 @@ export const airflowPreset: LogPreset = {
   title: 'Airflow',
   product: 'Airflow',
   signature: {
+    // `airflow db clean` and upgrades leave copies of the table, named like `_airflow_deleted__dag_run__20260101000000`.
+    ending: /^(?!_airflow_)/i,
     columns: ['dag_id', 'run_id', 'run_type', 'state', 'queued_at', 'data_interval_start'],
     parts: ['dag_id', 'latest_heartbeat'],
   },
   tableOrQueryFor: ({ table = 'dag_run', columns }) => ({
     table,
-    view: (source, database) => buildDagRunsQuery(source, database, table, columns?.period !== null),
-    columns: columns?.period === null ? {} : { period: { name: 'run_period' }, end: { name: 'run_period_end' } },
+    view: (source, database) => buildDagRunsQuery(source, database, table),
+    openCatalog: (database, zone) => openCatalog(database, table, zone),
+    columns: {
+      status: { name: 'run_state' },
+      runType: { name: 'run_type' },
+      ...(columns?.period !== null && {
+        period: { name: 'run_period', nullable: true },
+        end: { name: 'run_period_end' },
+      }),
+    },
   }),
   columns: {
     session: { name: 'dag_id' },
@@ -45,37 +56,49 @@ export const airflowPreset: LogPreset = {
     endedAt: { name: 'end_date' },
     message: { name: 'message', optional: true },
   },
-  status: { running: ['running', 'queued'], done: ['success'], failed: ['failed'] },
+  status: { running: ['running', 'queued'], done: ['success'], failed: ['failed', 'task_failed'] },
+  queuedCodes: ['queued'],
   rerunCommandsFor: ({ columns }) => (columns?.period === null ? [TRIGGER_DAG_COMMAND] : BACKFILL_COMMANDS),
   isBusy: hasOpenBackfill,
 };
 
+const HAS_INTERVAL = rawSql('r.data_interval_start < r.data_interval_end');
+
 /**
- * A SELECT over Airflow's DAG runs that adds each run's period and start time. The period is the data interval or, if
- * that is empty (the default in Airflow 3), the logical date (`execution_date` in Airflow 2). A queued or cleared run
- * has no start date, so `queued_at` is used.
+ * SQL for the start of the period of the run `r`: that of its data interval or, if that is empty (the default in
+ * Airflow 3), its logical date (`execution_date` in Airflow 2). A run that an asset triggers stands for no period.
  */
-async function buildDagRunsQuery(source: Sql, database: Database, table: string, onlyDated: boolean): Promise<Sql> {
-  const has = await createColumnExistsCheck(database, source);
-  const logical = rawSql(has('logical_date') ? 'r.logical_date' : 'r.execution_date');
-  const spans = rawSql('r.data_interval_start < r.data_interval_end');
-  return sql`select r.*, coalesce(r.start_date, r.queued_at) started_at,
-      case when ${spans} then r.data_interval_start else ${logical} end run_period,
-      case when ${spans} then r.data_interval_end end run_period_end${await failedTasksColumnSql(database, table)}
-    from ${source} r${onlyDated ? sql` where ${logical} is not null` : rawSql('')}`;
+async function periodSql(database: Database, runs: Sql): Promise<Sql> {
+  const has = await createColumnExistsCheck(database, runs);
+  return sql`case when r.run_type in ('asset_triggered', 'dataset_triggered') then null
+    when ${HAS_INTERVAL} then r.data_interval_start
+    else ${rawSql(has('logical_date') ? 'r.logical_date' : 'r.execution_date')} end`;
 }
 
 /**
- * SQL for a message column that lists a run's failed tasks, since Airflow stores no error text. Empty if the login
- * cannot read task_instance.
+ * A SELECT over Airflow's DAG runs that adds each run's period, start time and failed tasks. A queued or cleared run
+ * has no start date, so `queued_at` is used. Airflow judges a run by its last tasks alone, so a clean-up task that runs
+ * in any case makes a success of a failed load. Such a run gets the state `task_failed`.
  */
-async function failedTasksColumnSql(database: Database, table: string): Promise<Sql> {
+async function buildDagRunsQuery(source: Sql, database: Database, table: string): Promise<Sql> {
+  const columns = sql`r.*, coalesce(r.start_date, r.queued_at) started_at, ${await periodSql(database, source)} run_period,
+    case when ${HAS_INTERVAL} then r.data_interval_end end run_period_end`;
   const tasks = await findReadableSiblingTable(database, table, 'task_instance');
-  if (!tasks) return rawSql('');
-  return sql`, case when r.state = 'failed' then (
-      select 'Failed in ' || string_agg(distinct i.task_id, ', ') || '. The cause is in the log of the task in Airflow.'
-      from ${tasks} i where i.dag_id = r.dag_id and i.run_id = r.run_id and i.state = 'failed'
-    ) end message`;
+  if (!tasks) return sql`select ${columns}, r.state run_state from ${source} r`;
+  return sql`select ${columns},
+      case when r.state = 'success' and f.tasks is not null then 'task_failed' else r.state end run_state,
+      'Failed in ' || f.tasks || case r.state when 'failed' then '' when 'success' then ', though the DAG run is a success' end
+        || '. The cause is in the log of the task in Airflow.' message
+    from ${source} r left join (
+      select dag_id, run_id, string_agg(distinct task_id, ', ') tasks from ${tasks} i where state = 'failed' group by 1, 2
+    ) f on f.dag_id = r.dag_id and f.run_id = r.run_id`;
+}
+
+async function openCatalog(database: Database, table: string, zone: string | undefined) {
+  const runs = quoteConfiguredName(table, database.dialect);
+  const listed = await findReadableSiblingTable(database, table, 'dag');
+  const dags = listed && { table: listed, has: await createColumnExistsCheck(database, listed) };
+  return openAirflowCatalog(database, { runs, period: await periodSql(database, runs), dags }, zone);
 }
 
 /** Whether the DAG has an open backfill. Airflow 3 allows only one, and closes it up to 30 s after its last run. */

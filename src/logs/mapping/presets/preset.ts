@@ -11,9 +11,12 @@ export interface LogPreset {
   /** The table or query to read, given the log's settings. Any columns returned here override `columns`. */
   tableOrQueryFor(
     log: LogConfig,
-  ): Pick<LogTableMapping, 'table' | 'select' | 'runsTable' | 'view'> & Partial<Pick<LogTableMapping, 'columns'>>;
+  ): Pick<LogTableMapping, 'table' | 'select' | 'runsTable' | 'view' | 'openCatalog'> &
+    Partial<Pick<LogTableMapping, 'columns'>>;
   columns: LogTableMapping['columns'];
   status: Partial<StatusCodes>;
+  /** The running codes of a run that waits for its turn. */
+  queuedCodes?: string[];
   bounds?: LogTableMapping['bounds'];
   /**
    * Whether the log's scheduler waits while the newest row is running, so that Tidemark can pause it with a running row

@@ -21,9 +21,9 @@ export const springBatchPreset: LogPreset = {
     const width = rawSql(String(format?.write('2000-01-01 00:00:00').length));
     const view = async (source: Sql, database: Database) => sql`
       select r.*, substr(p.parameter_value, 1, ${width}) run_period
-      from ${source} r join ${await jobParametersTableSql(table, database)} p on p.job_execution_id = r.run_id
-      where p.parameter_name = ${name}`;
-    return { select, view, columns: { period: { name: 'run_period', format } } };
+      from ${source} r left join ${await jobParametersTableSql(table, database)} p
+        on p.job_execution_id = r.run_id and p.parameter_name = ${name}`;
+    return { select, view, columns: { period: { name: 'run_period', format, nullable: true } } };
   },
   jobParametersQuery: async (table, database) => sql`
     select r.job_name, p.parameter_name, p.parameter_value

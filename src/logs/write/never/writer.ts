@@ -83,7 +83,7 @@ async function findRowsOverriddenByRepair(
     return repair.kind === 'delete-stuck'
       ? undefined
       : overridableRowIdentities(await readWindowRows(logContext, session, window));
-  const running = await main.select(main.matchesRowSql(run.cells));
+  const running = await (main.allRuns ?? main).select(main.matchesRowSql(run.cells));
   if (!running.some(({ state }) => state === 'running')) throw rowChangedError();
   // Include the window's earlier failed rows. Otherwise the window would still show as failed after Mark Done.
   const earlier = repair.kind === 'mark-done' && window ? await readWindowRows(logContext, session, window) : [];

@@ -1,0 +1,55 @@
+// Logs with zoned columns, read in New York, whose clocks went back at 06:00 UTC on 1 November 2026.
+import { expect, test } from 'vitest';
+import { freshSite } from '../support/site';
+
+const utc = (time: string) => `'2026-11-01 ${time}+00'`;
+
+/** Each row is "from to state began ended", in UTC. */
+async function healthOf(columns: object, rows: string[]) {
+  const values = rows.map((row) => `(${row.split(' ').map((cell) => (cell.includes(':') ? utc(cell) : `'${cell}'`))})`);
+  const ddl = `create table runs (lo timestamptz, hi timestamptz, state text, began timestamptz, ended timestamptz);
+    insert into runs values ${values}`;
+  const log = {
+    layout: 'custom',
+    table: 'runs',
+    timeZone: 'America/New_York',
+    columns: { ...columns, status: 'state', startedAt: 'began', endedAt: 'ended' },
+    status: { done: ['ok'], failed: ['ng'] },
+  };
+  const site = await freshSite({ ddl, log, sessions: { nightly: { every: '1h', lateAfter: 'never' } } });
+  return site.health('nightly');
+}
+
+const hours = (first: string, ...more: string[]) => [
+  '04:00 05:00 ok 05:01 05:02',
+  `05:00 06:00 ${first} 06:01 06:02`,
+  '06:00 07:00 ok 07:01 07:02',
+  '07:00 08:00 ok 08:01 08:02',
+  ...more,
+];
+const [PERIODS, WINDOWS] = [{ period: 'lo' }, { start: 'lo', end: 'hi' }];
+
+test.each([
+  ['periods, all done', PERIODS, hours('ok'), 'healthy'],
+  ['periods, the first 01:00 failed', PERIODS, hours('ng'), 'failed'],
+  ['periods, the first 01:00 tried again', PERIODS, hours('ng', '05:00 06:00 ok 09:00 09:01'), 'healthy'],
+  ['periods, 01:00 rerun by its local time', PERIODS, hours('ng', '06:00 07:00 ok 09:00 09:01'), 'healthy'],
+  ['windows, all done', WINDOWS, hours('ok'), 'healthy'],
+  ['windows, the first 01:00 failed', WINDOWS, hours('ng'), 'unknown'],
+  ['windows, the first 01:00 tried again', WINDOWS, hours('ng', '05:00 06:00 ok 09:00 09:01'), 'healthy'],
+  ['runs, one across the change', {}, ['04:00 05:00 ok 05:50 06:10'], 'healthy'],
+])('%s', async (_name, columns, rows, state) => {
+  expect((await healthOf(columns, rows)).state).toBe(state);
+});
+
+test.each([
+  ['periods', PERIODS],
+  ['windows', WINDOWS],
+])(
+  'of two attempts at %s, the one at 01:10 in winter time is later than that at 01:50 in summer time',
+  async (_name, columns) => {
+    const attempts = (first: string, second: string) =>
+      healthOf(columns, [`03:00 04:00 ${first} 05:50 05:51`, `03:00 04:00 ${second} 06:10 06:11`]);
+    expect([(await attempts('ok', 'ng')).state, (await attempts('ng', 'ok')).state]).toEqual(['failed', 'healthy']);
+  },
+);
