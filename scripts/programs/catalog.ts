@@ -55,6 +55,7 @@ export const catalog = {
       return `postgresql-${/\d+/.exec(outputOf('pg_config', '--version') ?? '')?.[0]}-cron`;
     },
   },
+  pgAgent: { override: 'TIDEMARK_TEST_PGAGENT', find: () => which('pgagent'), apt: 'pgagent' },
   pgbouncer: {
     override: 'TIDEMARK_TEST_PGBOUNCER',
     find: () => which('pgbouncer', ['/usr/sbin', cachedBin('pgbouncer')]),

@@ -4,6 +4,7 @@ import { ensureProgram } from '../../scripts/programs/index';
 import { makeTempDir, removeDir } from '../../scripts/rig/temp';
 import { startPostgres } from '../support/postgres';
 import { seedLog } from './big-log';
+import { benchDiscovery } from './discovery';
 import { benchEditor } from './editor';
 import { benchLoad } from './loading';
 import { report, type Line } from './measure';
@@ -34,6 +35,7 @@ const PARTS: Record<string, () => Promise<Line[]>> = {
   health: async () => benchHealth(await small(), await large(), folder),
   'catch-up': async () => benchCatchUp(await long(), folder),
   writers: async () => benchWriters(await server.createDatabase(), folder),
+  discovery: async () => benchDiscovery(await server.createDatabase(), folder),
   shapes: () => benchShapes(server, folder),
   chains: () => benchChains(server, folder),
   'long-chains': () => benchLongChains(server, folder),

@@ -4,7 +4,7 @@ import { DAY, HOUR } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { bestOf, groupRows, medianOf, shareOf, weigh, type SampledColumn, type TimeColumn } from './columns';
 import { storedLike, withFallbackTime } from './times';
-import { suggests } from './vocabulary';
+import { suggests, wordsOf } from './vocabulary';
 
 export interface LogTimes {
   start?: TimeColumn;
@@ -18,12 +18,14 @@ export interface LogTimes {
 
 /** Leaves out times that are planned or tell of a failure, and those of a list of jobs, which are not a run's. */
 export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
-  const isOfHeader = ({ join, seconds }: TimeColumn) =>
-    !join || rows.length === 0 || (new Set(seconds).size > 1 && !suggests(join.key, 'subject') && spreadOf(join.key));
-  // The key of a header moves on with time, while that of a job comes back.
-  const spreadOf = (key: SampledColumn) => {
-    const own = times.find(({ join, seconds }) => !join && seconds.some(Boolean));
-    const spans = groupRows(rows, [key]).map((group) => spanOf(group.flatMap((row) => own?.seconds[row] ?? [])));
+  const own = times.find(({ join, seconds }) => !join && seconds.some(Boolean));
+  const isOfHeader = (time: TimeColumn) => {
+    const { join, seconds } = time;
+    if (!join || rows.length === 0) return true;
+    if (new Set(seconds).size < 2 || suggests(join.key, 'subject') || suggests(time, 'latest', 'updated')) return false;
+    if (!own) return suggests({ words: wordsOf(join.table) }, 'loading', 'record') || !suggests(time, 'created');
+    // The key of a header moves on with time, while that of a job comes back.
+    const spans = groupRows(rows, [join.key]).map((group) => spanOf(group.flatMap((row) => own.seconds[row] ?? [])));
     return (medianOf(spans) ?? 0) < DAY;
   };
   return times.filter((time) => !suggests(time, 'planned', 'error') && isOfHeader(time));

@@ -100,7 +100,7 @@ const VOCABULARY = {
     last_?(successful_|success_)?(load|extract|sync|process|pull|ingest|import|fetch) ultima_(carga|extra) ウォーターマーク 워터마크
     (最終|前回)(取込|連携|抽出) 최종_?(적재|추출|수집) 水位`,
   ),
-  latest: anyOf('last lst max latest', '_last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
+  latest: anyOf('last lst max latest', '(?<![be])last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
   /** When the row itself was written. */
   created: anyOf(
     'ins reg crt cre',
