@@ -177,6 +177,7 @@ const RESULTS: Case[] = [
     ),
     ASKED,
   ],
+  ['a return code that is 1 for a success', runsWith('status varchar(9), return_code integer', (failed) => (failed ? ['FAILED', -1] : ['OK', 1])), FX_FAILED],
   [
     'a success that a second column disputes',
     runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]),

@@ -57,5 +57,6 @@ test('from init with nothing typed, a failed job is shown, and a SQL job has pgA
   await database.query('update divisor set n = 1');
   expect(await cli('rerun', 'load_stock')).toMatchObject({ code: 0 });
   expect(await database.query("select job from loaded where job = 'load_stock'")).toHaveLength(1);
-  expect(await cli('status', '--check')).toMatchObject({ code: 0 });
+  const { code, stdout } = await cli('status', '--check');
+  expect(code, stdout).toBe(0);
 });

@@ -45,7 +45,7 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
   const [unread, read] = [listWithAnd(unreadResults), result?.name];
   const notes = unread
     ? [
-        `In ${sample.table}, the result is read from ${read}. No sampled run that it calls done has failed by ${unread}.`,
+        `In ${sample.table}, the result is read from ${read}, and not from ${unread}, which in the sampled rows tells of no further failure.`,
       ]
     : [];
   return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes };

@@ -38,7 +38,7 @@ export interface LogDraft {
   draft: DraftLogSettings;
   /** The session as the settings read it, in each sampled row. */
   session?: SampledColumn;
-  /** Columns that look like a result, but are not read because they never disagree with the one that is. */
+  /** Columns that look like a result, but are not read because they add nothing to the one that is. */
   unreadResults: string[];
 }
 
@@ -130,7 +130,11 @@ function combineResults(reading: LogReading, endedAt: TimeColumn | undefined, de
 
   const status = first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt });
   const mayBeDone = (row: number) => (meaningOf(status, first.column.values[row]) ?? 'done') === 'done';
-  const disputing = others.filter((other) => sample.rows.some((row) => mayBeDone(row) && fails(other, row)));
+  // A column that would call nearly every success a failure has another meaning than its name suggests.
+  const disputing = others.filter((other) => {
+    const share = shareOf(sample.rows.filter(mayBeDone), (row) => fails(other, row));
+    return share > 0 && share < 0.9;
+  });
   const unreadResults = others
     .filter((other) => !disputing.includes(other) && other.column !== first.column.join?.key && !other.column.join)
     .map(({ column }) => column.name);
