@@ -55,6 +55,7 @@ export async function buildAll(): Promise<void> {
     entry('src/editor/main.ts', 'editor', { ...commonJs, external: ['vscode'] }),
     entry('src/webview/main.ts', 'webview', inBrowser),
     entry('src/webview/review/main.ts', 'review', inBrowser),
+    entry('src/webview/log/main.ts', 'log', inBrowser),
   ]);
   emit('THIRD-PARTY-NOTICES.txt', thirdPartyNotices(files.flat()));
   emit('tidemark.schema.json', JSON.stringify(configJsonSchema(), null, 2));

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { verifyRowCountsCommand } from '../insights/verify';
 import { deleteStuckAction, markDoneAction, markFailedAction } from '../../engine/actions/stuck';
 import type { App } from '../app';
+import { editLog } from '../log/edit-log';
 import { runConnectWizard } from '../wizards/connect';
 import { editConnection } from '../wizards/edit-connection';
 import { removeLog, setUpTables, shareHistoryCommand } from '../wizards/manage';
@@ -35,6 +36,7 @@ const COMMAND_HANDLERS: Record<string, (app: App, args: unknown[]) => unknown> =
   connect: runConnectWizard,
   deleteStuck: createStuckRunCommand(deleteStuckAction, 'Delete Stuck Row'),
   editConnection,
+  editLog,
   enterPassword,
   filter: filterSessions,
   markDone: createStuckRunCommand(markDoneAction, 'Mark Done'),

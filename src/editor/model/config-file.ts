@@ -53,6 +53,11 @@ export class ConfigFile implements vscode.Disposable {
     this.changed.fire();
   }
 
+  /** The text that `edit` would change, with the user's unsaved edits. It may be invalid. */
+  async read(file = this.path): Promise<string> {
+    return (await readConfigText(file)).text;
+  }
+
   /**
    * Writes settings to tidemark.json, creating the file if needed and keeping its comments, line endings and BOM. Also
    * saves the user's unsaved edits to it. Throws without writing if the result would be invalid. Call `model.open()`
@@ -60,10 +65,7 @@ export class ConfigFile implements vscode.Disposable {
    */
   async edit(settings: SettingChange[]): Promise<void> {
     const file = this.path;
-    const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file);
-    const stored = unsaved?.getText() ?? (this.exists ? await readFile(file, 'utf8') : '');
-    const bom = stored.startsWith(BOM) ? BOM : '';
-    const before = stored.trim() === '' ? EMPTY_CONFIG_TEXT : stored.slice(bom.length);
+    const { unsaved, bom, text: before } = await readConfigText(file);
     const text = settings.reduce((edited, { path, value }) => withSetting(edited, path, value), before);
     parseConfig(text, file);
 
@@ -109,6 +111,13 @@ export class ConfigFile implements vscode.Disposable {
       return { dispose: () => unwatchFile(file, changed) };
     });
   }
+}
+
+async function readConfigText(file: string) {
+  const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file);
+  const stored = unsaved?.getText() ?? (existsSync(file) ? await readFile(file, 'utf8') : '');
+  const bom = stored.startsWith(BOM) ? BOM : '';
+  return { unsaved, bom, text: stored.trim() === '' ? EMPTY_CONFIG_TEXT : stored.slice(bom.length) };
 }
 
 function positionOfConfigKey(document: vscode.TextDocument, path: string[]): vscode.Position | undefined {

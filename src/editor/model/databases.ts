@@ -16,9 +16,9 @@ const connectionCacheKey = (folder: string, connection: ConnectionConfig) => JSO
 export class OpenDatabaseCache {
   private readonly open = new Map<string, { database: Database; password: string }>();
 
-  constructor(private readonly passwords: PasswordStore) {}
+  constructor(private readonly passwords: Pick<PasswordStore, 'get'>) {}
 
-  get({ folder }: Config, connection: ConnectionConfig): Database {
+  get({ folder }: Pick<Config, 'folder'>, connection: ConnectionConfig): Database {
     return getOrCreate(this.open, connectionCacheKey(folder, connection), () => ({
       database: openDatabase(connection, folder, (address) => this.passwords.get(address)),
       password: passwordStorageKey(parseAddress(connection)),

@@ -1,20 +1,21 @@
 import * as vscode from 'vscode';
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { SettingChange } from '../../config/edit';
 import { makeLogConfigKey } from '../../config/keys';
 import { loadConfig } from '../../config/load';
 import type { Config } from '../../config/parse';
+import { joinSentences, listWithAnd, truncateList } from '../../core/messages/text';
 import { formatAddress } from '../../db/address';
 import { Database } from '../../db/database';
 import { parseAddress } from '../../db/kinds';
 import { parseSqlName } from '../../db/names';
 import { isDemoFolder } from '../../demo/place';
-import { formatDatabaseLine } from '../../engine/api/preview';
-import { createLogTables } from '../../engine/setup/new-log';
+import type { DiscoveredLogTable } from '../../logs/mapping/discover/tables';
 import { resolveLogLayout } from '../../logs/mapping/layout';
 import type { App } from '../app';
-import { askInDialog, notify } from '../ui/notify';
-import { askConnectionAccess, type ConnectionAccess } from './connect/access';
+import { notify } from '../ui/notify';
+import { askConnectionAccess } from './connect/access';
 import {
   askConnection,
   prepareConnectionSettings,
@@ -22,12 +23,15 @@ import {
   type ConfigConnections,
 } from './connect/connection';
 import { askHistoryLocation } from './connect/history';
-import { askLogTableAndSettings } from './connect/log';
+import { askLogs } from './connect/log';
+import { proposeSettings, showLogsOnPage } from './connect/page';
+import { createTables } from './connect/tables';
 import { Wizard } from './wizard';
 
+const MAX_LOGS_NAMED = 10;
 const OPEN_FOLDER_BUTTON = { title: 'Open Folder…', command: 'vscode.openFolder' };
 
-/** The "Connect to a Database" command: adds a log table, and its connection if new, to the user's tidemark.json. */
+/** The "Connect to a Database" command: adds logs, and their connection if new, to the user's tidemark.json. */
 export async function runConnectWizard(app: App): Promise<void> {
   const { model, configFile } = app;
   if (isDemoFolder(dirname(configFile.userConfigPath))) {
@@ -36,58 +40,76 @@ export async function runConnectWizard(app: App): Promise<void> {
   }
   const targetConfig = await readUserConfig(app);
 
-  const { connected, draft, create, access } = await Wizard.run('Connect to a Database', async (wizard) => {
-    const chosen = await askConnection(wizard, targetConfig, 'Where is the log?');
-    const { database, unsaved } = chosen;
-    const known = targetConfig.connections[chosen.name];
+  const answers = await Wizard.run('Connect to a Database', async (wizard) => {
+    const connected = await askConnection(wizard, targetConfig, 'Where is the log?');
+    const { database, unsaved } = connected;
+    const known = targetConfig.connections[connected.name];
     const url = unsaved?.config.url ?? known?.url ?? '';
-    const log = await askLogTableAndSettings(wizard, database, !known?.readOnly, (table) =>
-      findLogKeyForTable(targetConfig, database, table),
-    );
-    const kind = unsaved
-      ? await askConnectionAccess(wizard, log.create)
+    const logs = await askLogs(wizard, database, !known?.readOnly, (log) => findLogKey(targetConfig, database, log));
+    const access = unsaved
+      ? await askConnectionAccess(wizard, logs.created !== undefined)
       : { production: known?.production, readOnly: known?.readOnly };
-    const whole = { ...log.draft, history: await askHistoryLocation(wizard, database, kind) };
+    const history = await askHistoryLocation(wizard, database, access);
+    const created = logs.created && { ...logs.created, history };
     // Create the tables before saving, so that a failure leaves no broken log in the config.
-    const statements = await wizard.runTaskOnce('planning the tables', () =>
-      createLogTables(database, url, whole, true),
-    );
-    if (statements.length > 0) {
-      await wizard.runTaskOnce('creating the tables', async () => {
-        await confirmTableCreation(database.label, kind, statements);
-        await createLogTables(database, url, whole, false);
-      });
-    }
-    return { connected: chosen, draft: whole, create: log.create, access: kind };
+    if (created) await wizard.runTaskOnce('creating the tables', () => createTables(database, url, access, created));
+    return { ...logs, connected, url, access, history, created };
   });
 
-  await activateUserConfig(app);
-  const name = makeLogConfigKey(draft.table ?? '', Object.keys(model.config?.logs ?? {}));
-  await configFile.edit([
-    ...(await prepareConnectionSettings(app, connected, access)),
-    { path: ['logs', name], value: { connection: connected.name, ...draft } },
-  ]);
+  const { connected, access, created, found } = answers;
+  let isConnectionSaved = false;
+  const save = async (changes: SettingChange[]) => {
+    await activateUserConfig(app);
+    const connection = isConnectionSaved ? [] : await prepareConnectionSettings(app, connected, access);
+    await configFile.edit([...connection, ...changes]);
+    isConnectionSaved = true;
+  };
+  const added = new Map<string | undefined, string>();
+  if (created) {
+    const name = makeLogConfigKey(created.table ?? '', Object.keys(targetConfig.logs));
+    await save([{ path: ['logs', name], value: { connection: connected.name, ...created } }]);
+    added.set(created.table, name);
+  } else for await (const { table, name } of showLogsOnPage(app, answers, save)) added.set(table, name);
+  if (added.size === 0) return;
+
+  const names = [...added.values()];
   await model.open();
   await vscode.commands.executeCommand('tidemark.sessions.focus');
-  await model.refresh({ logs: [name] });
+  await model.refresh({ logs: names });
 
-  const setUpJob = { title: 'Set Up Job', command: 'tidemark.setUpJob', args: [{ log: name }] };
-  const actions = [...(create ? [setUpJob] : []), { title: 'Open Config', command: 'tidemark.openConfig' }];
-  notify('info', `The log ${name} on ${connected.database.label} is now in tidemark.json.`, ...actions);
+  const leftOut = found.flatMap(({ table }) => (added.has(table) ? [] : table));
+  const [list, place] = [listWithAnd(names), connected.database.label];
+  const text = joinSentences(
+    names.length > 1
+      ? `The logs ${list} on ${place} are now in tidemark.json.`
+      : `The log ${list} on ${place} is now in tidemark.json.`,
+    leftOut.length > 0 && `Also found, and not added: ${truncateList(leftOut, MAX_LOGS_NAMED).join(', ')}.`,
+  );
+  const setUpJob = { title: 'Set Up Job', command: 'tidemark.setUpJob', args: [{ log: names[0] }] };
+  notify('info', text, ...(created ? [setUpJob] : []), { title: 'Open Config', command: 'tidemark.openConfig' });
 }
 
 type UserConfig = ConfigConnections & Pick<Config, 'logs'>;
 
 /** Returns the key of the configured log that already reads this table, if there is one. */
-function findLogKeyForTable({ logs, connections }: UserConfig, database: Database, table: string): string | undefined {
+async function findLogKey(
+  { logs, connections }: UserConfig,
+  database: Database,
+  found: DiscoveredLogTable,
+): Promise<string | undefined> {
   const nameOf = (text: string) => parseSqlName(text, database.dialect).join('.');
-  return Object.keys(logs).find((key) => {
-    const log = logs[key];
-    const connection = log && connections[log.connection];
-    if (!log || !connection || formatAddress(parseAddress(connection)) !== database.label) return false;
-    const own = log.table ?? resolveLogLayout(key, log).table;
-    return own !== undefined && nameOf(own) === nameOf(table);
+  const here = Object.entries(logs).filter(([, log]) => {
+    const connection = connections[log.connection];
+    return connection && formatAddress(parseAddress(connection)) === database.label;
   });
+  const ofTable = here.find(([key, log]) => {
+    const own = log.table ?? resolveLogLayout(key, log).table;
+    return own !== undefined && nameOf(own) === nameOf(found.table);
+  });
+  if (ofTable || !here.some(([, { select }]) => select?.includes(found.table))) return ofTable?.[0];
+  // A SELECT may also name the table only to join it, as that of a log's steps names their header.
+  const { select } = await proposeSettings(database, found);
+  return here.find(([, log]) => select !== undefined && log.select === select)?.[0];
 }
 
 /** Reads the user's own tidemark.json without closing an open demo, because the user may still cancel the wizard. */
@@ -108,13 +130,4 @@ async function activateUserConfig({ model, configFile }: App): Promise<undefined
   if (configFile.path !== configFile.userConfigPath) configFile.setOverridePath(undefined);
   await model.reload();
   if (model.configError) throw model.configError;
-}
-
-export async function confirmTableCreation(
-  database: string,
-  { production }: ConnectionAccess,
-  statements: string[],
-): Promise<void> {
-  const detail = [formatDatabaseLine(database, production), ...statements].join('\n\n');
-  await askInDialog({ title: 'Create this in the database?', detail, asWarning: production }, 'Create Table');
 }

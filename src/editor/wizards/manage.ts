@@ -9,7 +9,7 @@ import type { App } from '../app';
 import { clickedLogName } from '../model/targets';
 import { askInDialog, notify } from '../ui/notify';
 import { pickOne } from '../ui/pick';
-import { confirmTableCreation } from './connect';
+import { confirmTableCreation } from './connect/tables';
 import { moveHistoryToTable } from './share-history';
 
 async function chooseLog(

@@ -33,7 +33,11 @@ export async function createLogWriter(logContext: LogWriterContext): Promise<Log
   return { ...writer, restrictions: { ...unfit, ...writer.restrictions } };
 }
 
-async function chooseDefaultWriter({ tables: { main, runs }, readWriteRules }: LogWriterContext) {
+/** The writer of a log whose config has no "writes". */
+export async function chooseDefaultWriter({
+  tables: { main, runs },
+  readWriteRules,
+}: Pick<LogWriterContext, 'tables' | 'readWriteRules'>) {
   if (runs) return 'rows';
   // By default, do not write to a table that has required columns for which Tidemark has no values.
   const takesGuard =

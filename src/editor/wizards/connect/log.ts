@@ -1,13 +1,8 @@
 import { throwUsageError, requireNonEmpty } from '../../../core/messages/answers';
-import { formatRowCount } from '../../../core/messages/text';
-import { parseDuration } from '../../../core/time/duration';
+import { joinWithDots, truthyItems } from '../../../core/messages/text';
 import { DatabaseClock } from '../../../db/clock';
 import type { Database } from '../../../db/database';
 import { tableExists } from '../../../engine/setup/create';
-import { keepsOnlyWatermark } from '../../../logs/capabilities';
-import type { StatusCodeCount } from '../../../logs/mapping/discover/codes';
-import { findJobDateParameters } from '../../../logs/mapping/discover/parameters';
-import { countStatusCodes, readPresetColumns } from '../../../logs/mapping/discover/sample';
 import {
   findLogTables,
   listTables,
@@ -15,98 +10,69 @@ import {
   type CatalogTable,
   type DiscoveredLogTable,
 } from '../../../logs/mapping/discover/tables';
-import { previewLog, type DraftLogSettings } from '../../../logs/mapping/discover/trial';
-import { meaningOfStatusCode, isSameStatusCode } from '../../../logs/mapping/fields';
+import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
+import { isSameStatusCode } from '../../../logs/mapping/fields';
 import { LOG_PRESETS } from '../../../logs/mapping/presets/index';
 import type { Wizard } from '../wizard';
-import { askStatusCodeMeanings } from './codes';
-import { askColumnMapping } from './mapping';
-import { askWhoWritesLog } from './writes';
-import { askLogTimeZone } from './zone';
 
-export interface ChosenLog {
-  draft: DraftLogSettings;
-  /** Whether the log's table has yet to be created. */
-  create: boolean;
+export interface ChosenLogs {
+  /** The logs to show on the page, one after another. */
+  chosen: DiscoveredLogTable[];
+  /** Every log that was found and is not in the config. */
+  found: DiscoveredLogTable[];
+  /** The settings of a log whose table has yet to be created. */
+  created?: DraftLogSettings;
 }
 
-export async function askLogTableAndSettings(
+export async function askLogs(
   wizard: Wizard,
   database: Database,
   mayWrite: boolean,
-  existingLogKey: (table: string) => string | undefined,
-): Promise<ChosenLog> {
+  existingLogKey: (log: DiscoveredLogTable) => Promise<string | undefined>,
+): Promise<ChosenLogs> {
   const tables = await wizard.runTaskOnce('looking for logs', () => listTables(database));
-  const found = await wizard.runTaskOnce('looking for logs', () => findLogTables(database, tables));
-  const create = {
-    label: 'Create a new log table…',
-    icon: 'add',
-    description: 'if no scheduler keeps one',
-    value: 'new' as const,
-  };
-  const chosen = await wizard.pick<DiscoveredLogTable | 'other' | 'new'>(
+  const all = await wizard.runTaskOnce('looking for logs', () => findLogTables(database, tables));
+  const keys = await wizard.runTaskOnce('looking for logs', () => Promise.all(all.map(existingLogKey)));
+  const found = all.filter((_, at) => keys[at] === undefined);
+  const picked = await wizard.pick<DiscoveredLogTable[] | 'other' | 'new'>(
     'Log',
-    found.length > 0 ? 'Choose the log' : `No table that ${database.label} can read looks like a log`,
-    [
-      ...found.map((log) => ({
+    all.length > 0 ? 'Choose the log' : `No table that ${database.label} can read looks like a log`,
+    truthyItems([
+      found.length > 1 && {
+        label: `All ${found.length} logs`,
+        icon: 'check-all',
+        description: 'each is shown before it is saved',
+        value: found,
+      },
+      ...all.map((log, at) => ({
         label: log.table,
         icon: 'table',
-        description: LOG_PRESETS[log.layout].title,
-        value: log,
+        description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && 'in tidemark.json'),
+        value: [log],
       })),
       { heading: '' },
-      { label: 'Another table or view…', icon: 'search', value: 'other' },
-      ...(mayWrite ? [create] : []),
-    ],
+      { label: 'Another table or view…', icon: 'search', value: 'other' as const },
+      mayWrite && {
+        label: 'Create a new log table…',
+        icon: 'add',
+        description: 'if no scheduler keeps one',
+        value: 'new' as const,
+      },
+    ]),
   );
-  if (chosen === 'new') return { draft: await askNewLogTable(wizard, database), create: true };
+  if (picked === 'new') return { chosen: [], found: [], created: await askNewLogTable(wizard, database) };
 
-  const typed = chosen === 'other' ? await askTable(wizard, tables) : '';
-  const log =
-    chosen === 'other'
-      ? await wizard.runTaskOnce('looking at the table', async () =>
-          findLogByTableName(tables, typed, database.dialect),
-        )
-      : chosen;
-  await wizard.runTaskOnce('looking at the table', async () => {
-    const key = existingLogKey(log.table);
-    if (key) throwUsageError(`${log.table} is in tidemark.json already, as the log ${key}. Choose another table.`);
+  const typed = picked === 'other' ? await askTable(wizard, tables) : '';
+  const chosen = await wizard.runTaskOnce('looking at the table', async () => {
+    const logs = picked === 'other' ? [findLogByTableName(tables, typed, database.dialect)] : picked;
+    const [only, second] = logs;
+    const key = only && !second && (await existingLogKey(only));
+    if (key) throwUsageError(`${only.table} is in tidemark.json already, as the log ${key}. Change it with Edit Log.`);
+    if (only && typed && !(await tableExists(database, only.table)))
+      throwUsageError(`${database.label} has no table ${only.table} that this user can see.`);
+    return logs;
   });
-  const draft =
-    log.layout === 'custom'
-      ? await askColumnMapping(wizard, database, log.table)
-      : await askSettingsForPreset(wizard, database, log);
-  const trial = await wizard.runTaskOnce('reading the log', () => previewLog(database, log.table, draft));
-  const timeZone = await askLogTimeZone(wizard, log.table, trial);
-  const sessions = keepsOnlyWatermark(trial.layout) ? await askLateAfterSetting(wizard) : undefined;
-  const writing = mayWrite ? await askWhoWritesLog(wizard, log.table, trial) : { writes: 'never' as const };
-  return { draft: { ...draft, timeZone, ...writing, sessions }, create: false };
-}
-
-/**
- * For the log table of a known scheduler, asks for the settings that the built-in preset cannot supply: the status
- * codes, or which job parameter holds the date to load.
- */
-async function askSettingsForPreset(
-  wizard: Wizard,
-  database: Database,
-  log: DiscoveredLogTable,
-): Promise<DraftLogSettings> {
-  const { columns, status } = LOG_PRESETS[log.layout];
-  if (columns.status && !status.done) return { ...log, status: await askStatusCodes(wizard, database, log) };
-  const parameters = await wizard.runTaskOnce('reading its parameters', () => findJobDateParameters(database, log));
-  if (parameters.length === 0) return log;
-  const parameter = await wizard.pick('Period', 'Which job parameter names the date that a run loads?', [
-    ...parameters.map(({ name, example, setting, jobsWithoutIt }) => ({
-      label: name,
-      description: example,
-      detail:
-        jobsWithoutIt.length > 0 ? `These jobs lack it, and will not be shown: ${jobsWithoutIt.join(', ')}` : undefined,
-      value: setting,
-    })),
-    { label: 'None', icon: 'circle-slash', description: 'only the last run of each job counts', value: undefined },
-  ]);
-  return { ...log, parameter };
+  return { chosen, found };
 }
 
 /** Asks for a table, and returns its name as it should be written in the config. */
@@ -158,65 +124,3 @@ export const parseDoneCode = (text: string, running: string[]): string =>
   running.some((code) => isSameStatusCode(code, text))
     ? throwUsageError(`${text} means running.`)
     : requireNonEmpty(text);
-
-/**
- * Asks what the status codes mean. The scheduler's preset fixes the code for running; the rest vary by installation.
- */
-async function askStatusCodes(
-  wizard: Wizard,
-  database: Database,
-  log: DiscoveredLogTable,
-): Promise<DraftLogSettings['status']> {
-  const known = LOG_PRESETS[log.layout].status;
-  const all = await wizard.runTaskOnce('reading its codes', async () =>
-    countStatusCodes(database, log.table, await readPresetColumns(database, log)),
-  );
-  const codes = all.filter(({ code }) => !meaningOfStatusCode(known, code));
-  const done = await askDoneCode(wizard, codes, known.running ?? []);
-  if (done === undefined) return undefined;
-  return askStatusCodeMeanings(
-    wizard,
-    { done: [done] },
-    codes.filter(({ code }) => !isSameStatusCode(code, done)),
-  );
-}
-
-async function askDoneCode(wizard: Wizard, codes: StatusCodeCount[], running: string[]): Promise<string | undefined> {
-  const chosen = await wizard.pick<{ code: string } | 'other' | 'later'>(
-    'Done code',
-    'Which status means that a window is loaded? It differs by site',
-    [
-      ...codes.map((each) => ({
-        label: `${each.code} means done`,
-        description: formatRowCount(each.rows),
-        value: each,
-      })),
-      { heading: '' },
-      { label: 'Another code…', icon: 'edit', value: 'other' },
-      {
-        label: 'Decide later',
-        icon: 'question',
-        description: 'it is guessed for viewing, and asked before a write',
-        value: 'later',
-      },
-    ],
-  );
-  if (chosen === 'later') return undefined;
-  if (chosen !== 'other') return chosen.code;
-  const prompt = 'The status that the scheduler writes when a window is loaded.';
-  return wizard.text('Code', { prompt, read: (text) => parseDoneCode(text, running) });
-}
-
-/**
- * Asks how far a session may fall behind before it counts as late. Needed for a log that stores only a watermark,
- * because it has no past runs from which to infer a schedule.
- */
-async function askLateAfterSetting(wizard: Wizard): Promise<DraftLogSettings['sessions']> {
-  const lateAfter = await wizard.text('Late after', {
-    prompt: 'How far may a watermark fall behind before its session is late? Leave it empty if they run on demand.',
-    value: '2d',
-    read: (text) =>
-      !text || parseDuration(text) ? text : throwUsageError('This is not a duration. Write it like 2h or 1d.'),
-  });
-  return { '*': { lateAfter: lateAfter || 'never' } };
-}

@@ -1,0 +1,134 @@
+// The fields that say what each status code means.
+import { isDeepStrictEqual } from 'node:util';
+import type { SettingChange } from '../../../config/edit';
+import { textAt, valueAt } from '../../../config/values';
+import { throwUsageError } from '../../../core/messages/answers';
+import { formatNumber, formatRowCount } from '../../../core/messages/text';
+import { assignMeaningToCodes } from '../../../logs/mapping/discover/codes';
+import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
+import { isSameStatusCode, meaningOfStatusCode, type StatusMeaning } from '../../../logs/mapping/fields';
+import { LOG_PRESETS } from '../../../logs/mapping/presets/index';
+import type { LogPreset } from '../../../logs/mapping/presets/preset';
+import { findColumn, mappedName } from './columns';
+import { withPresentValue, type FormContext, type FormField } from './field';
+
+/** A status column has far fewer codes. One that has more is another kind of column. */
+const MAX_CODES_FOUND = 30;
+
+const MEANING_LABELS: Record<StatusMeaning, string> = {
+  done: 'Done',
+  failed: 'Failed',
+  running: 'Running',
+  idle: 'Not run yet',
+};
+const MEANINGS = Object.keys(MEANING_LABELS) as StatusMeaning[];
+const MEANING_OPTIONS = MEANINGS.map((value) => ({ value, label: MEANING_LABELS[value] }));
+const UNSEEN_CODE_LABELS = { done: 'Code for done', failed: 'Code for failed', running: 'Code for running' };
+
+type CodeLists = Partial<Record<StatusMeaning, string[]>>;
+
+/** Undefined if the settings name a layout that does not exist. */
+export const presetOf = ({ layout = 'etl-job-log' }: DraftLogSettings): LogPreset | undefined =>
+  Object.hasOwn(LOG_PRESETS, layout) ? LOG_PRESETS[layout] : undefined;
+
+/** The codes of each meaning: those that the settings list, or else the layout's that they do not list elsewhere. */
+function codeListsOf(draft: DraftLogSettings): CodeLists {
+  const stated = (meaning: StatusMeaning) => {
+    const list = valueAt(draft, 'status', meaning);
+    return list === undefined ? undefined : [list].flat().map((code) => textAt(code).trim());
+  };
+  const listed = MEANINGS.flatMap((meaning) => stated(meaning) ?? []);
+  const ofPreset = (meaning: StatusMeaning) =>
+    (presetOf(draft)?.status[meaning] ?? []).filter((code) => !listed.some((each) => isSameStatusCode(each, code)));
+  return Object.fromEntries(MEANINGS.map((meaning) => [meaning, stated(meaning) ?? ofPreset(meaning)]));
+}
+
+function giveMeaning(draft: DraftLogSettings, code: string, meaning: StatusMeaning | undefined): SettingChange[] {
+  const before = codeListsOf(draft);
+  const after = assignMeaningToCodes(before, [code], meaning);
+  return MEANINGS.flatMap((each) => {
+    // A list that is left out would be the layout's again.
+    const emptied = presetOf(draft)?.status[each] ? [] : undefined;
+    return isDeepStrictEqual(before[each], after[each] ?? [])
+      ? []
+      : { path: ['status', each], value: after[each] ?? emptied };
+  });
+}
+
+export function buildCodeFields({ draft, original, sample, trial }: FormContext): FormField[] {
+  const column = sample && findColumn(sample, mappedName(draft, 'status', sample));
+  if (!sample || !column) return [];
+  const lists = codeListsOf(draft);
+  const sampled = sample.rows.flatMap((row) => row[column.name]?.trim() || []);
+  const newest = trial?.report.sessions.flatMap((session) => session.newest.flatMap(({ code }) => code ?? [])) ?? [];
+  const countOf = (code: string) => sampled.filter((each) => isSameStatusCode(each, code)).length;
+  const found = distinctCodes([...sampled, ...newest])
+    .map((code) => ({ code, count: countOf(code) }))
+    .toSorted((a, b) => b.count - a.count)
+    .slice(0, MAX_CODES_FOUND)
+    .map(({ code }) => code);
+  // A code that no row has stays in view after its meaning is taken away.
+  const earlier =
+    mappedName(original, 'status', sample) === mappedName(draft, 'status', sample) ? codeListsOf(original) : {};
+  const codes = distinctCodes([...found, ...[...Object.values(lists), ...Object.values(earlier)].flat().toSorted()]);
+
+  const ofCode = (code: string): FormField => {
+    const meaning = meaningOfStatusCode(lists, code);
+    const read = !meaning && trial && meaningOfStatusCode(trial.tables.main.layout.status, code);
+    const count = countOf(code);
+    return {
+      id: `status.code.${code.toUpperCase()}`,
+      label: code,
+      control: 'select',
+      value: meaning ?? '',
+      options: [{ value: '', label: read ? `Not stated (${MEANING_LABELS[read]})` : 'Not stated' }, ...MEANING_OPTIONS],
+      hint: sample.isWholeTable
+        ? formatRowCount(count)
+        : `${formatNumber(count)} in a sample of ${formatRowCount(sample.rows.length)}`,
+      open: !meaning && !read && !valueAt(draft, 'status', 'otherwise'),
+      choose: (value, now) =>
+        giveMeaning(
+          now,
+          code,
+          MEANINGS.find((each) => each === value),
+        ),
+    };
+  };
+  const unseen = (['done', 'failed', 'running'] as const).filter((meaning) => !lists[meaning]?.length);
+  return [...codes.map(ofCode), ...unseen.map(buildUnseenCodeField), buildOtherwiseField(draft)];
+}
+
+const distinctCodes = (codes: string[]) => {
+  const seen = new Set<string>();
+  return codes.filter((code) => !seen.has(code.toUpperCase()) && seen.add(code.toUpperCase()));
+};
+
+/** A box for a code that no row has at present, as is usual for the running code. */
+function buildUnseenCodeField(meaning: keyof typeof UNSEEN_CODE_LABELS): FormField {
+  return {
+    id: `status.${meaning}`,
+    label: UNSEEN_CODE_LABELS[meaning],
+    control: 'text',
+    value: '',
+    options: [],
+    hint: 'If there is one that no row has now.',
+    choose(code, draft) {
+      const taken = meaningOfStatusCode(codeListsOf(draft), code);
+      if (taken) throwUsageError(`${code} already means "${taken}".`);
+      return code ? giveMeaning(draft, code, meaning) : [];
+    },
+  };
+}
+
+function buildOtherwiseField(draft: DraftLogSettings): FormField {
+  const path = ['status', 'otherwise'];
+  const value = textAt(draft, ...path);
+  return {
+    id: path.join('.'),
+    label: 'Any other code',
+    control: 'select',
+    value,
+    options: withPresentValue([{ value: '', label: 'Not stated' }, ...MEANING_OPTIONS], value),
+    choose: (chosen) => [{ path, value: chosen || undefined }],
+  };
+}

@@ -1,0 +1,85 @@
+// Draws the verdicts, and the rows beside how they are read.
+import { STATE_STYLES, type DisplayState } from '../../core/health/states';
+import { formatSessionCount, plural } from '../../core/messages/text';
+import { htmlElement, type ElementChild } from '../dom';
+import type { LogView } from './messages';
+
+/** They come trouble first, so those that are left off are the ones that matter least. */
+const MAX_VERDICTS_SHOWN = 200;
+
+const chip = (state: DisplayState, text: string = STATE_STYLES[state].word) =>
+  htmlElement('span', { class: `chip ${STATE_STYLES[state].tone}` }, text);
+const heading = (text: ElementChild, ...more: ElementChild[]) => htmlElement('th', { scope: 'col' }, text, ...more);
+const note = (text: string) => htmlElement('p', { class: 'note' }, text);
+
+function scrollingTable(label: string, head: HTMLElement[], rows: HTMLElement[]): HTMLElement {
+  const table = htmlElement('table', {}, htmlElement('thead', {}, ...head), htmlElement('tbody', {}, ...rows));
+  return htmlElement('div', { class: 'scroller', role: 'region', tabindex: 0, 'aria-label': label }, table);
+}
+
+export function drawVerdicts({ verdicts, notes }: LogView): ElementChild[] {
+  const title = htmlElement('h2', {}, verdicts?.length ? formatSessionCount(verdicts.length) : 'Sessions');
+  if (!verdicts) return [title, note('Their verdicts show here once the table can be read with these settings.')];
+  const rows = verdicts
+    .slice(0, MAX_VERDICTS_SHOWN)
+    .map(({ session, state, verdict, period, problems }) =>
+      htmlElement(
+        'tr',
+        {},
+        htmlElement('th', { scope: 'row' }, session),
+        htmlElement('td', {}, chip(state, verdict)),
+        htmlElement('td', {}, period),
+        htmlElement('td', { class: 'prose' }, problems.join(' ')),
+      ),
+    );
+  const head = htmlElement('tr', {}, ...['Session', 'Verdict', 'Period', 'Problems'].map((text) => heading(text)));
+  const more = verdicts.length - rows.length;
+  return [
+    title,
+    ...notes.map((text) => htmlElement('p', { class: 'warning' }, text)),
+    rows.length > 0 ? scrollingTable('Verdicts', [head], rows) : note('There are none yet.'),
+    more > 0 && note(plural(more, '1 more is not shown.', (n) => `${n} more are not shown.`)),
+  ];
+}
+
+export function drawRows({ columns, rows, verdicts }: LogView): ElementChild[] {
+  if (columns.length === 0) return [];
+  const isRead = verdicts !== undefined;
+  const groups = htmlElement(
+    'tr',
+    { class: 'groups' },
+    isRead && htmlElement('th', { scope: 'colgroup', colspan: 3, class: 'read' }, 'Read as'),
+    htmlElement('th', { scope: 'colgroup', colspan: columns.length }, 'In the table'),
+  );
+  const names = htmlElement(
+    'tr',
+    {},
+    ...(isRead ? ['Session', 'State', 'When'] : []).map((text) =>
+      htmlElement('th', { scope: 'col', class: 'read' }, text),
+    ),
+    ...columns.map(({ name, role }) => heading(name, htmlElement('span', { class: 'role' }, role))),
+  );
+  const body = rows.map(({ cells, read }) =>
+    htmlElement(
+      'tr',
+      {},
+      read && htmlElement('td', { class: 'read' }, read.session),
+      read && htmlElement('td', { class: 'read' }, chip(read.state)),
+      read &&
+        htmlElement(
+          'td',
+          { class: 'read' },
+          read.time,
+          read.problem && htmlElement('p', { class: 'warning' }, read.problem),
+        ),
+      ...cells.map((cell) =>
+        htmlElement('td', { class: cell === null ? 'cell null' : 'cell', title: cell ?? undefined }, cell ?? 'NULL'),
+      ),
+    ),
+  );
+  return [
+    htmlElement('h2', {}, isRead ? 'Newest rows' : 'Some rows'),
+    scrollingTable('Rows', [groups, names], body),
+    rows.length === 0 && note('The table has no rows.'),
+  ];
+}
