@@ -150,7 +150,7 @@ export class LogForm {
     const sample = await sampleRawRows(database, log);
     const parameters = select ? [] : await findJobDateParameters(database, { layout, table });
     this.source = { key, sample, parameters };
-return this.source;
+    return this.source;
   }
 }
 
