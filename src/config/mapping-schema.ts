@@ -21,7 +21,9 @@ const columnMappingsSchema = z.strictObject({
   title: columnMappingSchema.describe('A readable name, shown beside the session.'),
   runId: columnMappingSchema.describe("The run's number."),
   start: columnMappingSchema.describe("The window's start. With null, runs have no window."),
-  end: columnMappingSchema.describe("The window's end."),
+  end: columnMappingSchema.describe(
+    `The window's end. Without "start", a run loads from the last good run's end to its own.`,
+  ),
   period: columnMappingSchema.describe(
     'A time inside the period that the run loads, such as a business date. In place of "start".',
   ),

@@ -44,10 +44,7 @@ function describeUnmappedStatusCodes(
     const { window } = run;
     const code = run.code ?? 'NULL';
     const span = window && open[indexOfFirstEndingAfter(open, window.start)];
-    matters.set(
-      code,
-      Boolean(matters.get(code)) || (window ? span !== undefined && overlaps(span, window) : run === last),
-    );
+    matters.set(code, Boolean(matters.get(code)) || run === last || Boolean(window && span && overlaps(span, window)));
   }
   return [...matters].map(([code, each]) => ({
     text: `The status ${code} is not mapped. List it under "status" in tidemark.json.`,

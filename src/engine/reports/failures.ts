@@ -77,7 +77,8 @@ export async function listFailures(
   const errors = [...recorded.toReversed(), ...rows, ...inOdi]
     .filter((each) => {
       const bounds = windowOf(each);
-      return !window || (bounds !== undefined && overlaps(bounds, window));
+      // A failed run whose row does not say how far it meant to load has an empty window.
+      return !window || (bounds !== undefined && (overlaps(bounds, window) || bounds.start === window.start));
     })
     .toSorted((a, b) => compareText(b.at ?? '', a.at ?? ''))
     .slice(0, limit);

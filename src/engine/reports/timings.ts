@@ -2,7 +2,7 @@
 import { windowOf, type HistoryEntry } from '../../core/model/history';
 import type { Run } from '../../core/model/run';
 import { truncateToSecond, type Time } from '../../core/time/time';
-import { fetchFirstClause, joinSql, sql } from '../../db/sql';
+import { fetchFirstClause, joinSql, rawSql, sql } from '../../db/sql';
 import { keepsOnlyWatermark } from '../../logs/capabilities';
 import { decodeRun } from '../../logs/mapping/decode';
 import type { LogTable } from '../../logs/mapping/table';
@@ -48,13 +48,16 @@ export async function readRunsWithoutMessages(
       .map(historyEntryToRun);
   }
   const read = async (table: LogTable) => {
-    const columns = table.mapped.filter((column) => column !== table.fields.message);
+    // Whether there is a message at all can decide a row's state, so its first character is read.
+    const cells = table.mapped.map((column) =>
+      column === table.fields.message ? sql`substr(${column.text}, 1, 1)` : column.text,
+    );
     const tests = [table.sessionFilterSql(session), ...(since ? [table.compareTimeSql('startedAt', '>=', since)] : [])];
     const rows = await table.database.query(
-      sql`select ${joinSql(columns.map((column) => column.text))} from ${table.facts.from} t
+      sql`select ${joinSql(cells.map((cell, index) => sql`${cell} ${rawSql(`c${index}`)}`))} from ${table.facts.from} t
         where ${joinSql(tests, ' and ')} order by ${table.orderNewestFirstSql} ${fetchFirstClause(limit)}`,
     );
-    return rows.map((row) => table.toRun(row, columns));
+    return rows.map((row) => ({ ...table.toRun(row), message: undefined }));
   };
   const { main, runs } = await log.describeTables();
   if (since && !main.fields.startedAt) return [];

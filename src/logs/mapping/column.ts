@@ -60,6 +60,11 @@ export class LogColumn {
     );
   }
 
+  /** A column like this one, under another name. */
+  withName(name: string): LogColumn {
+    return new LogColumn({ ...this.column, name }, this.dialect, this.zone, this.times);
+  }
+
   get hasSeconds(): boolean {
     return this.format ? this.format.hasSeconds : this.type !== 'date';
   }

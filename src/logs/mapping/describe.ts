@@ -2,7 +2,7 @@ import { configError } from '../../core/messages/errors';
 import { buttonOrCommandName } from '../../core/messages/front-end';
 import type { Clock } from '../../core/time/clock';
 import { DatabaseClock } from '../../db/clock';
-import { isTimeType, type Column } from '../../db/dialect';
+import { isTimeType, type Column, type Dialect } from '../../db/dialect';
 import { isDatabaseFault } from '../../db/driver';
 import { parseSqlName, quoteConfiguredName } from '../../db/names';
 import { rawSql, sql } from '../../db/sql';
@@ -11,6 +11,7 @@ import { plainRunLogShape } from '../read/runs';
 import { matchStatusCodes } from './codes';
 import { LogColumn } from './column';
 import { LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
+import { refuseIdWatermark } from './id-watermark';
 import { LogTable, type LogSource } from './table';
 import type { LogTableMetadata } from './table-sql';
 
@@ -40,6 +41,7 @@ export async function describeLogTables(source: LogSource): Promise<LogTables> {
 function openMainTable(source: LogSource, facts: LogTableMetadata): LogTable {
   const { layout } = source;
   const { period } = facts.fields;
+  if (layout.shape.deriveColumns) return new LogTable(source, layout.shape.deriveColumns(new LogTable(source, facts)));
   if (!period || !layout.columns.period?.nullable) return new LogTable(source, facts);
   const allRuns = new LogTable({ ...source, layout: { ...layout, shape: plainRunLogShape } }, facts);
   const from = sql`(select * from ${facts.from} t where ${period.ref} is not null)`;
@@ -64,6 +66,11 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
     throw configError(`${database.label} has no table ${table} that this user can see. ${advice}`);
   });
 
+  for (const wanted of [layout.columns.watermark, layout.columns.end]) {
+    const column = wanted && !wanted.format && findColumn(described, wanted.name, dialect);
+    if (column && !isTimeType(column.type))
+      await refuseIdWatermark(database, from, new LogColumn(column, dialect, zone), label);
+  }
   const hasUtcText = Object.values(layout.columns).some(({ format }) => format?.utcSuffix);
   const clock = hasUtcText ? await new DatabaseClock(database, zone).read() : undefined;
   const fields = mapFieldsToColumns({ ...source, clock }, label, described, isRuns);
@@ -102,8 +109,7 @@ function mapFieldsToColumns(
     const wanted = layout.columns[field];
     if (!wanted) continue;
     const stored = parseSqlName(wanted.name, dialect).join('.');
-    const alike = described.filter((each) => each.name.toLowerCase() === wanted.name.toLowerCase());
-    const column = described.find((each) => each.name === stored) ?? (alike.length === 1 ? alike[0] : undefined);
+    const column = findColumn(described, wanted.name, dialect);
     if (column)
       fields[field] = TIME_FIELDS.has(field)
         ? createTimeColumn(source, column, wanted, field)
@@ -115,6 +121,13 @@ function mapFieldsToColumns(
     }
   }
   return fields;
+}
+
+/** The column that SQL would find under `name` or, failing that, the only one that differs in letter case alone. */
+function findColumn(described: Column[], name: string, dialect: Dialect): Column | undefined {
+  const stored = parseSqlName(name, dialect).join('.');
+  const alike = described.filter((each) => each.name.toLowerCase() === name.toLowerCase());
+  return described.find((each) => each.name === stored) ?? (alike.length === 1 ? alike[0] : undefined);
 }
 
 function createTimeColumn(

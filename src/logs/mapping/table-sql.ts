@@ -15,6 +15,8 @@ export interface LogTableMetadata {
   /** Identifies the table across configs: its schema and name from the catalog, or the text of the SELECT. */
   identity: string;
   from: Sql;
+  /** The table itself, where `from` is a query that adds computed columns to it. Those are not among `columns`. */
+  stored?: Sql;
   fields: Partial<Record<LogField, LogColumn>>;
   /** The mapped columns, plus all unmapped columns that the database does not generate. */
   columns: LogColumn[];
@@ -85,6 +87,17 @@ export class LogTableSqlBuilder {
     return this.layout.bounds === '(]' && !(this.fields.end ?? this.fields.watermark)?.storesWholeDays;
   }
 
+  /** Whether a watermark's row also tells how the last run went: by a status, or by a start with no end. */
+  get logsLastRun(): boolean {
+    const { status, startedAt, endedAt } = this.fields;
+    return Boolean(status ?? (startedAt && endedAt));
+  }
+
+  /** The table that writes and row locks must name. */
+  get storedTable(): Sql {
+    return this.facts.stored ?? this.facts.from;
+  }
+
   sessionName(cell: string | null): string {
     const column = this.fields.session;
     if (!column) return this.onlySession;
@@ -104,7 +117,9 @@ export class LogTableSqlBuilder {
   /** SQL condition for the rows that are in `state`. It is never NULL. */
   hasStateSql(state: keyof StatusCodes): Sql {
     const { watermark } = this.fields;
-    if (watermark) return state === 'done' ? sql`${watermark.ref} is not null` : rawSql('1 = 0');
+    // A watermark stands as loaded, whatever became of the last run.
+    if (watermark && state === 'done') return sql`${watermark.ref} is not null`;
+    if (watermark && !this.logsLastRun) return rawSql('1 = 0');
     return hasStateSql(this, state);
   }
 
@@ -165,7 +180,7 @@ export class LogTableSqlBuilder {
     const tests = ROW_IDENTIFYING_FIELDS.flatMap((field) => {
       const column = this.fields[field];
       const cell = column && cells[column.name];
-      if (!column || cell === undefined) return [];
+      if (!column || cell === undefined || !this.facts.columns.some(({ name }) => name === column.name)) return [];
       // When clocks go back, two instants share one local time. A bound value would match only one, so compare text.
       const byText = column.type === 'timestamptz' && cell !== null && /At$|period|watermark/.test(field);
       return byText ? sql`${column.text} like ${`${cell}%`}` : column.equalsSql(cell);
@@ -176,16 +191,16 @@ export class LogTableSqlBuilder {
   insert(cells: RawRowValues): Sql {
     const pairs = this.bindCellsToColumns(cells);
     const [names, values] = [pairs.map(([column]) => column.ref), pairs.map(([, value]) => value)];
-    return sql`insert into ${this.facts.from} (${joinSql(names)}) values (${joinSql(values)})`;
+    return sql`insert into ${this.storedTable} (${joinSql(names)}) values (${joinSql(values)})`;
   }
 
   update(cells: RawRowValues, where: Sql): Sql {
     const settings = this.bindCellsToColumns(cells).map(([column, value]) => sql`${column.ref} = ${value}`);
-    return sql`update ${this.facts.from} set ${joinSql(settings)} where ${where}`;
+    return sql`update ${this.storedTable} set ${joinSql(settings)} where ${where}`;
   }
 
   delete(where: Sql): Sql {
-    return sql`delete from ${this.facts.from} where ${where}`;
+    return sql`delete from ${this.storedTable} where ${where}`;
   }
 
   private bindCellsToColumns(cells: RawRowValues): [LogColumn, Sql][] {

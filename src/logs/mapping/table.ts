@@ -61,6 +61,12 @@ export class LogTable extends LogTableSqlBuilder implements ReadableLogTable {
     return rows.map((row) => this.toRun(row, columns));
   }
 
+  /** The runs that these rows tell of. That is one for each row, except where a watermark's last run has not succeeded. */
+  runsOfRows(rows: Run[]): Run[] {
+    const { shape } = this;
+    return shape.runsOfRow ? rows.flatMap((row) => shape.runsOfRow?.(this, row) ?? []) : rows;
+  }
+
   get orderNewestFirstSql(): Sql {
     return this.shape.orderNewestFirstSql(this);
   }

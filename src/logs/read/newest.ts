@@ -34,8 +34,8 @@ async function readNamesInRows(table: LogTable): Promise<string[]> {
   if (!column) return [table.sessionName(null)];
   const rows = await database.query(
     facts.indexedBySession && (column.type === 'text' || column.type === 'char')
-      ? database.dialect.distinctValuesQuery(facts.from, column.ref)
-      : sql`select distinct ${column.text} from ${facts.from} t where ${column.ref} is not null`,
+      ? database.dialect.distinctValuesQuery(table.storedTable, column.ref)
+      : sql`select distinct ${column.text} from ${table.storedTable} t where ${column.ref} is not null`,
   );
   return rows.map(([name = null]) => table.sessionName(name));
 }
@@ -147,7 +147,13 @@ async function readNewestRunsOfTable(
   };
   // The pool runs two queries at a time, so one batch is decoded while the server reads the next.
   await Promise.all(batches.map(read));
-  return new Map([...sessions].map(([name, runs]) => [name, sortAttemptsLatestFirst(table, runs)]));
+  // Rows that did not run, such as skipped ones, must not push the last real runs out of sight: lateness counts from those.
+  for (const [name, runs] of sessions) {
+    if (runs.length < count || table.shape.inPlace || runs.some(({ state }) => state !== 'idle')) continue;
+    const ran = sql`${table.sessionFilterSql(name)} and not (${table.hasStateSql('idle')})`;
+    runs.push(...(await table.select(sql`${ran} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`)));
+  }
+  return new Map([...sessions].map(([name, runs]) => [name, sortAttemptsLatestFirst(table, table.runsOfRows(runs))]));
 }
 
 /** The query for a table with an index on the session: one short index read per session, however long the log is. */

@@ -21,15 +21,16 @@ export interface RowPageQuery {
 export async function readSessionRows(tables: LogTables, session: string, query: RowPageQuery): Promise<Run[]> {
   const { range, state, limit } = query;
   const [main, runs] = [await tableOfSession(tables.main, session), tables.runs];
-  const read = (table: LogTable, count: number) => {
+  const read = async (table: LogTable, count: number) => {
     const tests = [
       table.sessionFilterSql(session),
       ...rangeConditionsSql(table, session, range),
       ...(state ? [table.hasStateSql(state)] : []),
     ];
-    return table.select(
+    const rows = await table.select(
       sql`${joinSql(tests, ' and ')} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`,
     );
+    return table.shape.runsOfRow ? table.runsOfRows(rows).filter((run) => matchesQuery(run, query)) : rows;
   };
   // Read extra rows, because some are dropped below: Tidemark's guard rows, repeated loads and duplicates.
   for (let count = limit + 2; ; count *= 2) {
@@ -50,6 +51,13 @@ export async function readUndatedFailures({ main }: LogTables, session: string, 
     sql`${allRuns.sessionFilterSql(session)} and ${allRuns.hasStateSql('failed')} and ${main.column('period').ref} is null
       order by ${allRuns.orderNewestFirstSql} ${fetchFirstClause(limit)}`,
   );
+}
+
+/** A window that is empty stands for whatever follows it, and so matches a range that begins there. */
+function matchesQuery({ state, window }: Run, query: RowPageQuery): boolean {
+  const { range = ALL_TIME } = query;
+  const isInRange = !window || (window.start < range.end && (window.end > range.start || window.start === range.start));
+  return isInRange && (query.state ?? state) === state;
 }
 
 function rangeConditionsSql(table: LogTable, session: string, range: Interval = ALL_TIME): Sql[] {

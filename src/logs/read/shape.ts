@@ -7,7 +7,7 @@ import type { SessionSchedule } from '../../core/model/session';
 import type { Queryable } from '../../db/database';
 import type { SqlRow, Sql } from '../../db/sql';
 import type { LogField, LogTableMapping } from '../mapping/fields';
-import type { LogTableSqlBuilder, LogFieldValues } from '../mapping/table-sql';
+import type { LogTableMetadata, LogTableSqlBuilder, LogFieldValues } from '../mapping/table-sql';
 
 /**
  * How to read one kind of log table: one of windows, periods, watermarks or plain runs. To add a kind, write its module
@@ -22,12 +22,18 @@ export interface LogShape {
   resumes: boolean;
   /** Whether the log holds just one watermark value per session, which each run updates in place. */
   inPlace: boolean;
+  /** Whether the log records only how far a session has got, so that a rerun of a done window writes nothing to it. */
+  onlyMovesForward?: boolean;
   /** Whether each row names one period, such as a business date, so that no window is longer than a period. */
   discrete?: boolean;
   computeProgress(this: void, input: SessionProgressInput): SessionProgress;
 
   /** An error message if the mapped columns do not suit this kind of log. `log` is the log's key in the config. */
   mappingProblem(mapping: LogTableMapping, log: string): string | undefined;
+  /** Describes the table with the columns that this kind of log computes from other rows. */
+  deriveColumns?(table: ReadableLogTable): LogTableMetadata;
+  /** The runs that one row tells of, newest first, for a kind of log in which that may be more than its own. */
+  runsOfRow?(table: ReadableLogTable, run: Run): Run[];
   /** Works out a row's window. Never throws. */
   windowOfRow(table: ReadableLogTable, row: RowWithoutWindow): RowWindowResult;
   /** ORDER BY terms, newest first, that an index on the table's key can serve. */
@@ -70,7 +76,7 @@ export type RowWithoutWindow = Pick<Run, 'session' | 'state' | 'cells' | 'starte
 
 export interface RowWindowResult {
   window?: Interval;
-  /** The run's state, set only for a kind of log that has no status column. */
+  /** The run's state, where it is not the one that the row's status gives. */
   state?: RunState;
   /** One message for each problem with the row. */
   faults: string[];

@@ -25,14 +25,13 @@ const FAILED_IN_REPEATED_HOUR_MESSAGE =
 
 /** A log in which each row is a run over the window `[start, end)`. */
 export const windowLogShape: LogShape = {
-  mappedBy: ['start', 'end'],
+  mappedBy: ['start'],
   resumes: true,
   inPlace: false,
   computeProgress: sessionProgressFromWindows,
 
   mappingProblem({ columns, runsTable }, log) {
-    if (!columns.start || !columns.end)
-      return `${log} maps only one bound of the window. Map both "start" and "end", or neither.`;
+    if (!columns.end) return `${log} maps only one bound of the window. Map "end" too, or "end" alone.`;
     return runsTable && runsTableNotAllowedMessage(log);
   },
 

@@ -118,8 +118,8 @@ export function wereRowChangesCommitted(
     const table = tableForRowChange(tables, change);
     const { before, after } = change;
     // FOR UPDATE waits for a COMMIT still in progress. If the old row exists afterwards, nothing was committed.
-    if (before && (await table.select(sql`${table.matchesRowSql(before)} for update`, transaction)).length > 0)
-      return false;
+    const lock = before && sql`select 1 from ${table.storedTable} t where ${table.matchesRowSql(before)} for update`;
+    if (lock && (await transaction.query(lock)).length > 0) return false;
     // If our `lockedRow` is gone, another process has taken over the session, so any change in the log is theirs.
     if (lockedRow && !(await lockedRow.updateHeartbeat(transaction))) return false;
     return !after || (await table.select(table.matchesRowSql(after), transaction)).length > 0;

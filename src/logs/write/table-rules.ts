@@ -154,12 +154,12 @@ export class TableWriteRules {
 
   /** Tests a privilege with a statement that touches no row, since the catalog does not show every kind of grant. */
   private async isPrivilegeDenied(privilege: WritePrivilege): Promise<boolean> {
-    const { database, facts, fields, mapped } = this.table;
-    const { ref } = fields.status ?? mapped.at(-1) ?? { ref: rawSql('') };
+    const { database, storedTable, fields } = this.table;
+    const { ref } = fields.status ?? fields.end ?? this.table.mapped.at(-1) ?? { ref: rawSql('') };
     const statements = {
-      INSERT: sql`insert into ${facts.from} (${ref}) select ${ref} from ${facts.from} where 1 = 0`,
-      UPDATE: sql`update ${facts.from} set ${ref} = ${ref} where 1 = 0`,
-      DELETE: sql`delete from ${facts.from} where 1 = 0`,
+      INSERT: sql`insert into ${storedTable} (${ref}) select ${ref} from ${storedTable} where 1 = 0`,
+      UPDATE: sql`update ${storedTable} set ${ref} = ${ref} where 1 = 0`,
+      DELETE: sql`delete from ${storedTable} where 1 = 0`,
     };
     try {
       await runAndRollBack(database, (transaction) => transaction.execute(statements[privilege]));

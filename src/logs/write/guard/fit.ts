@@ -9,7 +9,7 @@ const FIELDS_REQUIRED_FOR_GUARD_ROW: LogField[] = ['runId', 'startedAt', 'endedA
 
 /** Explains why the table cannot hold a guard row, the running row that pauses the scheduler. Undefined if it can. */
 export function whyGuardRowUnsupported(table: LogTable): string | undefined {
-  if (!table.fields.start) return 'Its rows have no start and end.';
+  if (!table.fields.start || table.shape.onlyMovesForward) return 'Its rows have no start and end.';
   const lacking = FIELDS_REQUIRED_FOR_GUARD_ROW.filter((field) => !table.fields[field]);
   if (lacking.length > 0) return `These are not mapped under "columns": ${lacking.join(', ')}.`;
   const coarse = (['start', 'end', 'endedAt'] as const).map((field) => table.column(field)).find((c) => !c.hasSeconds);

@@ -1,5 +1,6 @@
 import { cutAtPeriodBoundaries } from '../../../core/time/grid';
 import type { RowChange } from '../../../core/model/history';
+import { hasDoneRow } from '../../../core/model/plan';
 import type { Interval } from '../../../core/time/interval';
 import { isDoneOrSkipped, type RawRowValues, type Run } from '../../../core/model/run';
 import { truncateToSecond, type Timestamp } from '../../../core/time/time';
@@ -32,14 +33,20 @@ export function createRowPerAttemptFormat(logContext: LogWriterContext): LogRowF
       ...forbidWrites(
         hasStatusCodeFor(main, 'failed')
           ? undefined
-          : `${label} has no failed code. List one under "status" in logs.${name}.`,
+          : main.fields.status
+            ? `${label} has no failed code. List one under "status" in logs.${name}.`
+            : `${label} has no status column, so it cannot hold a failed run. Delete the row instead.`,
         'mark-failed',
       ),
     },
     loadDescription: `${eachRun} Where the key allows one row for a window, that row is updated.`,
 
     checkWriteAllowed: (write) => checkTableAllowsWrite(logContext, write),
-    planRunRowChanges: (session, window, startedAt) => planRunRowChanges(logContext, session, window, startedAt),
+    async planRunRowChanges(session, window, startedAt) {
+      // A new row with an old cutoff could send the site's own job back to it.
+      if (main.shape.onlyMovesForward && window && hasDoneRow(window)) return { changesToEndRun: () => [] };
+      return planRunRowChanges(logContext, session, window, startedAt);
+    },
     async planRepairRowChanges(session, repair) {
       if ('target' in repair) return planStuckRowChanges(logContext, repair);
       return repair.kind === 'skip' ? planSkipRowChanges(logContext, session, repair) : [];

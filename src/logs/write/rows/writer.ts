@@ -37,7 +37,7 @@ export function createRowsWriter(logContext: LogWriterContext): LogWriter {
     restrictions: format.restrictions,
     stopsScheduler: false,
     writesRows: true,
-    logsReruns: !tables.main.shape.inPlace && tables.main.fields.startedAt !== undefined,
+    logsReruns: !tables.main.shape.onlyMovesForward && tables.main.fields.startedAt !== undefined,
     excludesRunners: format.exclusive ?? tables.main.database.dialect.tryLockQuery !== undefined,
     loadDescription: format.loadDescription,
     async checkWriteAllowed(write) {
