@@ -13,6 +13,8 @@ import { rejectUnsupportedEnvVariables, formatStartupOptions } from './parameter
 import { loadTlsOptionsToTry } from './tls';
 
 const DEFAULT_CONNECT_TIMEOUT_SECONDS = 10;
+/** Earlier versions lack identity columns, declared partitions and the catalog columns that describe them. */
+const OLDEST_MAJOR_VERSION = 10;
 
 /**
  * For each connection config, the index of the server that it last reached. That server is tried first, so that the
@@ -131,12 +133,27 @@ async function connectPgClient(
   const connection = new PostgresConnection(client, address, withServerAddress);
   await Promise.race([
     ...(parameters.channel_binding === 'require' ? [rejectWithoutChannelBinding(client, address)] : []),
+    rejectOldServer(client, address),
     client.connect(),
   ]).catch((error: unknown) => {
     client.connection.stream.destroy();
     throw error;
   });
   return connection;
+}
+
+/** The server tells its version during the login, so this takes no query. */
+function rejectOldServer({ connection }: Client, { place }: DatabaseAddress): Promise<never> {
+  return new Promise((_, reject) => {
+    connection.on('parameterStatus', ({ parameterName, parameterValue }: Record<string, string>) => {
+      if (parameterName === 'server_version' && parseInt(parameterValue ?? '') < OLDEST_MAJOR_VERSION)
+        reject(
+          configError(
+            `${place} is PostgreSQL ${parameterValue}. Tidemark needs PostgreSQL ${OLDEST_MAJOR_VERSION} or later.`,
+          ),
+        );
+    });
+  });
 }
 
 /** Enforces channel_binding=require: disconnects before sending a password unless the login is SCRAM bound to TLS. */

@@ -87,9 +87,10 @@ export const postgresDialect: Dialect = {
       join pg_rewrite r on r.ev_class = v.oid
       join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid and d.refclassid = 'pg_class'::regclass
     )
-    select 'remote' from used join pg_class using (oid) where relkind = 'f'
+    select 'remote' from used join pg_class c on c.oid = used.oid where relkind = 'f'
     union
-    select 'copy' from used join pg_class using (oid) where relkind = 'm' or oid in (select srrelid from pg_subscription_rel)
+    select 'copy' from used join pg_class c on c.oid = used.oid
+    where relkind = 'm' or c.oid in (select srrelid from pg_subscription_rel)
     union
     select 'zoned' from named join pg_attribute on attrelid = named.oid
     where atttypid = 'timestamptz'::regtype and lower(attname) = any (array[${joinSql(names)}]::text[])`,
