@@ -64,6 +64,8 @@ export function decideAlert(
     return silentDecision(previous);
   // Only a run can show that a session has recovered.
   if (observation.state === 'empty') return silentDecision(previous);
+  // Switching a job off mends nothing, so it is no recovery.
+  if (observation.state === 'inactive') return silentDecision(previous);
   if (!isInTrouble)
     return previous.flapping && now - wellSince < MIN_RECOVERY_SECONDS
       ? silentDecision({ ...previous, wellSince })

@@ -27,7 +27,7 @@ import type { SessionProgress, SessionProgressInput } from './progress';
 import { ReadFailure, type ValueOrReadFailure } from './read';
 import { runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
 import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '../model/session';
-import { assessActiveRuns, type ActiveRun, type RunProcessInfo } from './stuck';
+import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type ActiveRun, type RunProcessInfo } from './stuck';
 import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
 import { compareText, truncateList } from '../messages/text';
 import type { Time } from '../time/time';
@@ -48,6 +48,7 @@ export const SESSION_STATES = [
   'reading',
   'running',
   'waiting',
+  'inactive',
   'healthy',
   'empty',
 ] as const;
@@ -139,9 +140,10 @@ export function assessSessionHealth(evidence: SessionHealthInput): SessionHealth
   const { failed, missing, due, future: _future, ...progress } = analysis.progress;
   const problems = [...new Set([...rowProblems.messages, ...concerns.map(({ text }) => text)])];
   const stuck = active.filter((run) => run.stuck).length;
+  const waiting = active.filter(isWaitingItsTurn).length;
   // If the status codes are misconfigured or the days off cannot be read, a gap may not really be missing data.
   const holesKnown = !codesMismatch && typeof evidence.schedule.except !== 'string';
-  const counts = { stuck, failed, missing: holesKnown ? missing : 0, due, waiting: 0, stale: 0 };
+  const counts = { stuck, failed, missing: holesKnown ? missing : 0, due, waiting, stale: 0 };
   return {
     log: evidence.log,
     session: evidence.session,
@@ -218,6 +220,7 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
     clock,
     secondsUntilRunIsStuck(schedule, usualSeconds),
     makeRunProcessFinder(lease, recorded, runners),
+    runQueueOf(logSummary),
   );
   const notes = withoutAttemptInProgress(recorded, lease, active);
   const progress = evidence.computeProgress({ logSummary, schedule, notes, clock, dataClock, active });
@@ -257,12 +260,13 @@ function worstSessionState(
     missing: counts.missing > 0,
     differs: notes.mismatches.length > 0,
     stale: false,
-    waiting: false,
+    waiting: counts.waiting > 0,
+    inactive: progress.inactive !== undefined,
     overlaps: concerns.some(({ state }) => state === 'overlaps'),
     unknown: doubts.length + openFacts.length > 0 || concerns.some(({ state }) => state === 'unknown'),
     late: progress.late,
     reading: !logSummary.complete,
-    running: active.length > 0,
+    running: active.length > counts.waiting,
     healthy: hasRun,
     empty: true,
   };
@@ -317,7 +321,7 @@ export function withUpstreamEffects<T extends SessionHealth>(
   return {
     ...health,
     state: SESSION_STATES.find((state) => applies[state]) ?? health.state,
-    counts: { ...counts, due: Math.max(0, counts.due - held), waiting: held, stale: stale.length },
+    counts: { ...counts, due: Math.max(0, counts.due - held), waiting: counts.waiting + held, stale: stale.length },
     waits,
     waiting,
     stale,

@@ -198,7 +198,7 @@ export class LogHealthInspector {
     const logSummaries = new Map(
       [...newest].map(([name, runs]) => [
         name,
-        (whole && this.logSummaries.logSummaryOf(name)) || summarizeNewestRows(runs),
+        (whole && this.logSummaries.logSummaryOf(name)) || summarizeNewestRows(runs, tables.main.traits.get(name)),
       ]),
     );
     const evidence = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, compares, odi });
