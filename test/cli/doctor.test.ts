@@ -28,8 +28,8 @@ test('doctor passes a sound site, and writes nothing', async () => {
 test.each<[string, SiteOptions, level: string, message: RegExp]>([
   ['a missing table', { log: { table: 'nope' } }, 'error', /no table nope.*tidemark setup/],
   ['a missing column', { log: { columns: { status: 'nope' } } }, 'error', /no column nope. It has/],
-  ['a guessed done code', { log: { status: undefined } }, 'warning', /done code E is a guess/],
-  ['a guessed done code beside a job', { ...job(APPEND), log: { status: undefined } }, 'error', /is a guess/],
+  ['a code of no known meaning', { log: { status: undefined } }, 'warning', /What does the status E mean/],
+  ['no done code beside a job', { ...job(APPEND), log: { status: undefined } }, 'error', /No done code is known/],
   ["a clock that is not this machine's", {}, 'warning', /clock and this machine's are .* apart/],
   ['a guessed period', {}, 'note', /inferred: A \(1h\)/],
   ['a done code after S', { log: { status: { done: ['Y', 'E'] }, grace: '5s' } }, 'warning', /Y sorts after/],

@@ -17,7 +17,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
   const open = (session = {}, options: SiteOptions = {}) =>
     freshSite({ dialect, sessions: { A: { every: '1h', job: APPEND, ...session } }, ...options });
 
-  test('a log is viewed with no settings: its period and done letter are inferred', async () => {
+  test('a log is viewed with no settings: its period is inferred, and its only other code means done', async () => {
     const site = await freshSite({ dialect, log: { status: undefined } });
     await site.done('HEALTHY', -3, 0);
     await site.done('늦은_세션', -9, -5);
@@ -25,10 +25,10 @@ describe.each(DIALECTS)('%s', (dialect) => {
     await site.done('HOLE', -19, 0);
     await site.done('STUCK', -8, -6);
     await site.row('STUCK', -6, -4, 'S');
+    await site.query("update etl_job_log set status = 'D' where status = 'E'");
 
     let early;
     const report = await new LogHealthInspector(site.log).inspect({ early: (first) => (early = first) });
-    expect(report.inferredDone).toBe('E');
     expect(
       report.sessions.map(({ session: name, state, counts, watermark }) => [
         name,
@@ -52,14 +52,6 @@ describe.each(DIALECTS)('%s', (dialect) => {
       'reading',
       false,
     ]);
-  });
-
-  test('a guessed done letter drives no write', async () => {
-    const site = await open({}, { log: { status: undefined } });
-    await site.done('A', -5, -2);
-    await expect(catchUp(site)).rejects.toThrow(
-      'needs "status.done" in tidemark.json. Its rows suggest "status": { "done": ["E"] }',
-    );
   });
 
   test('catch-up ends on the grid with no empty last window, and is then level', async () => {

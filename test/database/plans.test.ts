@@ -43,7 +43,7 @@ test.each([
   expect((await rewind(site)).warnings.filter((each) => each.includes('doubled'))).toHaveLength(count);
 });
 
-test('a guessed done code drives no rewind', async () => {
+test('a code of no known meaning drives no rewind', async () => {
   const site = await freshSite({ log: { status: undefined } });
   await site.done('A', -3, -1);
   await expect(rewind(site)).rejects.toThrow('needs "status.done"');

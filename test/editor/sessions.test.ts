@@ -7,22 +7,26 @@ import { startProxy } from '../proof/rig/proxy';
 import { sharedPostgres } from '../support/fresh';
 import { sharedEditor } from '../support/shared-editor';
 import { APPEND, freshSite } from '../support/site';
+import { wizardOf } from '../support/wizard';
 
 const show = sharedEditor({ 'tidemark.notifications': true, 'files.autoSave': 'off' });
 
-test('inferred settings are labelled, and saved before the first write with comments, BOM and CRLF kept', async () => {
+test('a code is asked about, and an inferred period is labelled and saved before the first write with comments, BOM and CRLF kept', async () => {
   const site = await freshSite({ log: { status: undefined } });
   await site.done('GUESSED', -6, -3);
   const withJob = (text: string) =>
     text.replace('"grace"', `"sessions": { "GUESSED": { "job": ${JSON.stringify(APPEND)} } },\n"grace"`);
-  const editor = await show(site, /Status E means done.*inferred/, (text) =>
+  const editor = await show(site, /What does the status E mean/, (text) =>
     `\uFEFF// ours\n${withJob(text)}`.replaceAll('\n', '\r\n'),
   );
+  await editor.row(/What does the status E mean/).click();
+  await wizardOf(editor).pick('Status code', 'The run succeeded');
+  await editor.gone('What does the status');
   await editor.expand('GUESSED');
   await editor.row(/Every 1h.*inferred/).waitFor();
 
   await editor.clickInline('GUESSED', 'Catch Up');
-  expect(await editor.preview()).toMatch(/the status E means done[^]*GUESSED loads every 1h/);
+  expect(await editor.preview()).toMatch(/GUESSED loads every 1h/);
   await editor.dialogButton('Save and Continue');
   await editor.dialogButton('Catch Up');
   await editor.notification('3 windows loaded');

@@ -45,11 +45,10 @@ export const statusCommand: CommandSpec<{ check?: boolean }> = {
       ...questions.map((question) => escapeForTerminal(formatQuestion(question))),
       reports.length > 0 && !alarm && joinSentences(troubled > 0 ? attention : verdict, muted > 0 && `${muted} muted.`),
     );
-    const logs = reports.map(({ log, clock, problems, inferredDone = null }) => ({
+    const logs = reports.map(({ log, clock, problems }) => ({
       name: log,
       now: truncateToSecond(clock.now),
       problems,
-      inferredDone,
       localHistory: !workspace.log(log).sharedStore,
     }));
     const json = {
@@ -82,9 +81,8 @@ function newestRunStartTime({ newest }: SessionReport): string | null {
   return startedAt ? truncateToSecond(startedAt) : null;
 }
 
-function formatProblemLines({ log, inferredDone, problems, sessions }: LogReport): string[] {
+function formatProblemLines({ log, problems, sessions }: LogReport): string[] {
   return [
-    ...(inferredDone ? [`${log}: the done code ${inferredDone} is inferred. Set "status.done" before any write.`] : []),
     ...problems.map((problem) => `${log}: ${problem}`),
     ...sessions.flatMap(({ session, muted, problems: own }) =>
       muted ? [] : own.map((problem) => `${session}: ${problem}`),

@@ -1,7 +1,7 @@
 import { groupBy } from '../collections';
 
 /** What Tidemark may have to ask the user about a log. Each topic is named after the config key that answers it. */
-export type QuestionTopic = 'timeZone' | 'lateAfter' | 'bounds' | 'writes' | 'history' | 'sameDatabase';
+export type QuestionTopic = 'status' | 'timeZone' | 'lateAfter' | 'bounds' | 'writes' | 'history' | 'sameDatabase';
 
 /** A question for the user about a fact that Tidemark needs, and can find neither in the config nor in the data. */
 export interface Question {
@@ -32,6 +32,16 @@ export interface AnswerOption {
    * then create that table and copy the entries into it.
    */
   needsSetUp?: boolean;
+}
+
+/**
+ * The value to save for an answer, given the log's `status` as it is now. Several questions may add to one list of
+ * status codes, so an answer keeps what those before it have added.
+ */
+export function valueToSave({ path, value }: AnswerOption, status: Partial<Record<string, unknown>> = {}): unknown {
+  const listed = path.at(-2) === 'status' && status[path.at(-1) ?? ''];
+  if (!Array.isArray(listed) || !Array.isArray(value)) return value;
+  return [...new Set<unknown>([...(listed as unknown[]), ...(value as unknown[])])];
 }
 
 export function formatAnswerAsSetting({ path, value }: AnswerOption): string {

@@ -1,4 +1,4 @@
-import { inferredDoneStatusSetting, inferredPeriodSetting } from '../../engine/api/inferred';
+import { inferredPeriodSetting } from '../../engine/api/inferred';
 import type { App } from '../app';
 import { clickedLogName, selectedTargetsFromArgs } from '../model/targets';
 import { notify } from '../ui/notify';
@@ -6,8 +6,8 @@ import { notify } from '../ui/notify';
 const MAX_SAVED_SETTINGS_LISTED = 3;
 
 /**
- * Saves to tidemark.json the settings that Tidemark guessed from a log's rows: the window length, and the status code
- * that means done. Covers the clicked sessions or log, or all logs when run from the command palette.
+ * Saves to tidemark.json the periods that Tidemark guessed from a log's rows. Covers the clicked sessions, or all when
+ * run from the command palette.
  */
 export async function saveInferredSettings({ model, configFile }: App, args: unknown[]): Promise<void> {
   const all = await model.readCurrentSessions();
@@ -16,13 +16,7 @@ export async function saveInferredSettings({ model, configFile }: App, args: unk
     clickedLog === undefined
       ? all.filter(({ muted }) => !muted)
       : targets.flatMap((each) => model.findSessionReport(each) ?? []);
-  const logs = model.logStates.filter(
-    ({ log }) => clickedLog === undefined || [clickedLog, ...targets.map((each) => each.log)].includes(log.name),
-  );
-  const guesses = [
-    ...logs.flatMap(({ report }) => (report ? inferredDoneStatusSetting(report) : [])),
-    ...[...new Set(sessions)].flatMap(inferredPeriodSetting),
-  ];
+  const guesses = [...new Set(sessions)].flatMap(inferredPeriodSetting);
   if (guesses.length === 0) return notify('info', 'Nothing is inferred, so there is nothing to save.');
 
   await configFile.edit(guesses.flatMap(({ settings }) => settings));

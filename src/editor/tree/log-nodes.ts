@@ -95,13 +95,6 @@ export function buildLogChildNodes(
       tooltip: ['', 'Click to show.'],
       click: 'tidemark.showMuted',
     },
-    report.inferredDone && {
-      ...buildNoteNode(id, 'guess', `Status ${report.inferredDone} means done`),
-      log: log.name,
-      description: 'inferred',
-      tooltip: ['Inferred from the table', 'Tidemark writes no done row until this is saved in tidemark.json.'],
-      capabilities: ['guess', 'saveInferred'],
-    },
     restriction && {
       ...buildNoteNode(id, 'off', restriction),
       label: log.whyReadOnly ? 'Read-only' : 'Some actions are off',

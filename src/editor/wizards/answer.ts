@@ -4,6 +4,7 @@ import { hasErrorCode } from '../../core/messages/errors';
 import {
   formatAnswerAsSetting,
   mergeDuplicateQuestions,
+  valueToSave,
   type AnswerOption,
   type QuestionTopic,
   type Question,
@@ -24,6 +25,7 @@ interface AnswerServices {
 }
 
 const QUESTION_TOPIC_TITLES: Record<QuestionTopic, string> = {
+  status: 'Status code',
   timeZone: 'Time zone',
   lateAfter: 'Late after',
   bounds: 'Bounds',
@@ -35,9 +37,10 @@ const QUESTION_TOPIC_TITLES: Record<QuestionTopic, string> = {
 /** Asks one question and saves the answer in tidemark.json. Throws `cancelled` if the user dismisses it. */
 export async function askAndSaveAnswer(app: AnswerServices, question: Question): Promise<void> {
   const log = (await app.model.open()).log(question.log);
-  const { path, value, needsSetUp } = await Wizard.run(log.name, (wizard) => askQuestion(wizard, question));
+  const answer = await Wizard.run(log.name, (wizard) => askQuestion(wizard, question));
+  const { path, value, needsSetUp } = answer;
   if (needsSetUp) return moveHistoryToTable(app, log, stringFieldOf(value, 'table') ?? HISTORY_TABLE);
-  await app.configFile.edit([{ path, value }]);
+  await app.configFile.edit([{ path, value: valueToSave(answer, log.config.status) }]);
   await app.model.refresh({ logs: [log.name] });
 }
 

@@ -64,9 +64,9 @@ export async function setUpJob(app: App, args: unknown[]): Promise<void> {
       access: job.source?.unsaved && job.source !== job.target ? await askSourceAccess(wizard) : {},
       schedule: await askSchedule(wizard, chosen, job, facts),
       done:
-        log.layout.status.done.length > 0 || !log.layout.columns.status
+        facts.table.layout.status.done.length > 0 || !log.layout.columns.status
           ? undefined
-          : await askDoneCode(wizard, log, facts.inferredDone),
+          : await askDoneCode(wizard, log),
     };
   });
 
@@ -173,11 +173,9 @@ function askSourceAccess(wizard: Wizard): Promise<ConnectionAccess> {
   ]);
 }
 
-function askDoneCode(wizard: Wizard, { layout }: Log, inferred: string | undefined): Promise<string> {
-  const guess = inferred ? ` The commonest in the table is ${inferred}.` : '';
+function askDoneCode(wizard: Wizard, { layout }: Log): Promise<string> {
   return wizard.text('Done code', {
-    prompt: `Which status means done in this log? Tidemark writes it after a run.${guess}`,
-    value: inferred,
+    prompt: 'Which status means done in this log? Tidemark writes it after a run.',
     read: (text) => parseDoneCode(text, layout.status.running),
   });
 }

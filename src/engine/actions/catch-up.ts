@@ -13,6 +13,7 @@ import { refuseIfRunningOrStuck, refuseIfHealthUnknown, refuseIfHistoryUncertain
 import { performCatchUp, secondsToWaitAfterWindowEnd, type CatchUpRequest } from '../load/catch-up';
 import { DueWindowCalculator } from '../load/complete';
 import { createSessionJob, type SessionJob } from '../load/job';
+import { refuseIfDoneCodeUnknown } from '../questions/status';
 import type { UnconfirmedTimeZone } from '../questions/zone';
 import { Log } from '../workspace/log';
 import { checkFirstLoadAndListWarnings } from '../workspace/new-session';
@@ -69,6 +70,7 @@ async function planSessionCatchUp(
   const { session, watermark } = health;
   const job = await createSessionJob(log, session, 'main');
   refuseIfRunningOrStuck(health);
+  await refuseIfDoneCodeUnknown(log, health);
   if (health.watermarkError) throw new TidemarkError(health.watermarkError.code, health.watermarkError.message);
   const start = watermark ?? (job.picksWindow ? undefined : log.sessionSettings(session).firstStart);
   if (!start && !job.picksWindow) throw firstStartRequiredError(session);

@@ -1,7 +1,7 @@
 import type { SettingChange } from '../../config/edit';
 import { formatDuration } from '../../core/time/duration';
 import { formatPeriod } from '../../core/time/grid';
-import type { LogReport, SessionReport } from '../../engine/health/inspect';
+import type { SessionReport } from '../../engine/health/inspect';
 import { hasWindows } from '../../logs/capabilities';
 import { actionRunsJobs, type ActionKind } from '../actions/plan';
 import { LogHealthInspector } from '../health/inspect';
@@ -11,12 +11,6 @@ import { Log } from '../workspace/log';
 export interface InferredSetting {
   text: string;
   settings: SettingChange[];
-}
-
-export function inferredDoneStatusSetting({ log, inferredDone }: LogReport): InferredSetting[] {
-  if (!inferredDone) return [];
-  const settings = [{ path: ['logs', log, 'status', 'done'], value: [inferredDone] }];
-  return [{ text: `In ${log}, the status ${inferredDone} means done.`, settings }];
 }
 
 export function inferredPeriodSetting({
@@ -44,17 +38,11 @@ export async function findInferredSettingsToSave(
   kind: ActionKind,
   sessions: string[],
 ): Promise<InferredSetting[]> {
-  if (kind === 'mark-failed' || kind === 'accept' || log.whyReadOnly) return [];
+  if (log.whyReadOnly) return [];
   const lacksPeriod = (name: string) =>
     actionRunsJobs(kind) && hasWindows(log.layout) && log.jobsOf(name).length > 0 && !log.sessionSettings(name).grid;
-  if (!(await log.describeTables()).inferredDone && !sessions.some(lacksPeriod)) return [];
+  if (!sessions.some(lacksPeriod)) return [];
 
   const report = await new LogHealthInspector(log).inspect({ only: sessions });
-  // Deleting a stuck row needs the "done" status code only if the session has no watermark yet, because Tidemark then
-  // inserts an empty done row to mark where loading starts.
-  const writesDone = kind !== 'delete-stuck' || report.sessions.some(({ watermark }) => !watermark);
-  return [
-    ...(writesDone ? inferredDoneStatusSetting(report) : []),
-    ...report.sessions.filter(({ session }) => lacksPeriod(session)).flatMap(inferredPeriodSetting),
-  ];
+  return report.sessions.filter(({ session }) => lacksPeriod(session)).flatMap(inferredPeriodSetting);
 }

@@ -52,7 +52,6 @@ export interface LogReport {
   whyEmpty?: string;
   questions: Question[];
   restrictions: WriteRestrictions;
-  inferredDone?: string;
 }
 
 export interface InspectOptions {
@@ -166,13 +165,21 @@ export class LogHealthInspector {
   ): Promise<LogReport> {
     const { log, logSummaries } = this;
     let tables = await log.describeTables(full);
-    if ((tables.codesMismatch || tables.main.layout.status.done.length === 0) && !logSummaries.isEmpty)
-      tables = await log.describeTables(true);
+    if (tables.codesMismatch && !logSummaries.isEmpty) tables = await log.describeTables(true);
     if (early && logSummaries.isEmpty)
       early(await this.buildLogReport(await readLogSnapshot(log, tables, only, QUICK_REPORT_ROWS_PER_SESSION), false));
 
-    const snapshot = await readLogSnapshot(log, tables, only);
-    await logSummaries.update(log, snapshot, { range, full, isWholeLog: !only });
+    const read = async () => {
+      const fresh = await readLogSnapshot(log, tables, only);
+      await logSummaries.update(log, fresh, { range, full, isWholeLog: !only });
+      return fresh;
+    };
+    let snapshot = await read();
+    if (log.noteUnknownCodes(tables, logSummaries.unknownCodesOf(snapshot.newest.keys()))) {
+      this.cachedQuestions = undefined;
+      tables = await log.describeTables();
+      snapshot = await read();
+    }
     links?.prefetchComparisons(
       log.name,
       tables.main,
@@ -223,7 +230,6 @@ export class LogHealthInspector {
       log: log.name,
       clock,
       restrictions,
-      inferredDone: tables.inferredDone,
       sessions: sessions.toSorted(compareByUrgency),
       problems: [...new Set(truthyItems([snapshot.rowsHidden, ...shared, ...(this.namelessRowProblems ?? [])]))],
       whyEmpty: sessions.length === 0 ? (snapshot.rowsHidden ?? EMPTY_LOG_MESSAGE) : undefined,

@@ -59,6 +59,15 @@ export class LogSummaryCache {
     return new Map(cached.map(([name, { earlier }]) => [name, earlier]));
   }
 
+  /** The status codes of no known meaning in the rows that were read of these sessions. */
+  unknownCodesOf(sessions: Iterable<string>): string[] {
+    const runs = [...sessions].flatMap((name) => {
+      const { others = [], newest = [] } = this.logSummaryOf(name) ?? {};
+      return [...others, ...newest];
+    });
+    return [...new Set(runs.flatMap(({ state, code }) => (state === 'unknown' && code) || []))];
+  }
+
   /** A number that changes whenever the session's summary does. It is 0 until the session has been read in full. */
   revisionOf(session: string): number {
     return this.sessions.get(session)?.revision ?? 0;
@@ -91,11 +100,12 @@ export class LogSummaryCache {
     for (const session of this.forgotten) this.sessions.delete(session);
     this.forgotten.clear();
     const filled = full ? [] : await findSessionsWithFilledGaps(tables.main, this.holes);
+    const codes = JSON.stringify(tables.main.layout.status);
     const fingerprint = (name: string, runs: Run[]) => {
       const own = notes.get(name);
       const traits = JSON.stringify(tables.main.traits.get(name));
       const cells = runs.flatMap((run) => Object.values(run.cells));
-      return [tables.inferredDone, own instanceof ReadFailure || own?.version, traits, ...cells].join('\0');
+      return [codes, own instanceof ReadFailure || own?.version, traits, ...cells].join('\0');
     };
     const isUnchanged = (name: string, runs: Run[]) =>
       !full && !filled.includes(name) && this.sessions.get(name)?.fingerprint === fingerprint(name, runs);

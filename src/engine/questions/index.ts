@@ -10,6 +10,7 @@ import { listWriterOptions } from '../../logs/write/fit';
 import { Log } from '../workspace/log';
 import { findWindowBoundsQuestion, refuseMismatchedSqlBounds } from './bounds';
 import { findPartialLoadQuestion, findUnloggedLoadQuestion } from './history';
+import { findStatusQuestions } from './status';
 import { findTimeZoneQuestion, createNewestRunsReader, type NewestRunsReader } from './zone';
 
 /**
@@ -24,7 +25,7 @@ export async function listOpenQuestions(
   const newest = isWholeLog
     ? async () => new Map(sessions.map((each) => [each.session, each.newest]))
     : createNewestRunsReader(log);
-  const found: (Question | undefined)[] = [];
+  const found: (Question | undefined)[] = await findStatusQuestions(log, sessions).catch(() => []);
   for (const health of log.whyReadOnly ? [] : sessions.filter(({ muted }) => !muted)) {
     const { session } = health;
     for (const job of log.jobsOf(session)) {

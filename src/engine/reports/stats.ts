@@ -95,9 +95,10 @@ async function readLogStatistics(log: Log, query: StatisticsQuery, notes: Set<st
     const statistics = computeRunStatistics({ runs, entries, grid: findSessionPeriodGrid(log, name, runs), now, span });
     sessions.push({ log: log.name, name, title: runs.find((run) => run.title)?.title, ...statistics });
   }
+  const { status, otherStatus } = (await log.describeTables()).main.layout;
   if (logKeepsNoPastRuns(log))
     notes.add(`${log.name} keeps no past runs, so only Tidemark's own runs are counted there.`);
-  else if (log.layout.status.failed.length === 0) {
+  else if (status.failed.length === 0 && otherStatus !== 'failed') {
     notes.add(`${log.name} keeps no failed rows, so only the failures of Tidemark's own runs are counted there.`);
   }
   return sessions;

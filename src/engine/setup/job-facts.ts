@@ -12,10 +12,10 @@ export async function readJobSetupContext(log: Log, session: string) {
       `In tidemark.json, ${session} would be a pattern, and set other sessions too. Use a name without *.`,
     );
   }
-  const [health, { now }, { main, inferredDone }] = await Promise.all([
+  const [health, { now }, { main }] = await Promise.all([
     inspectSession(log, session),
     log.clock.read(),
     log.describeTables(),
   ]);
-  return { health, now, table: main, inferredDone, restriction: health.restrictions.load };
+  return { health, now, table: main, restriction: health.restrictions.load };
 }

@@ -77,6 +77,7 @@ export class Log {
   readonly graceSeconds: number;
   readonly folder: string;
   private cachedTables: Promise<LogTables> | undefined;
+  private readonly seenCodes = new Set<string>();
   private readonly shared = new Map<string, unknown>();
 
   constructor(
@@ -140,6 +141,7 @@ export class Log {
       database,
       layout,
       zone: config.timeZone,
+      seenCodes: [...this.seenCodes],
       scheduleOf: (session) => this.sessionSettings(session),
     }).catch((error) => {
       this.cachedTables = undefined;
@@ -153,6 +155,17 @@ export class Log {
     const { main } = await this.describeTables();
     await ensureSessionPeriodKnown(main, session);
     return main.traits.get(session);
+  }
+
+  /**
+   * Takes note of status codes of no known meaning that a read has met. Returns true if any is new, and the tables are
+   * then described again: it may be a plain word, or show that another code is not the only one.
+   */
+  noteUnknownCodes({ codesInRows = [] }: LogTables, codes: string[]): boolean {
+    const fresh = codes.filter((code) => !codesInRows.includes(code));
+    for (const code of fresh) this.seenCodes.add(code);
+    if (fresh.length > 0) this.cachedTables = undefined;
+    return fresh.length > 0;
   }
 
   get whyReadOnly(): string | undefined {

@@ -8,22 +8,18 @@ import { parseSqlName, quoteConfiguredName } from '../../db/names';
 import { rawSql, sql } from '../../db/sql';
 import { readColumnByteLimits } from '../../db/text-size';
 import { plainRunLogShape } from '../read/runs';
-import { matchStatusCodes } from './codes';
+import { matchStatusCodes, type StatusCodeFindings } from './codes';
 import { LogColumn } from './column';
 import { LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
 import { refuseIdWatermark } from './id-watermark';
 import { LogTable, type LogSource } from './table';
 import type { LogTableMetadata } from './table-sql';
 
-export interface LogTables {
+export interface LogTables extends Partial<StatusCodeFindings> {
   /** The log table. An event log has two tables; this is the one that holds each session's latest run. */
   main: LogTable;
   /** An event log's table of past runs. */
   runs?: LogTable;
-  /** The done code, if it was guessed from the rows and is not in the config. Tidemark never writes a guessed code. */
-  inferredDone?: string;
-  /** A message, set when the config's status codes do not match the table. No run's state can be trusted then. */
-  codesMismatch?: string;
 }
 
 /**
@@ -32,7 +28,7 @@ export interface LogTables {
 export async function describeLogTables(source: LogSource): Promise<LogTables> {
   const { layout } = source;
   const facts = await describeTable(source, layout.table);
-  const { status, ...doubts } = await matchStatusCodes(new LogTable(source, facts), source.name);
+  const { status, ...doubts } = await matchStatusCodes(new LogTable(source, facts), source.name, source.seenCodes);
   const table = (each: LogTableMetadata) => new LogTable({ ...source, layout: { ...layout, status } }, each);
   const runs = layout.runsTable ? table(await describeTable(source, layout.runsTable, true)) : undefined;
   return { main: openMainTable({ ...source, layout: { ...layout, status } }, facts), runs, ...doubts };

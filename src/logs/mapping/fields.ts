@@ -74,7 +74,7 @@ export const TIME_FIELDS = new Set<LogField>(['start', 'end', 'period', 'waterma
 export const isSameStatusCode = (a: string, b: string): boolean => a.toUpperCase() === b.toUpperCase();
 
 export type StatusMeaning = keyof StatusCodes;
-const STATUS_MEANINGS: StatusMeaning[] = ['done', 'running', 'failed', 'idle'];
+export const STATUS_MEANINGS: StatusMeaning[] = ['done', 'running', 'failed', 'idle'];
 
 export function meaningOfStatusCode(status: Partial<StatusCodes>, code: string): StatusMeaning | undefined {
   return STATUS_MEANINGS.find((meaning) => status[meaning]?.some((each) => isSameStatusCode(each, code)));

@@ -89,7 +89,7 @@ function isBlankSql({ type, ref, text }: LogColumn): Sql {
 }
 
 /** SQL condition for the rows that have one of `codes`, ignoring padding and letter case. It is never NULL. */
-function hasCodeSql(status: LogColumn, codes: string[]): Sql {
+export function hasCodeSql(status: LogColumn, codes: string[]): Sql {
   const among = (value: Sql, list: (string | Sql)[]) =>
     list.length > 0 ? sql`(${value} is not null and ${value} in (${joinSql(list)}))` : NEVER;
   if (status.type === 'number') {

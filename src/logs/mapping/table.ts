@@ -17,6 +17,8 @@ export interface LogSource {
   database: Database;
   layout: LogLayout;
   zone: string | undefined;
+  /** Status codes that rows have turned out to have, although a sample of the table did not show them. */
+  seenCodes?: readonly string[];
   /** A session's configured schedule: where its periods begin and end, and the start of its first window. */
   scheduleOf(this: void, session: string): SessionSchedule;
 }

@@ -6,6 +6,7 @@ import { parseSqlName } from '../../../db/names';
 import { checkFolderWritable, checkProgramExecutable } from '../../../jobs/files';
 import { refuseMistypedPlaceholders } from '../../../jobs/placeholders';
 import { detectTimeZoneMismatch } from '../../../logs/mapping/discover/zone';
+import type { LogTable } from '../../../logs/mapping/table';
 import type { LogWriter } from '../../../logs/write/writer';
 import { LogHealthInspector, type LogReport } from '../../health/inspect';
 import type { Log } from '../../workspace/log';
@@ -52,7 +53,8 @@ export async function checkLog(workspace: Workspace, log: Log, findings: Finding
   const writes = loads && writer.writesRows;
   const loadRestriction = report.restrictions.load;
   findings.add(loadRestriction ? 'note' : 'ok', loadRestriction ?? writer.loadDescription);
-  checkInferredSettings(log, report, writes, findings);
+  checkDoneCode(log, tables.main, report, writes, findings);
+  checkInferredSettings(log, report, findings);
   if (tables.codesMismatch) findings.add('error', tables.codesMismatch);
   for (const question of report.questions) findings.addQuestion(question);
   await findings.runCheck(async () => {
@@ -105,7 +107,7 @@ async function checkWriteAccess(
   }
   // Check that the log table would accept the rows that a load writes. Skip that if a privilege or the status code
   // for "done" is missing, since it would only repeat a finding that was already reported.
-  if (granted && !loadRestriction && log.layout.status.done.length > 0) {
+  if (granted && !loadRestriction && hasDoneCode((await log.describeTables()).main)) {
     const warning = await writer
       .checkWriteAllowed('load')
       .catch((error: unknown) => (loads ? Promise.reject(error) : errorMessageOf(error)));
@@ -119,17 +121,25 @@ async function checkIndexes(log: Log, findings: FindingCollector): Promise<void>
   findings.add('note', 'A long log is quicker with the optional indexes. "tidemark setup" shows them.');
 }
 
-function checkInferredSettings(log: Log, report: LogReport, writes: boolean, findings: FindingCollector): void {
-  const { inferredDone, sessions, clock } = report;
-  if (log.layout.status.done.length === 0 && log.layout.columns.status) {
-    const cause = inferredDone
-      ? `The done code ${inferredDone} is a guess, so no done row can be written.`
-      : 'No done code is known, so no done row can be written.';
-    const setting = `"status": { "done": [${JSON.stringify(inferredDone ?? 'E')}] }`;
-    const advice = `Check what the scheduler writes, and set it in logs.${log.name}: ${setting}.`;
-    findings.add(writes ? 'error' : 'warning', `${cause} ${advice}`);
-  }
+/** Where the rows hold a code that may mean done, the open question about it says all that is needed. */
+function checkDoneCode(
+  log: Log,
+  table: LogTable,
+  { questions }: LogReport,
+  writes: boolean,
+  findings: FindingCollector,
+): void {
+  const needsNone = !writes && (table.layout.otherStatus === 'done' || questions.some(({ fact }) => fact === 'status'));
+  if (hasDoneCode(table) || needsNone) return;
+  findings.add(
+    writes ? 'error' : 'warning',
+    `No done code is known, so no done row can be written. Check what the scheduler writes, and list it under "status.done" in logs.${log.name}.`,
+  );
+}
 
+const hasDoneCode = ({ fields, layout }: LogTable) => !fields.status || layout.status.done.length > 0;
+
+function checkInferredSettings(log: Log, { sessions, clock }: LogReport, findings: FindingCollector): void {
   const guessed = sessions.flatMap(({ session: name, grid, gridInferred, muted, spans }) =>
     grid && gridInferred && !muted && spans.length > 0 ? `${name} (${formatPeriod(grid.period)})` : [],
   );
