@@ -13,6 +13,10 @@ import { asServerAccount } from './server-account';
 const run = promisify(execFile);
 
 export interface PostgresOptions {
+  /** The folder of another version's programs. */
+  bin?: string;
+  /** Versions before 10 have no SCRAM. */
+  auth?: 'scram-sha-256' | 'md5';
   /** Keep fsync on, for measurements and crash tests. */
   durable?: boolean;
   /** Also accept TLS, with a self-signed certificate for 127.0.0.1 and localhost. */
@@ -29,13 +33,14 @@ export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 
 /** Starts a private cluster on a free loopback port. Needs no test runner. */
 export async function startPostgres({
+  bin = ensureProgram('postgres'),
+  auth = 'scram-sha-256',
   durable = false,
   tls = false,
   socket = false,
   hba = [],
   settings: more,
 }: PostgresOptions = {}) {
-  const bin = ensureProgram('postgres');
   const server = { port: await freePort(), user: 'tidemark', password: randomBytes(12).toString('hex') };
   const dir = makeTempDir('postgres', { password: server.password });
   const certificateFile = tls ? await makeCertificate(dir) : undefined;
@@ -44,7 +49,7 @@ export async function startPostgres({
 
   async function control(...args: string[]) {
     try {
-      await run(pgCtl, ['--pgdata=data', '--log=log', '--wait', ...args], account);
+      await run(pgCtl, ['--pgdata=data', '--log=log', '-w', ...args], account);
     } catch (cause) {
       throw new Error(`pg_ctl ${args.join(' ')} failed:\n${readFileSync(join(dir, 'log'), 'utf8')}`, { cause });
     }
@@ -55,8 +60,8 @@ export async function startPostgres({
     removeDir(dir);
   });
 
-  const login = [`--username=${server.user}`, '--pwfile=password', '--auth=scram-sha-256'];
-  await run(join(bin, 'initdb'), ['--pgdata=data', '--encoding=UTF8', '--locale=C', '--no-sync', ...login], account);
+  const login = [`--username=${server.user}`, '--pwfile=password', `--auth=${auth}`];
+  await run(join(bin, 'initdb'), ['--pgdata=data', '--encoding=UTF8', '--locale=C', '-N', ...login], account);
   const settings = {
     listen_addresses: loopback,
     port: server.port,

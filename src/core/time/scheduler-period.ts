@@ -1,4 +1,5 @@
 // Reads the schedules that schedulers store, and places them in a log's time zone.
+import { errorMessageOf } from '../messages/errors';
 import { parseCron } from './cron';
 import { HOUR, MINUTE } from './duration';
 import { floorToPeriodStart, isValidPeriodLength, type Period, type PeriodGrid } from './grid';
@@ -9,12 +10,24 @@ import { secondsBetween, type Time } from './time';
  * that has no period, such as `@reboot`.
  */
 export function parseSchedulerPeriod(text: string): Period | undefined {
+  const period = readSchedule(text);
+  return typeof period === 'string' ? undefined : period;
+}
+
+/** Why a stored schedule cannot be read. Undefined if it can, or if it is a word that names no period. */
+export function whyScheduleIsNotRead(text: string): string | undefined {
+  const period = readSchedule(text);
+  return typeof period === 'string' && /\s/.test(text.trim()) ? period : undefined;
+}
+
+/** A string is the reason why the text is no schedule. */
+function readSchedule(text: string): number | { cron: string } | string {
   const [, seconds] = /^\s*([1-9]\d*)\s*seconds?\s*$/i.exec(text) ?? [];
   if (seconds) return Number(seconds);
   try {
     return { cron: parseCron(text.replace('$', 'L')) };
-  } catch {
-    return undefined;
+  } catch (error) {
+    return errorMessageOf(error);
   }
 }
 

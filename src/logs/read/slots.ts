@@ -40,7 +40,8 @@ const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
  * schedule, it checks the starts over 400 days (more than a year), but at most 1440 of them (every minute of a day).
  */
 export function timeSlotsForPeriodGrid(grid: PeriodGrid): EqualTimeSlots {
-  const line = (index: number) => toEpochSeconds(periodStartAfter('2001-01-01 00:00:00', grid, index));
+  // The period that holds 2001 is passed over: with a year field, a cron expression's began long before.
+  const line = (index: number) => toEpochSeconds(periodStartAfter('2001-01-01 00:00:00', grid, index + 1));
   const first = line(0);
   let length = gcd(DAY, line(1) - first);
   if (typeof grid.period !== 'number') {

@@ -1,4 +1,5 @@
 import { configError } from '../../../core/messages/errors';
+import { whyScheduleIsNotRead } from '../../../core/time/scheduler-period';
 import { findTimeColumn } from '../../../db/time-column';
 import { hasWindows } from '../../../logs/capabilities';
 import { whyActionRefused } from '../../actions/action';
@@ -14,8 +15,15 @@ import type { FindingCollector } from './finding';
 /** Checks a session's job without running it. Returns true if the session has a job and every check passed. */
 export async function checkSessionJob(log: Log, health: SessionReport, findings: FindingCollector): Promise<boolean> {
   const { session } = health;
-  const { job, rerunJob, verify, firstStart } = log.sessionSettings(session);
+  const { job, rerunJob, verify, firstStart, grid } = log.sessionSettings(session);
   for (const problem of health.problems.slice(0, 3)) findings.add('warning', problem);
+  const stored = health.newest.find(({ schedule }) => schedule)?.schedule;
+  const unread = stored && !grid && !log.layout.product && whyScheduleIsNotRead(stored);
+  if (unread)
+    findings.add(
+      'warning',
+      `Its "schedule" is not used, so it is judged by its past runs. ${unread} Or set its "every".`,
+    );
   for (const side of verify ? [verify.source, verify.target] : []) {
     await findings.runCheck(() => findTimeColumn(log.databaseOf(side.connection), side));
   }
