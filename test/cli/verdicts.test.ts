@@ -74,12 +74,16 @@ describe('lateness', () => {
     });
   });
 
-  test('of uneven windows is proven by their runs, however many it takes to see the weekend', async () => {
-    const site = await emptyAudit({ timeZone: 'UTC' });
+  test.each([
+    ['uneven windows', {}],
+    ['cutoffs', { columns: { ...AUDIT_MAPPING.columns, start: undefined } }],
+    ['runs', PLAIN_RUNS],
+  ])('of %s is proven by their starts, however many it takes to see a weekly pause', async (_, mapping) => {
+    const site = await emptyAudit({ ...mapping, timeZone: 'UTC' });
     await addRuns(site, 'DAILY', '-30 days -3 hours', '0', '1 day');
     await addRuns(site, 'STOPPED', '-30 days', '-5 days', '1 day');
-    const notTuesday = 'extract(isodow from t) not in (2, 3)';
-    await addRuns(site, 'PAUSED', '-30 days', '0', '20 min', notTuesday);
+    const withPause = 'extract(isodow from t) not in (2, 3)';
+    await addRuns(site, 'PAUSED', '-30 days', '0', '20 min', withPause);
     await addRuns(site, 'DEAD', '-30 days', '-36 hours', '20 min');
     expect(await verdicts(site)).toEqual(['DAILY healthy', 'DEAD late', 'PAUSED healthy', 'STOPPED late']);
   });
@@ -200,7 +204,7 @@ describe('rows that vanish', () => {
   });
 });
 
-test.skip('of many failed attempts at one window, the last one’s message is told', async () => {
+test('of many failed attempts at one window, the last one’s message is told', async () => {
   const site = await emptyAudit({}, { A: { every: '1h' } });
   await site.query(`insert into runs (job_name, window_start, window_end, started_at, status, error_message)
     select 'A', timestamp '${site.hour(-2)}', timestamp '${site.hour(-1)}',

@@ -229,7 +229,7 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const comparison: RowComparison =
     evidence.notes instanceof ReadFailure || codesMismatch
       ? { seen: evidence.seen }
-      : compareWithSeenRows(evidence.seen, evidence.logSummary, progress.spans, notes.lastRemoval);
+      : compareWithSeenRows(evidence.seen, evidence.logSummary, progress, notes.lastRemoval);
   const concerns = codesMismatch ? [] : findUnacceptedProblems(logSummary, evidence.logSummary.done, progress, notes);
   if (comparison.concern) concerns.push(comparison.concern);
   const rowProblems = findRowProblems(logSummary, progress, !codesMismatch);

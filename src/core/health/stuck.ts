@@ -1,7 +1,7 @@
 import { ageInSeconds, type Clock } from '../time/clock';
-import { describeDuration } from '../time/duration';
+import { DAY, describeDuration } from '../time/duration';
 import type { Interval } from '../time/interval';
-import { laterOf, type Timestamp } from '../time/time';
+import { laterOf, secondsBetween, type Timestamp } from '../time/time';
 import { isTidemarkRunId, type LogSummary, type Run } from '../model/run';
 import { joinWithDots } from '../messages/text';
 
@@ -81,7 +81,7 @@ export function assessActiveRuns(
       const waitsItsTurn = run.queued && (isQueueHeld || idleSeconds <= stuckAfter);
       const [stuck, reason] = waitsItsTurn
         ? [false, 'It is queued, and waits for its turn.']
-        : judgeWhetherStuck(facts, stuckAfter);
+        : judgeWhetherStuck(facts, stuckAfter, clock);
       return { ...facts, stuck, reason };
     });
 }
@@ -89,6 +89,7 @@ export function assessActiveRuns(
 function judgeWhetherStuck(
   facts: Omit<ActiveRun, 'stuck' | 'reason'>,
   stuckAfter: number,
+  clock: Clock,
 ): [stuck: boolean, reason: string] {
   const { run, host, processGone, lease, heartbeatSeconds, odi, ageSeconds } = facts;
   if (facts.commandPid)
@@ -109,10 +110,23 @@ function judgeWhetherStuck(
   }
   if (run.window && isTidemarkRunId(run.runId)) return [true, 'It is a Tidemark run that has no heartbeat.'];
   if (odi?.ended) return [true, `ODI says that it has ended (${odi.status}).`];
-  if (ageSeconds === undefined) return [true, 'Its row does not say when it started.'];
+  if (ageSeconds === undefined) return judgeRunWithoutStart(run, stuckAfter, clock);
   return ageSeconds > stuckAfter
     ? [true, `It is past its limit of ${describeDuration(stuckAfter)} (the setting stuckAfter).`]
     : [false, `It is within its limit of ${describeDuration(stuckAfter)} (the setting stuckAfter).`];
+}
+
+/**
+ * A run starts after its window has ended and, as a rule, before the next one has. So it gets that long on top of its
+ * limit. A run with no window either could never grow old, and would hide for ever that its job has died.
+ */
+function judgeRunWithoutStart({ window }: Run, stuckAfter: number, clock: Clock): [stuck: boolean, reason: string] {
+  if (!window) return [true, 'Its row does not say when it started.'];
+  const age = ageInSeconds(window.end, clock);
+  return [
+    age > stuckAfter + Math.min(secondsBetween(window.start, window.end), DAY),
+    `Its row does not say when it started, and its window ended ${describeDuration(age)} ago.`,
+  ];
 }
 
 /** One line of facts that help the user decide whether a run is dead. */

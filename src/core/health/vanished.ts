@@ -5,6 +5,7 @@ import { truncateToSecond, type Timestamp } from '../time/time';
 import type { UnrepairableProblem } from './concerns';
 import type { StateSpan } from './coverage';
 import { VANISHED_KEY_PREFIX } from './notes';
+import type { SessionProgress } from './progress';
 
 /** What was last seen of a session that had a finished run. This is a stored format. */
 export interface SeenRows {
@@ -25,11 +26,13 @@ export interface RowComparison {
 export function compareWithSeenRows(
   before: SeenRows | undefined,
   logSummary: LogSummary,
-  spans: readonly StateSpan[],
+  { spans, late }: SessionProgress,
   lastRemoval: string | undefined,
 ): RowComparison {
   const seen = before?.lastRemoval === lastRemoval ? before : undefined;
-  const { newest } = logSummary;
+  const { newest, listing } = logSummary;
+  // A scheduler's own list of jobs tells whether one without runs is switched off or overdue.
+  if (listing?.inactive || (listing && late && newest.length === 0)) return { seen };
   const vanished = (text: string): RowComparison => ({
     seen,
     concern: { key: `${VANISHED_KEY_PREFIX}${lastRemoval ?? ''}`, text, state: 'unknown' },

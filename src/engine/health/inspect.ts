@@ -218,7 +218,7 @@ export class LogHealthInspector {
     const restrictions = await log.readWriteRestrictions();
     const hasForecast = log.layout.guarded && hasWindows(log.layout);
     const sessions = assessed.map(({ evidence: { session, logSummary }, health }): SessionReport => ({
-      ...withOpenFact(health, zone?.openFacts.get(session) ?? findWhyRowsAreExpected(log, health)),
+      ...withOpenFact(health, zone?.openFacts.get(session) ?? findWhyRowsAreExpected(log, health, logSummary)),
       revision: this.logSummaries.revisionOf(session),
       restrictions,
       forecast: hasForecast ? predictNextSchedulerRun(logSummary.newest, clock.now, health.grid) : undefined,

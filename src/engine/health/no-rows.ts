@@ -2,6 +2,7 @@
 import { configuredSessionNames } from '../../config/sessions';
 import type { SessionHealth } from '../../core/health/health';
 import { hasErrorCode, errorMessageOf } from '../../core/messages/errors';
+import type { LogSummary } from '../../core/model/run';
 import { checkRowSecurity } from '../../db/time-column';
 import { SeenSessions } from '../../history/seen-sessions';
 import type { LogTables } from '../../logs/mapping/describe';
@@ -29,10 +30,14 @@ export async function findWhyRowsAreHidden({ database, layout }: Log): Promise<s
 
 /**
  * A message, if the config names a session that another program should have run, and that has no rows. One that
- * Tidemark loads is simply new, and one with a `firstStart` is judged by what is due.
+ * Tidemark loads is simply new, and others are judged by what is due, or by its scheduler's list of jobs.
  */
-export function findWhyRowsAreExpected(log: Log, { session, state, newest, lateness }: SessionHealth) {
-  if (state !== 'empty' || newest.length > 0 || lateness === 'on demand') return undefined;
+export function findWhyRowsAreExpected(
+  log: Log,
+  { session, state, lateness }: SessionHealth,
+  { newest, listing }: LogSummary,
+) {
+  if (state !== 'empty' || newest.length > 0 || listing || lateness === 'on demand') return undefined;
   const { job, logsItself, firstStart } = log.sessionSettings(session);
   if ((job && !logsItself) || firstStart || !configuredSessionNames(log.config).includes(session)) return undefined;
   return 'The config names it, but the log has no row of it. If it has not begun yet, set "firstStart" or "muted".';

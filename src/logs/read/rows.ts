@@ -39,7 +39,9 @@ export async function readSessionRows(tables: LogTables, session: string, query:
     const isRepeat = ({ window }: Run, before: Run | undefined) =>
       window && before?.window && sameBounds(window, before.window);
     const kept = found.filter((run, index) => !run.isGuard && !(state === 'done' && isRepeat(run, found[index - 1])));
-    if (kept.length >= limit || rows.length < count) return kept.slice(0, limit);
+    // The query does not order one window's attempts, so the latest is known only once all of them are read.
+    const last = kept[limit - 1];
+    if ((last && !isRepeat(last, rows.at(-1))) || rows.length < count) return kept.slice(0, limit);
   }
 }
 

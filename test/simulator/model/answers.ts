@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Random } from '../../proof/rig/random';
+import { HOUR } from '../machine/clock';
 import { LOG, sessionConfig, setAt } from './config';
 import type { Flow } from './flow';
 import type { Site } from './site';
@@ -18,6 +19,7 @@ export function trueAnswer(site: Site, { fact, text, answers, zonePath }: Questi
   const tests: Record<string, (answer: Answer) => boolean> = {
     timeZone: ({ value }) => value === site.zone,
     bounds: ({ value }) => value === (bounds === '[]' ? '1s' : bounds),
+    lateAfter: ({ value }) => value === (site.period > HOUR ? '26h' : '2h'),
     writes: ({ value }) => value === writes,
     history: ({ needsSetUp = false }) => needsSetUp !== worksAlone,
     // No site's database moves.
