@@ -213,6 +213,45 @@ const RESULTS: Case[] = [
   ],
 ];
 
+const LINES: Case[] = [
+  [
+    'lines with levels, where a run goes on after an error or never ends',
+    ({ nightly }) => [
+      'create table etl_log (log_time timestamp, proc_name varchar(9), log_level varchar(9), message varchar(40))',
+      nightly('etl_log', ({ ago, at, n }) =>
+        [...JOBS, 'hung'].flatMap((job) => [
+          [at(), job, 'INFO', 'Started'],
+          bad(job, ago) || (job === 'orders' && ago === 3) ? [at(1), job, 'ERROR', 'deadlock'] : [at(1), job, 'INFO', `Inserted ${n} rows`],
+          ...(job === 'hung' && ago === 0 ? [] : [[at(2), job, 'INFO', 'Finished']]),
+        ]),
+      ),
+    ],
+    ['fx: failed', 'hung: stuck', 'orders: healthy'],
+  ],
+  [
+    'lines without levels, that a key ties together',
+    ({ nightly }) => [
+      'create table job_trace (run_id integer, job varchar(9), logged_at timestamp, message varchar(40))',
+      nightly('job_trace', ({ ago, at, n }) =>
+        JOBS.flatMap((job, j) =>
+          [bad(job, ago) ? 'Copy failed' : `Copied ${n} rows`, `Closed file ${n}`].map((text, line) => [n * 2 + j, job, at(line), text]),
+        ),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'runs with no result, beside a table of their errors',
+    ({ nightly, rows, night }) => [
+      'create table load_run (load_id integer, job_name varchar(9), started_at timestamp, ended_at timestamp)',
+      'create table load_error (load_id integer, raised_at timestamp, message varchar(40))',
+      nightly('load_run', ({ at, n }) => JOBS.map((job, j) => [n * 2 + j, job, at(), at(3)])),
+      rows('load_error', [24, night(0).at(1), 'deadlock'], [5, night(10).at(1), 'timeout']),
+    ],
+    FX_FAILED,
+  ],
+];
+
 const LOADS: Case[] = [
   [
     'windows under names that do not say so, with a hole',
@@ -287,7 +326,7 @@ const OTHER_TABLES: Case[] = [
 ];
 
 describe.each(DIALECTS)('on %s, discovery reads', (dialect) => {
-  test.each([...NAMES, ...KEYS, ...RESULTS, ...LOADS, ...OTHER_TABLES])('%s', async (_, write, verdicts) => {
+  test.each([...NAMES, ...KEYS, ...RESULTS, ...LINES, ...LOADS, ...OTHER_TABLES])('%s', async (_, write, verdicts) => {
     expect(await discover(dialect, write)).toEqual(verdicts);
   });
 });

@@ -5,7 +5,7 @@ import { postgresDialect } from '../../src/db/postgres/dialect';
 import { draftLogSettings } from '../../src/logs/mapping/discover/draft';
 import { readSampleAsLog } from '../../src/logs/mapping/discover/read-log';
 import { proveStatusCodes } from '../../src/logs/mapping/discover/status-codes';
-import { wordsOf } from '../../src/logs/mapping/discover/vocabulary';
+import { wordsOf } from '../../src/logs/mapping/words';
 import { findPlausibleTimeZones, detectTimeZoneMismatch } from '../../src/logs/mapping/discover/zone';
 
 /** `columns` is "name:type …", where the type defaults to text; a row is its cells with | between. */

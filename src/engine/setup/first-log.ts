@@ -7,10 +7,10 @@ import { provesSameZoneAsClock } from '../../core/time/zone';
 import type { Database } from '../../db/database';
 import { hasWindows } from '../../logs/capabilities';
 import type { LogTables } from '../../logs/mapping/describe';
+import { assignMeaningToCodes } from '../../logs/mapping/discover/codes';
 import { proposeSettingsForTable, settingsForSampleOf } from '../../logs/mapping/discover/propose';
 import type { DiscoveredLogTable } from '../../logs/mapping/discover/tables';
 import type { DraftLogSettings, WriterName } from '../../logs/mapping/discover/trial';
-import { isSameStatusCode } from '../../logs/mapping/fields';
 import { listWriterOptions } from '../../logs/write/fit';
 import type { LogReport } from '../health/inspect';
 import { buildHistoryLocationQuestion } from '../questions/history';
@@ -92,12 +92,9 @@ export async function proposeLog(
 }
 
 function withDoneCode(draft: DraftLogSettings, done: string): DraftLogSettings {
-  const others = Object.entries(draft.status ?? {}).flatMap(([meaning, codes]) => {
-    const kept = Array.isArray(codes) ? codes.filter((code) => !isSameStatusCode(String(code), done)) : codes;
-    return kept?.length ? [[meaning, kept]] : [];
-  });
-  const status: NonNullable<DraftLogSettings['status']> = Object.fromEntries(others);
-  return { ...draft, status: { ...status, done: [done, ...(status.done ?? [])] } };
+  const { otherwise, ...lists } = draft.status ?? {};
+  const codes = Object.fromEntries(Object.entries(lists).map(([meaning, list]) => [meaning, list.map(String)]));
+  return { ...draft, status: { ...assignMeaningToCodes(codes, [done], 'done'), ...(otherwise && { otherwise }) } };
 }
 
 /** The zone of a log's windows if its rows prove it, and else the question. Neither if the log needs no zone. */

@@ -1,6 +1,6 @@
 // The status codes that explain themselves. Every other code is a question for the user.
-import { toSpacedLowerCaseWords } from './discover/names';
 import type { StatusMeaning } from './fields';
+import { wordsOf } from './words';
 
 // Each list has a line for English, one for German, French, Spanish and Portuguese (without accents), and one for
 // Japanese, Korean and Chinese.
@@ -50,18 +50,9 @@ const WEAKENING_PATTERN = new RegExp(
   ].join('|'),
 );
 
-/** Removes the accents of Latin letters only. Kana and Hangul must stay composed. */
-const plainWordsOf = (code: string): string =>
-  toSpacedLowerCaseWords(
-    code
-      .normalize('NFKD')
-      .replace(/[\u0300-\u036f]/g, '')
-      .normalize('NFC'),
-  );
-
 /** The meaning of a self-explanatory code, such as SUCCESS. For any other code, the user must be asked. */
 export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
-  const words = plainWordsOf(code);
+  const words = wordsOf(code);
   // A digit or a sign can change a code's meaning (DONE_2, !OK), so such a code is never done, running or idle.
   const whole = /[\d!?]/.test(code) ? undefined : WHOLE_CODE_PATTERNS.find(([, pattern]) => pattern.test(words));
   return whole?.[0] ?? (FAILURE_PATTERN.test(words) && !WEAKENING_PATTERN.test(words) ? 'failed' : undefined);
@@ -69,4 +60,4 @@ export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
 
 /** Whether a status code could mean done: it has no other obvious meaning, and no word such as NOT or PARTIAL. */
 export const mayMeanDone = (code: string): boolean =>
-  (obviousStatusMeaning(code) ?? 'done') === 'done' && !WEAKENING_PATTERN.test(plainWordsOf(code));
+  (obviousStatusMeaning(code) ?? 'done') === 'done' && !WEAKENING_PATTERN.test(wordsOf(code));

@@ -18,7 +18,7 @@ import type { Wizard } from '../wizard';
 export interface ChosenLogs {
   /** The logs to show on the page, one after another. */
   chosen: DiscoveredLogTable[];
-  /** Every log that was found and is not in the config. */
+  /** Every log that was found and is not in the config, but for copies and the like. */
   found: DiscoveredLogTable[];
   /** The settings of a log whose table has yet to be created. */
   created?: DraftLogSettings;
@@ -33,7 +33,7 @@ export async function askLogs(
   const tables = await wizard.runTaskOnce('looking for logs', () => listTables(database));
   const all = await wizard.runTaskOnce('looking for logs', () => findLogTables(database, tables));
   const keys = await wizard.runTaskOnce('looking for logs', () => Promise.all(all.map(existingLogKey)));
-  const found = all.filter((_, at) => keys[at] === undefined);
+  const found = all.filter(({ leftOut }, at) => !leftOut && keys[at] === undefined);
   const picked = await wizard.pick<DiscoveredLogTable[] | 'other' | 'new'>(
     'Log',
     all.length > 0 ? 'Choose the log' : `No table that ${database.label} can read looks like a log`,
@@ -47,7 +47,7 @@ export async function askLogs(
       ...all.map((log, at) => ({
         label: log.table,
         icon: 'table',
-        description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && 'in tidemark.json'),
+        description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && 'in tidemark.json', log.leftOut),
         value: [log],
       })),
       { heading: '' },

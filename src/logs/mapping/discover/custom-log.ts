@@ -8,7 +8,7 @@ import { parseSqlName } from '../../../db/names';
 import type { CatalogTable } from './catalog';
 import { isStored } from './columns';
 import { draftLogSettings, type LogDraft } from './draft';
-import { withJoinedColumns } from './keys';
+import { withErrorFlags, withJoinedColumns } from './keys';
 import { readSampleAsLog, type LogReading } from './read-log';
 import { TableSampler } from './read-sample';
 import type { DraftLogSettings } from './trial';
@@ -23,7 +23,7 @@ export interface LogSettingsProposal {
 export async function readTableAsLog(database: Database, name: string, tables: CatalogTable[]): Promise<LogReading> {
   const sampler = await TableSampler.open(database, tables.find((table) => table.name === name) ?? { name });
   const sample = await withJoinedColumns(database, await sampler.readNewest('t'), tables);
-  return readSampleAsLog(sample, database.dialect);
+  return readSampleAsLog(await withErrorFlags(database, sample, tables), database.dialect);
 }
 
 export async function proposeCustomLog(database: Database, reading: LogReading): Promise<LogSettingsProposal> {

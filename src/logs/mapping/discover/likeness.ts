@@ -1,11 +1,12 @@
 // Weighs the signs that a table is a log of jobs: first by its names, to choose what to sample, and then by its rows.
 import { obviousStatusMeaning } from '../code-words';
+import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
 import { distinctValues, weigh } from './columns';
 import type { LogReading } from './read-log';
 import { wordsWithComment } from './read-sample';
 import { scoreAsSessionName } from './session';
-import { suggests, wordsOf, type NameHint } from './vocabulary';
+import { suggests, type NameHint } from './vocabulary';
 
 /** From this score on, a table's names make it so likely a log that it is sampled however many others there are. */
 export const LIKELY_BY_NAMES = 5;
@@ -99,7 +100,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   )
     return false;
   // A program's messages and a trigger's trail of changes have a time and a name too, but no result and no run's end.
-  if (!result && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6)) return false;
+  if (!result && !reading.lines && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6)) return false;
   const isSteady = steadiness > 0.6;
   if (!isOfJobs && named < 2.5 && !(isSteady && names.length > 0 && result && (hasEnd || reading.rows))) return false;
 
@@ -107,7 +108,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
     [named >= 2.5, 1],
     [names.length > 0, 1],
     [result, 1],
-    [saysHowRunsEnd, 1],
+    [saysHowRunsEnd || reading.lines, 1],
     [message, 0.5],
     [reading.rows, 1],
     [hasEnd, 1],

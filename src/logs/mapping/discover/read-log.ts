@@ -17,6 +17,7 @@ import {
   resultFromMessage,
   type ResultColumn,
 } from './result';
+import { findLevelColumn, readAsLines, type LineLog } from './lines';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, type SessionColumns } from './session';
 import { endFromDuration, findTimeColumns } from './times';
@@ -31,6 +32,7 @@ export interface LogReading extends SessionColumns {
   computedEnd?: TimeColumn;
   /** Every column that tells of the result. The first decides. */
   results: ResultColumn[];
+  lines?: LineLog;
   message?: SampledColumn;
   rows?: SampledColumn;
   runId?: SampledColumn;
@@ -46,22 +48,31 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const free = () => sample.columns.filter(({ sql }) => !used.has(sql));
   const take = <T extends SampledColumn | undefined>(column: T) => (column && used.add(column.sql), column);
 
-  const results = findResultColumns(free(), dialect);
+  const level = take(findLevelColumn(free()));
+  const results = findResultColumns(free().filter((column) => !(level && suggests(column, 'message'))), dialect);
   for (const { column } of results) take(column);
   const message = take(findMessageColumn(free()));
   const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
   const session = clock ? findSessionColumns(rows, free(), clock) : { names: [], steadiness: 0 };
-  for (const column of [...session.names, session.runKey]) take(column);
+  for (const column of [...session.names, session.runKey, ...sample.columns.map(({ join }) => join?.key)]) take(column);
   const counted = take(findRowCount(free()));
 
-  if (results.every(({ onlyFailures }) => onlyFailures)) {
-    const unnamed = findUnnamedResult(free());
+  const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
+  if (!hasOwnResult) {
+    const unnamed = level ? undefined : findUnnamedResult(free());
     if (unnamed) results.unshift(unnamed);
     else results.push(...(message ? [resultFromMessage(message)] : []), ...resultsFromTimes(allTimes, runTimes));
   }
   const sessions = groupRows(rows, session.names);
   const times = assignTimes({ rows, sessions, times: runTimes, hasResult: results.length > 0, dialect });
+  const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
+  const lines =
+    isOfLines && times.startedAt
+      ? readAsLines({ sessions, clock: times.startedAt, runKey: session.runKey, level, message }, dialect)
+      : undefined;
+  // Where the lines cannot be told apart into runs, the levels are codes like any others, and are asked about.
+  if (level && !lines && !hasOwnResult) results.unshift({ column: level, rank: 1 });
   const isIdWatermark = (column: SampledColumn) =>
     !column.join &&
     (suggests(column, 'watermark') ||
@@ -77,6 +88,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     times,
     computedEnd: times.startedAt && !times.endedAt ? endFromDuration(times.startedAt, free(), dialect) : undefined,
     results,
+    lines,
     message,
     rows: counted,
     runId: session.runKey ?? findRunId(free(), rows, session.names),

@@ -3,9 +3,9 @@ import type { Database } from '../../../db/database';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
 import { parseSqlName, quoteConfiguredName, quoteIdentifier } from '../../../db/names';
 import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../../db/sql';
+import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
 import { formatNameForSelect, type SampledColumn, type TableSample } from './columns';
-import { wordsOf } from './vocabulary';
 
 export const MAX_SAMPLE_ROWS = 3000;
 /** A comment up to this length is the column's name in words, as is the habit in Korea and Japan. */

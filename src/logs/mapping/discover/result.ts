@@ -82,7 +82,7 @@ function asNumber(column: SampledColumn, dialect: Dialect): ResultColumn | undef
     column,
     rank: isExitCode ? 5 : 3,
     status: { done: [zero], otherwise: 'failed' },
-    onlyFailures: !isExitCode && (column.values.includes(null) || !values.includes(zero)),
+    onlyFailures: !isExitCode && (column.values.includes(null) || Boolean(column.inputs) || !values.includes(zero)),
     failure: {
       sql: column.type === 'number' ? `${column.sql} <> 0` : `length(${text}) > 0 and ${text} <> ${textLiteral(zero)}`,
       test: (value) => !/^0+$/.test(value),

@@ -2,9 +2,10 @@
 import type { LogConfig } from '../../../config/schema';
 import { DAY, HOUR } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
+import { wordsOf } from '../words';
 import { bestOf, groupRows, medianOf, shareOf, weigh, type SampledColumn, type TimeColumn } from './columns';
 import { storedLike, withFallbackTime } from './times';
-import { suggests, wordsOf } from './vocabulary';
+import { suggests } from './vocabulary';
 
 export interface LogTimes {
   start?: TimeColumn;

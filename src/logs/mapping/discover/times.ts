@@ -4,6 +4,7 @@ import { isRealTime, toEpochSeconds, type Timestamp } from '../../../core/time/t
 import { parseTimeFormat } from '../../../core/time/time-format';
 import type { RawRowValues } from '../../../core/model/run';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
+import { wordsOf } from '../words';
 import {
   asTextSql,
   distinctValues,
@@ -13,7 +14,7 @@ import {
   type SampledColumn,
   type TimeColumn,
 } from './columns';
-import { suggests, wordsOf } from './vocabulary';
+import { suggests } from './vocabulary';
 
 /** The time formats to try. All start with the year, because 03/04 could be in March or in April. */
 const CANDIDATE_TIME_FORMATS = [

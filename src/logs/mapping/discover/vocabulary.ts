@@ -1,12 +1,4 @@
 // What the names of tables and columns suggest. A name only proposes: the rows decide.
-import { toSpacedLowerCaseWords } from './names';
-
-/** A name as lower-case words between spaces, without accents: `DataInício` is ` data inicio `. */
-export const wordsOf = (name: string): string =>
-  toSpacedLowerCaseWords(name.replace(/([A-Z])([A-Z][a-z])|([A-Za-z])(?=[^\0-\u024f])/g, '$1$3 $2'))
-    .normalize('NFD')
-    .replace(/[\u0300-\u036f]/g, '')
-    .normalize('NFC');
 
 /** A pattern for any of `whole` as a word of its own, or any of `stems` anywhere, as in `jobname`. */
 const anyOf = (whole: string, stems: string) =>

@@ -1,0 +1,100 @@
+// Writes the SELECT of a log that cannot be mapped as it is. Either database takes this SQL.
+import type { Dialect } from '../../../db/dialect';
+import { parseSqlName } from '../../../db/names';
+import { LOG_FIELDS, type LogField } from '../fields';
+import { asTextSql, formatNameForSelect, textLiteral, type JoinedTable, type SampledColumn, type TimeColumn } from './columns';
+import type { StatusSettings } from './result';
+
+export type Fields = Partial<Record<LogField, SampledColumn & Partial<TimeColumn>>>;
+
+/** The name of each field's column in a `select`. The fields' own names are reserved words. */
+const ALIASES: Partial<Record<LogField, string>> = {
+  session: 'session_name',
+  runId: 'run_id',
+  start: 'window_start',
+  end: 'window_end',
+  period: 'run_period',
+  startedAt: 'started_at',
+  endedAt: 'ended_at',
+  rows: 'row_count',
+};
+export const aliasOf = (field: LogField) => ALIASES[field] ?? field;
+
+export function selectFields(fields: Fields, table: string, dialect: Dialect): string {
+  const joins = new Set<JoinedTable>();
+  const collect = ({ join, inputs = [] }: SampledColumn) => {
+    for (const input of [...inputs, ...(join ? [join.key] : [])]) collect(input);
+    if (join) joins.add(join);
+  };
+  const list = LOG_FIELDS.flatMap((field) => {
+    const column = fields[field];
+    if (column) collect(column);
+    return column ? `${column.sql} as ${aliasOf(field)}` : [];
+  });
+  const from = formatNameForSelect(parseSqlName(table, dialect), dialect);
+  return `select ${list.join(', ')} from ${from} t${[...joins].map(({ on }) => ` left join ${on}`).join('')}`;
+}
+
+/** SQL that tells whether the column `status` of an inner SELECT holds one of `codes`. */
+function hasCodeSql(status: SampledColumn, codes: StatusSettings['done'] = [], dialect: Dialect): string {
+  const list = codes.map((code) => textLiteral(String(code).toUpperCase()));
+  return `upper(${asTextSql({ ...status, sql: 'status' }, dialect)}) in (${list.join(', ')})`;
+}
+
+const aliasesOf = (fields: Fields, among: LogField[]) =>
+  among.flatMap((field) => (fields[field] ? aliasOf(field) : []));
+
+/** Keeps of each run the row of its end, with the time of its beginning. A beginning that nothing follows is running. */
+export function selectRunsOfEvents(select: string, fields: Fields, codes: StatusSettings, dialect: Dialect): string {
+  const begins = fields.status ? hasCodeSql(fields.status, codes.running, dialect) : '';
+  const same = aliasesOf(fields, ['session', 'period', 'start']);
+  const order = `order by started_at, case when ${begins} then 0 else 1 end`;
+  const over = `over (${same.length > 0 ? `partition by ${same.join(', ')} ` : ''}${order})`;
+  const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at');
+  const times = fields.endedAt
+    ? 'started_at'
+    : `case when ${begins} then started_at else coalesce(began_at, started_at) end as started_at, case when not ${begins} then started_at end as ended_at`;
+  const neighbours = `lag(case when ${begins} then started_at end) ${over} as began_at, lead(started_at) ${over} as next_at`;
+  return `select ${[...kept, times].join(', ')} from (select e.*, ${neighbours} from (${select}) e) r where next_at is null or status is null or not ${begins}`;
+}
+
+/** Keeps of each run one row, which is that of a step that did not succeed if there is one, with the whole run's times. */
+export function selectRunsOfSteps(select: string, fields: Fields, codes: StatusSettings, dialect: Dialect): string {
+  const { status } = fields;
+  const run = `partition by ${aliasesOf(fields, ['session', 'runId', 'period', 'end']).join(', ')}`;
+  // While it is not known which code is done, the step whose code is rarest stands for the run.
+  const rarity = `count(*) over (partition by status)`;
+  const worstFirst = !status
+    ? []
+    : [
+        codes.failed && `case when ${hasCodeSql(status, codes.failed, dialect)} then 0 else 1 end`,
+        codes.done ? `case when ${hasCodeSql(status, codes.done, dialect)} then 1 else 0 end` : 'commonness',
+      ].flatMap((term) => term ?? []);
+  const steps = worstFirst.includes('commonness') ? `select c.*, ${rarity} as commonness from (${select}) c` : select;
+  const whole: Record<string, string> = {
+    started_at: `min(started_at) over (${run})`,
+    ended_at: `case when ended_at is not null then max(ended_at) over (${run}) end`,
+    row_count: `sum(row_count) over (${run})`,
+  };
+  const aliases = aliasesOf(fields, LOG_FIELDS);
+  const list = aliases.map((alias) => (whole[alias] ? `${whole[alias]} as ${alias}` : alias));
+  const lastFirst = aliasesOf(fields, ['endedAt', 'startedAt', 'runId']).map((alias) => `s.${alias} desc`);
+  const place = `row_number() over (${run} order by ${[...worstFirst, ...lastFirst].join(', ')}) as place`;
+  return `select ${aliases.join(', ')} from (select ${list.join(', ')}, ${place} from (${steps}) s) r where place = 1`;
+}
+
+/** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
+export function selectRunsOfLines(select: string, fields: Fields, gapSeconds: number | undefined, dialect: Dialect): string {
+  const session = aliasesOf(fields, ['session']);
+  let lines = select;
+  if (gapSeconds !== undefined) {
+    const over = `over (${fields.session ? 'partition by session_name ' : ''}order by started_at)`;
+    const opens = `case when started_at <= lag(started_at) ${over} + ${dialect.discovery.secondsToInterval(String(gapSeconds))} then 0 else 1 end`;
+    lines = `select b.*, sum(opens) ${over} as run_no from (select a.*, ${opens} as opens from (${select}) a) b`;
+  }
+  const run = `over (partition by ${[...session, gapSeconds === undefined ? 'run_id' : 'run_no'].join(', ')}`;
+  const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at');
+  const order = "case when status = 'failed' then s.started_at end, s.started_at desc, status";
+  const ranked = `select ${kept.join(', ')}, min(started_at) ${run}) as started_at, max(started_at) ${run}) as last_at, row_number() ${run} order by ${order}) as place from (${lines}) s`;
+  return `select ${kept.join(', ')}, started_at, case when status <> 'running' then last_at end as ended_at from (${ranked}) r where place = 1`;
+}
