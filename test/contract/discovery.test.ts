@@ -177,7 +177,11 @@ const RESULTS: Case[] = [
     ),
     ASKED,
   ],
-  ['a return code that is 1 for a success', runsWith('status varchar(9), return_code integer', (failed) => (failed ? ['FAILED', -1] : ['OK', 1])), FX_FAILED],
+  [
+    'a return code that is 1 for a success',
+    runsWith('status varchar(9), return_code integer', (failed) => (failed ? ['FAILED', -1] : ['OK', 1])),
+    FX_FAILED,
+  ],
   [
     'a success that a second column disputes',
     runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]),
@@ -199,7 +203,7 @@ const RESULTS: Case[] = [
         ]),
       ),
     ],
-    ['fx: failed', 'hung: stuck', 'orders: healthy'],
+    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
   ],
   [
     'a run that failed before it began',
@@ -221,12 +225,14 @@ const LINES: Case[] = [
       nightly('etl_log', ({ ago, at, n }) =>
         [...JOBS, 'hung'].flatMap((job) => [
           [at(), job, 'INFO', 'Started'],
-          bad(job, ago) || (job === 'orders' && ago === 3) ? [at(1), job, 'ERROR', 'deadlock'] : [at(1), job, 'INFO', `Inserted ${n} rows`],
+          bad(job, ago) || (job === 'orders' && ago === 3)
+            ? [at(1), job, 'ERROR', 'deadlock']
+            : [at(1), job, 'INFO', `Inserted ${n} rows`],
           ...(job === 'hung' && ago === 0 ? [] : [[at(2), job, 'INFO', 'Finished']]),
         ]),
       ),
     ],
-    ['fx: failed', 'hung: stuck', 'orders: healthy'],
+    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
   ],
   [
     'lines without levels, that a key ties together',
@@ -234,7 +240,12 @@ const LINES: Case[] = [
       'create table job_trace (run_id integer, job varchar(9), logged_at timestamp, message varchar(40))',
       nightly('job_trace', ({ ago, at, n }) =>
         JOBS.flatMap((job, j) =>
-          [bad(job, ago) ? 'Copy failed' : `Copied ${n} rows`, `Closed file ${n}`].map((text, line) => [n * 2 + j, job, at(line), text]),
+          [bad(job, ago) ? 'Copy failed' : `Copied ${n} rows`, `Closed file ${n}`].map((text, line) => [
+            n * 2 + j,
+            job,
+            at(line),
+            text,
+          ]),
         ),
       ),
     ],

@@ -9,7 +9,12 @@ import { proveStatusCodes } from './status-codes';
 const COMPUTED_CODES = { done: ['done'], failed: ['failed'], running: ['running'] };
 
 /** One status from all the columns that tell of the result, so that no failure is hidden behind another's success. */
-export function combineResults(reading: LogReading, endedAt: TimeColumn | undefined, declared: string[], dialect: Dialect) {
+export function combineResults(
+  reading: LogReading,
+  endedAt: TimeColumn | undefined,
+  declared: string[],
+  dialect: Dialect,
+) {
   const { results, message, sample } = reading;
   const [first, ...others] = results;
   if (reading.lines) return { column: reading.lines.status, status: COMPUTED_CODES, unreadResults: [] };
@@ -69,4 +74,3 @@ export function combineResults(reading: LogReading, endedAt: TimeColumn | undefi
 export function meaningOf({ otherwise, ...lists }: StatusSettings, code: string | null | undefined) {
   return code ? (meaningOfStatusCode(lists as Partial<StatusCodes>, code) ?? otherwise) : undefined;
 }
-

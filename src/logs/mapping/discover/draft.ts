@@ -90,4 +90,3 @@ function logsEvents(
   const [begun, ended] = [rows.filter(isRunning).length, rows.filter((row) => !isRunning(row)).length];
   return begun > sessions.length && ended > 0 && begun >= ended * 0.7 && groupRows(rows, [status]).length > 1;
 }
-

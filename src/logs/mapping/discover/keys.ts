@@ -127,7 +127,11 @@ async function readJoinedColumns(
 }
 
 /** Adds, for each table of errors whose key leads to this one, a column that is 1 where a row has errors there. */
-export async function withErrorFlags(database: Database, sample: TableSample, tables: CatalogTable[]): Promise<TableSample> {
+export async function withErrorFlags(
+  database: Database,
+  sample: TableSample,
+  tables: CatalogTable[],
+): Promise<TableSample> {
   const { dialect } = database;
   const own = tables.find(({ name }) => name === sample.table);
   const columns = [...sample.columns];

@@ -100,7 +100,8 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   )
     return false;
   // A program's messages and a trigger's trail of changes have a time and a name too, but no result and no run's end.
-  if (!result && !reading.lines && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6)) return false;
+  if (!result && !reading.lines && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6))
+    return false;
   const isSteady = steadiness > 0.6;
   if (!isOfJobs && named < 2.5 && !(isSteady && names.length > 0 && result && (hasEnd || reading.rows))) return false;
 

@@ -53,14 +53,22 @@ export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog |
   const gapSeconds = runKey ? undefined : longestGapInRun(ordered.map((rows) => rows.map(secondsOf)));
   const runs = ordered.flatMap((rows) => {
     if (runKey) return groupRows(rows, [runKey]);
-    const opens = rows.flatMap((row, at) => (at === 0 || secondsOf(row) - secondsOf(rows[at - 1] ?? row) > (gapSeconds ?? 0) ? at : []));
+    const opens = rows.flatMap((row, at) =>
+      at === 0 || secondsOf(row) - secondsOf(rows[at - 1] ?? row) > (gapSeconds ?? 0) ? at : [],
+    );
     return opens.map((from, at) => rows.slice(from, opens[at + 1]));
   });
   if (!level && shareOf(runs, (run) => run.length > 1) < 0.7) return undefined;
 
-  const ending = findEnding(runs.filter((run) => !run.some(failure.test)), evidence, dialect);
+  const ending = findEnding(
+    runs.filter((run) => !run.some(failure.test)),
+    evidence,
+    dialect,
+  );
   const otherwise = ending ? `when ${ending.sql} then 'done' else 'running'` : "else 'done'";
-  const values = clock.seconds.map((_, row) => (failure.test(row) ? 'failed' : !ending || ending.test(row) ? 'done' : 'running'));
+  const values = clock.seconds.map((_, row) =>
+    failure.test(row) ? 'failed' : !ending || ending.test(row) ? 'done' : 'running',
+  );
   const sql = `trim(case when ${failure.sql} then 'failed' ${otherwise} end)`;
   return { status: { name: 'status', words: ' status ', type: 'text', sql, values, inputs: [] }, gapSeconds };
 }
@@ -73,7 +81,9 @@ interface LineTest {
 
 function levelTest(level: SampledColumn, meaning: 'failed' | 'done', dialect: Dialect): LineTest | undefined {
   const seen = distinctValues(level).filter((code) => obviousStatusMeaning(code) === meaning);
-  const codes = [...new Set([...seen.map((code) => code.toUpperCase()), ...(meaning === 'failed' ? FAILURE_LEVELS : [])])];
+  const codes = [
+    ...new Set([...seen.map((code) => code.toUpperCase()), ...(meaning === 'failed' ? FAILURE_LEVELS : [])]),
+  ];
   if (codes.length === 0) return undefined;
   return {
     sql: `upper(${asTextSql(level, dialect)}) in (${codes.map(textLiteral).join(', ')})`,

@@ -49,7 +49,10 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const take = <T extends SampledColumn | undefined>(column: T) => (column && used.add(column.sql), column);
 
   const level = take(findLevelColumn(free()));
-  const results = findResultColumns(free().filter((column) => !(level && suggests(column, 'message'))), dialect);
+  const results = findResultColumns(
+    free().filter((column) => !(level && suggests(column, 'message'))),
+    dialect,
+  );
   for (const { column } of results) take(column);
   const message = take(findMessageColumn(free()));
   const runTimes = timesOfRuns(rows, allTimes);

@@ -48,7 +48,10 @@ function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   const [isSuccess, isError] = [suggests(column, 'success'), suggests(column, 'error')];
   const isBoolean = column.variety === 'boolean';
   if (!isSuccess && !isError && !(isBoolean && suggests(column, 'result'))) return undefined;
-  if (suggests(column, 'rows', 'count', 'message', 'attempt') || /on ?(err|fail|succ)|ignore|notify|alert|allow/.test(column.words))
+  if (
+    suggests(column, 'rows', 'count', 'message', 'attempt') ||
+    /on ?(err|fail|succ)|ignore|notify|alert|allow/.test(column.words)
+  )
     return undefined;
   const values = distinctValues(column).map((value) => value.toUpperCase());
   const spelling = FLAG_SPELLINGS.find((pair) =>

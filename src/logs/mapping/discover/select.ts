@@ -2,7 +2,14 @@
 import type { Dialect } from '../../../db/dialect';
 import { parseSqlName } from '../../../db/names';
 import { LOG_FIELDS, type LogField } from '../fields';
-import { asTextSql, formatNameForSelect, textLiteral, type JoinedTable, type SampledColumn, type TimeColumn } from './columns';
+import {
+  asTextSql,
+  formatNameForSelect,
+  textLiteral,
+  type JoinedTable,
+  type SampledColumn,
+  type TimeColumn,
+} from './columns';
 import type { StatusSettings } from './result';
 
 export type Fields = Partial<Record<LogField, SampledColumn & Partial<TimeColumn>>>;
@@ -84,7 +91,12 @@ export function selectRunsOfSteps(select: string, fields: Fields, codes: StatusS
 }
 
 /** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
-export function selectRunsOfLines(select: string, fields: Fields, gapSeconds: number | undefined, dialect: Dialect): string {
+export function selectRunsOfLines(
+  select: string,
+  fields: Fields,
+  gapSeconds: number | undefined,
+  dialect: Dialect,
+): string {
   const session = aliasesOf(fields, ['session']);
   let lines = select;
   if (gapSeconds !== undefined) {

@@ -101,7 +101,9 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   const user = others.find((log) => log.reading?.sample.columns.some(({ join }) => join?.table === sample.table));
   if (isList && user) return `It lists the jobs of ${user.table}.`;
 
-  const owner = others.find((log) => log.reading?.results.some(({ column }) => column.inputs && column.name === own?.table));
+  const owner = others.find((log) =>
+    log.reading?.results.some(({ column }) => column.inputs && column.name === own?.table),
+  );
   if (owner) return `It holds the errors of ${owner.table}.`;
 
   const [name] = names;

@@ -1,0 +1,1 @@
+export { guessTimeFormat } from './times';
