@@ -51,6 +51,13 @@ async function photograph(vsix: string, folder: string, theme: Theme, pathOf: (n
     await frame.getByRole('tab', { name: 'Statistics' }).click();
     await frame.locator('tr.slower').first().waitFor();
     await shoot('statistics');
+
+    await page.setViewportSize({ width: 1360, height: 860 });
+    await editor.runCommand('View: Close All Editors');
+    await editor.runCommand('Tidemark: Edit Log');
+    await editor.quickPick('nightly');
+    await frame.locator('.verdicts .chip').first().waitFor();
+    await shoot('log');
   } catch (error) {
     await editor.screenshot('failed-screenshots');
     throw error;

@@ -6,7 +6,7 @@ import { draftLogSettings } from '../../src/logs/mapping/discover/draft';
 import { readSampleAsLog } from '../../src/logs/mapping/discover/read-log';
 import { proveStatusCodes } from '../../src/logs/mapping/discover/status-codes';
 import { wordsOf } from '../../src/logs/mapping/words';
-import { findPlausibleTimeZones, detectTimeZoneMismatch } from '../../src/logs/mapping/discover/zone';
+import { detectTimeZoneMismatch } from '../../src/logs/mapping/discover/zone';
 
 /** `columns` is "name:type …", where the type defaults to text; a row is its cells with | between. */
 function mapped(columns: string, ...lines: string[]) {
@@ -209,11 +209,4 @@ describe('a mismatch of zones', () => {
     ['2026-03-01 18:40:00', true],
     ['2062-03-01 10:00:00', false],
   ])('with a run at %s: %s', (startedAt, found) => expect(mismatchAt(startedAt) !== undefined).toBe(found));
-
-  test('offers the zones in which the run is past', () => {
-    const zones = findPlausibleTimeZones('2026-03-01 18:40:00', clock).map(({ zone }) => zone);
-    expect(zones.indexOf('Asia/Seoul')).toBeLessThan(zones.indexOf('Pacific/Auckland'));
-    expect(zones).toContain('Asia/Seoul');
-    expect(zones).not.toContain('Asia/Shanghai');
-  });
 });

@@ -9,7 +9,7 @@ import type { SessionTreeContext } from '../../src/editor/tree/capabilities';
 import { withDistinctIds } from '../../src/editor/tree/node';
 import { buildDayNode, groupByDay, type DoneWindow } from '../../src/editor/tree/past-nodes';
 import { buildSessionProblemNodes } from '../../src/editor/tree/session-nodes';
-import { formatShortWindow } from '../../src/editor/tree/format-time';
+import { formatShortWindow } from '../../src/core/time/short-format';
 import { escapeUiText, escapeMarkdown } from '../../src/editor/ui/inert';
 import { allowedActionsFor } from '../../src/engine/actions';
 import type { SessionReport } from '../../src/engine/health/inspect';

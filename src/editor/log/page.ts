@@ -19,6 +19,7 @@ export interface LogToEdit {
   subtitle: string;
   saveLabel: string;
   skippable: boolean;
+  isNew: boolean;
   /** The log's database, and the config as it is now. With `reconnect`, a refused login is tried again. */
   open(reconnect: boolean): Promise<{ database: Database; around: SurroundingConfig }>;
   /** If it throws, the page stays open with the error. */
@@ -100,8 +101,8 @@ export class LogPage {
     if (!this.closed) void this.panel.webview.postMessage(message);
   }
 
-  private showLog({ form, title, subtitle, saveLabel, skippable }: LogToEdit): void {
-    this.post({ type: 'open', log: form.name, title, subtitle, saveLabel, skippable });
+  private showLog({ form, title, subtitle, saveLabel, skippable, isNew }: LogToEdit): void {
+    this.post({ type: 'open', log: form.name, title, subtitle, saveLabel, skippable, isNew });
     this.readAgain();
   }
 
@@ -144,17 +145,22 @@ export class LogPage {
     if (!log) return;
     this.post({ type: 'reading' });
     this.enqueue(async () => {
-      const view = isWanted() && (await this.read(log));
+      const showEarly = (view: LogFormView) => {
+        if (!isWanted()) return;
+        this.showView(view);
+        this.post({ type: 'reading' });
+      };
+      const view = isWanted() && (await this.read(log, showEarly));
       if (view && isWanted()) this.showView(view);
     });
   }
 
-  private async read(log: LogToEdit): Promise<LogFormView> {
+  private async read(log: LogToEdit, early?: (view: LogFormView) => void): Promise<LogFormView> {
     const { reconnect } = this;
     this.reconnect = false;
     try {
       const { database, around } = await log.open(reconnect);
-      return await log.form.read(database, around);
+      return await log.form.read(database, around, early);
     } catch (error) {
       return { ...EMPTY_VIEW, problem: toErrorInfo(error).message };
     }

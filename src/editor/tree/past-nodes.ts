@@ -7,7 +7,7 @@ import type { WindowListItem } from '../../engine/windows/list';
 import { pastRunCapabilities, windowCapabilities, type SessionTreeContext } from './capabilities';
 import { nodeId, type TreeNode } from './node';
 import { describeRowCountMismatch, commonWindowNodeFields } from './session-nodes';
-import { formatShortTime, formatShortWindow } from './format-time';
+import { formatShortTime, formatShortWindow } from '../../core/time/short-format';
 
 export type DoneWindow = WindowListItem & Interval;
 

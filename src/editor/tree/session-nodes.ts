@@ -26,7 +26,7 @@ import {
   windowCapabilities,
   type SessionTreeContext,
 } from './capabilities';
-import { formatShortTime, formatShortWindow } from './format-time';
+import { formatShortTime, formatShortWindow } from '../../core/time/short-format';
 import { nodeId, buildShowMoreNode, buildNoteNode, type TreeNode } from './node';
 
 export const sessionNodeId = ({ health }: SessionTreeContext): string => nodeId(health.log, health.session);

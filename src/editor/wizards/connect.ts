@@ -106,9 +106,9 @@ async function findLogKey(
     const own = log.table ?? resolveLogLayout(key, log).table;
     return own !== undefined && nameOf(own) === nameOf(found.table);
   });
-  if (ofTable || !here.some(([, { select }]) => select?.includes(found.table))) return ofTable?.[0];
-  // A SELECT may also name the table only to join it, as that of a log's steps names their header.
-  const { select } = await proposeSettings(database, found);
+  if (ofTable || !here.some(([, { select }]) => select)) return ofTable?.[0];
+  // A SELECT may name the table only to join it, as that of a log's steps names their header, so all of it is compared.
+  const { select } = (await proposeSettings(database, found)).draft;
   return here.find(([, log]) => select !== undefined && log.select === select)?.[0];
 }
 

@@ -98,7 +98,7 @@ function withDoneCode(draft: DraftLogSettings, done: string): DraftLogSettings {
 }
 
 /** The zone of a log's windows if its rows prove it, and else the question. Neither if the log needs no zone. */
-function judgeZone({ report, tables: { main } }: LogTrial): { proven?: string; question?: Question } {
+export function judgeZone({ report, tables: { main } }: LogTrial): { proven?: string; question?: Question } {
   const { clock, sessions, log } = report;
   if (!hasWindows(main.layout) || isLogTimeZoneKnown(undefined, main, clock)) return {};
   const runs = sessions.flatMap(({ newest }) => newest);

@@ -14,6 +14,7 @@ const vscodeApi = acquireVsCodeApi();
 let log = '';
 let fields = createFieldViews();
 let isFirstView = true;
+let isNew = false;
 
 function createFieldViews(): FieldViews {
   return new FieldViews((field, value) => {
@@ -54,7 +55,7 @@ function showBusy(activity: 'reading' | 'saving'): void {
 }
 
 function openLog(message: MessageToLogPage & { type: 'open' }): void {
-  [log, fields, isFirstView] = [message.log, createFieldViews(), true];
+  [log, isNew, fields, isFirstView] = [message.log, message.isNew, createFieldViews(), true];
   setChildren(title, message.title);
   setChildren(subtitle, message.subtitle);
   setChildren(saveButton, message.saveLabel).ariaDisabled = 'true';
@@ -78,8 +79,10 @@ function showView(view: LogView, notice: string | undefined): void {
   [main.ariaBusy, main.inert] = ['false', false];
   saveButton.ariaDisabled = String(view.problem !== undefined);
   resetButton.hidden = !view.changed;
-  retryButton.hidden = configButton.hidden = view.problem === undefined;
-  setChildren(status, view.problem === undefined ? 'Nothing is saved yet.' : 'This cannot be saved as it is.');
+  retryButton.hidden = view.problem === undefined;
+  configButton.hidden = retryButton.hidden || isNew;
+  const unsaved = isNew ? 'This log is not saved yet.' : view.changed && 'The changes are not saved yet.';
+  setChildren(status, view.problem === undefined ? unsaved : 'This cannot be saved as it is.');
   setChildren(problems, ...[notice, view.problem].map((text) => text && htmlElement('p', {}, text)));
   const asked = view.questions.map((field) => fields.draw(field));
   placeChildren(questions, asked.length > 0 ? [questionsTitle, ...asked] : []);

@@ -48,6 +48,7 @@ export const messageToLogPageSchema = z.discriminatedUnion('type', [
     saveLabel: text,
     /** Whether it is one of several logs, so that it can be left out. */
     skippable: z.boolean(),
+    isNew: z.boolean(),
   }),
   z.object({ type: z.enum(['reading', 'saving']) }),
   /** `notice` says why the last choice or Save came to nothing. */

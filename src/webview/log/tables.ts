@@ -19,7 +19,9 @@ function scrollingTable(label: string, head: HTMLElement[], rows: HTMLElement[])
 
 export function drawVerdicts({ verdicts, notes }: LogView): ElementChild[] {
   const title = htmlElement('h2', {}, verdicts?.length ? formatSessionCount(verdicts.length) : 'Sessions');
-  if (!verdicts) return [title, note('Their verdicts show here once the table can be read with these settings.')];
+  const warnings = notes.map((text) => htmlElement('p', { class: 'warning' }, text));
+  if (!verdicts) return [title, ...warnings, note('Their verdicts show here once the table has been read with these settings.')];
+  const hasProblems = verdicts.some(({ problems }) => problems.length > 0);
   const rows = verdicts
     .slice(0, MAX_VERDICTS_SHOWN)
     .map(({ session, state, verdict, period, problems }) =>
@@ -32,11 +34,11 @@ export function drawVerdicts({ verdicts, notes }: LogView): ElementChild[] {
         htmlElement('td', { class: 'prose' }, problems.join(' ')),
       ),
     );
-  const head = htmlElement('tr', {}, ...['Session', 'Verdict', 'Period', 'Problems'].map((text) => heading(text)));
+  const head = htmlElement('tr', {}, ...['Session', 'Verdict', 'Period', hasProblems ? 'Problems' : ''].map((text) => heading(text)));
   const more = verdicts.length - rows.length;
   return [
     title,
-    ...notes.map((text) => htmlElement('p', { class: 'warning' }, text)),
+    ...warnings,
     rows.length > 0 ? scrollingTable('Verdicts', [head], rows) : note('There are none yet.'),
     more > 0 && note(plural(more, '1 more is not shown.', (n) => `${n} more are not shown.`)),
   ];

@@ -47,7 +47,8 @@ export async function askLogs(
       ...all.map((log, at) => ({
         label: log.table,
         icon: 'table',
-        description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && 'in tidemark.json', log.leftOut),
+        description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && 'in tidemark.json'),
+        detail: log.leftOut,
         value: [log],
       })),
       { heading: '' },

@@ -4,12 +4,14 @@ import { withSetting, type SettingChange } from '../../../config/edit';
 import { makeLogConfigKey } from '../../../config/keys';
 import { keysOf, valueAt } from '../../../config/values';
 import { hasErrorCode } from '../../../core/messages/errors';
+import { truthyItems } from '../../../core/messages/text';
 import { passwordStorageKey } from '../../../db/address';
 import type { Database } from '../../../db/database';
 import { isDatabaseFault } from '../../../db/driver';
 import { formatDatabaseLine } from '../../../engine/api/preview';
 import { tableExists } from '../../../engine/setup/create';
 import { LogForm } from '../../../engine/setup/form/form';
+import type { LogSettingsProposal } from '../../../logs/mapping/discover/custom-log';
 import { proposeSettingsForTable } from '../../../logs/mapping/discover/propose';
 import type { DiscoveredLogTable } from '../../../logs/mapping/discover/tables';
 import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
@@ -28,13 +30,13 @@ interface ConnectAnswers {
   history: NonNullable<DraftLogSettings['history']>;
 }
 
-/** What discovery proposes or, if it cannot make sense of the table, only the table, for the user to map. */
-export async function proposeSettings(database: Database, found: DiscoveredLogTable): Promise<DraftLogSettings> {
+/** What discovery proposes or, if it cannot make sense of the table, only the table and why, for the user to map. */
+export async function proposeSettings(database: Database, found: DiscoveredLogTable): Promise<LogSettingsProposal> {
   try {
-    return (await proposeSettingsForTable(database, found)).draft;
+    return await proposeSettingsForTable(database, found);
   } catch (error) {
     if (!hasErrorCode(error, 'config', 'usage', 'database') || isDatabaseFault(error, 'lost')) throw error;
-    return { layout: found.layout, table: found.table };
+    return { draft: { layout: found.layout, table: found.table }, notes: [error.message] };
   }
 }
 
@@ -65,7 +67,8 @@ export async function* showLogsOnPage(
       const form = new LogForm(name, async (database) => {
         // A history table that is yet to be created holds nothing, and cannot be read.
         const exists = !('table' in history) || (await tableExists(database, history.table));
-        return { ...(await proposeSettings(database, found)), history: exists ? history : undefined };
+        const { draft, notes } = await proposeSettings(database, found);
+return { draft: { ...draft, history: exists ? history : undefined }, notes: [...new Set(truthyItems([found.leftOut, ...notes]))] };
       });
       const outcome = await page.edit({
         form,
@@ -73,6 +76,7 @@ export async function* showLogsOnPage(
         subtitle: formatDatabaseLine(connected.database.label, access.production),
         saveLabel: at + 1 < chosen.length ? 'Save and Show Next' : 'Save',
         skippable: chosen.length > 1,
+isNew: true,
         open,
         async save({ changes, draft }) {
           await createTables((await open(false)).database, url, access, { ...draft, history });

@@ -5,12 +5,16 @@ import { configSchema, type LogConfig } from '../../../config/schema';
 import { changesBetween, textAt, valueAt, withChanges } from '../../../config/values';
 import { throwUsageError } from '../../../core/messages/answers';
 import { configError, toErrorInfo } from '../../../core/messages/errors';
+import { mergeDuplicateQuestions } from '../../../core/messages/question';
 import { truthyItems } from '../../../core/messages/text';
 import type { Run } from '../../../core/model/run';
 import type { Database } from '../../../db/database';
+import type { LogSettingsProposal } from '../../../logs/mapping/discover/custom-log';
 import { findJobDateParameters, type JobDateParameter } from '../../../logs/mapping/discover/parameters';
 import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
+import { DEFAULT_EXECUTIONS_TABLE } from '../../../logs/mapping/presets/spring-batch';
 import { sampleRawRows, type RawRows } from '../../../logs/mapping/raw-rows';
+import { judgeZone } from '../first-log';
 import { tryLogSettings, type LogTrial, type SurroundingConfig } from '../trial';
 import { buildCodeFields, presetOf } from './codes';
 import { buildColumnFields } from './columns';
@@ -23,9 +27,10 @@ import {
   buildParameterField,
   buildPeriodField,
   buildZoneField,
-  describeZoneDoubt,
 } from './times';
 import { buildWriterField, readWriterFacts, type WriterFacts } from './writer';
+
+const EARLY_VIEW_AFTER_MS = 1500;
 
 export interface LogFormView extends RowsPreview {
   /** Why the settings cannot be saved. */
@@ -35,7 +40,7 @@ export interface LogFormView extends RowsPreview {
   questions: FormField[];
   /** Absent while the settings do not fit. */
   verdicts?: SessionVerdict[];
-  /** The problems of the log as a whole. They do not keep the settings from being saved. */
+  /** What discovery has to say, and the problems of the log as a whole. They do not keep the settings from being saved. */
   notes: string[];
   /** Whether a choice has changed the settings. */
   changed: boolean;
@@ -59,7 +64,7 @@ export class LogForm {
   /** Kept apart from the settings, so that they also apply to a config that has been edited in the meantime. */
   private choices: SettingChange[] = [];
   private original: DraftLogSettings = {};
-  private proposal: DraftLogSettings | undefined;
+  private proposal: LogSettingsProposal | undefined;
   private view: LogFormView | undefined;
   /** Whether a choice has been made since `view` was read. */
   private isOutOfDate = false;
@@ -68,7 +73,7 @@ export class LogForm {
   /** With `propose`, the log is new. Otherwise its settings are those in the config, which may be invalid. */
   constructor(
     readonly name: string,
-    private readonly propose?: (database: Database) => Promise<DraftLogSettings>,
+    private readonly propose?: (database: Database) => Promise<LogSettingsProposal>,
   ) {}
 
   /** Applies a choice. One that the last view did not offer is ignored. */
@@ -95,46 +100,67 @@ export class LogForm {
     this.source = undefined;
   }
 
-  /** Tries the settings as they are now. A failure of the trial is the view's `problem`. Calls must not overlap. */
-  async read(database: Database, around: SurroundingConfig): Promise<LogFormView> {
+  /**
+   * Tries the settings as they are now. A failure of the trial is the view's `problem`. Calls must not overlap. If the
+   * first trial is slow, as on a long log, `early` gets the rows and the choices in the meantime.
+   */
+  async read(database: Database, around: SurroundingConfig, early?: (view: LogFormView) => void): Promise<LogFormView> {
     this.proposal ??= await this.propose?.(database);
     const { name, proposal, choices } = this;
     const saved = valueAt(parse(around.text), 'logs', name) as DraftLogSettings | undefined;
-    const original = (this.original = proposal ?? saved ?? this.original);
-    const chosen = withChanges(original, ...choices);
-    const [source, tried] = await Promise.allSettled([
-      this.readSource(database, chosen),
-      this.try(database, chosen, around),
+    this.original = proposal?.draft ?? saved ?? this.original;
+    const chosen = withChanges(this.original, ...choices);
+    const failures = truthyItems([
+      proposal && saved && `tidemark.json now has another log named ${name}. Close this page, and connect again.`,
+      !proposal && !saved && `tidemark.json has no log named ${name} any more.`,
     ]);
-    const { sample, parameters = [] } = source.status === 'fulfilled' ? source.value : {};
-    const facts = tried.status === 'fulfilled' ? tried.value : undefined;
-    const draft = proposal && facts ? withSettledFacts(chosen, facts) : chosen;
-    const context: FormContext = { original, draft, dialect: database.dialect, sample, trial: facts?.trial };
-    const sections = buildSections(context, parameters, facts?.writers, !proposal);
+    const orFailure = <T>(work: Promise<T>) => work.catch((error: unknown) => toErrorInfo(error).message);
+    const source = await orFailure(this.readSource(database, chosen));
+    const show = (tried?: TrialFacts | string) => {
+      const problem = [...failures, tried, source].find((each) => typeof each === 'string');
+      const read = { source: typeof source === 'object' ? source : undefined, facts: typeof tried === 'object' ? tried : undefined };
+      this.isOutOfDate = choices !== this.choices;
+      this.view = this.buildView(database, around.connection, chosen, { ...read, problem });
+      return this.view;
+    };
+    const waiting = this.view ? undefined : setTimeout(() => early?.(show()), EARLY_VIEW_AFTER_MS);
+    const tried = await orFailure(this.try(database, chosen, around));
+    clearTimeout(waiting);
+    return show(tried);
+  }
 
-    const failure = [tried, source].find((each) => each.status === 'rejected');
+  private buildView(
+    { dialect }: Database,
+    connection: string,
+    chosen: DraftLogSettings,
+    { source, facts, problem }: { source?: SourceFacts; facts?: TrialFacts; problem?: string },
+  ): LogFormView {
+    const { name, proposal, original } = this;
+    const trial = facts?.trial;
+    // A new log states its writer, and its zone if that is proven, so that neither is asked later.
+    const zone = proposal && trial && !chosen.timeZone ? judgeZone(trial) : {};
+    const writes = chosen.writes ?? (facts && (facts.writers.refusals[facts.writers.usual] ? 'never' : facts.writers.usual));
+    const draft = proposal ? { ...chosen, writes, timeZone: chosen.timeZone ?? zone.proven } : chosen;
+    const context: FormContext = { original, draft, dialect, sample: source?.sample, trial };
+    const sections = buildSections(context, source?.parameters ?? [], facts?.writers, {
+      isSaved: !proposal,
+      folded: problem === undefined && presetOf(draft)?.product !== undefined,
+    });
+    const misfits = [trial?.tables.codesMismatch, ...sections.flatMap(({ fields }) => fields.map(({ misfit }) => misfit))];
+    const questions = mergeDuplicateQuestions(truthyItems([...(trial?.report.questions ?? []), zone.question]));
     const path = ['logs', name];
-    this.isOutOfDate = choices !== this.choices;
-    return (this.view = {
+    return {
       ...previewRows(context, facts?.runs),
-      problem: truthyItems([
-        proposal && saved && `tidemark.json now has another log named ${name}. Close this page, and connect again.`,
-        !proposal && !saved && `tidemark.json has no log named ${name} any more.`,
-        failure && toErrorInfo(failure.reason).message,
-        facts?.trial.tables.codesMismatch,
-        ...sections.flatMap(({ fields }) => fields.map(({ misfit }) => misfit)),
-      ])[0],
+      problem: problem ?? misfits.find(Boolean),
       select: textAt(draft, 'select') || undefined,
       sections,
-      questions: facts?.trial.report.questions.flatMap(buildQuestionFields) ?? [],
-      verdicts: facts && listVerdicts(facts.trial.report),
-      notes: facts?.trial.report.problems.filter((each) => each !== facts.trial.tables.codesMismatch) ?? [],
+      questions: questions.flatMap(buildQuestionFields),
+      verdicts: trial && listVerdicts(trial.report),
+      notes: [...(proposal?.notes ?? []), ...(trial?.report.problems ?? [])].filter((each) => !misfits.includes(each)),
       draft,
       changed: changesBetween(original, chosen).length > 0,
-      changes: proposal
-        ? [{ path, value: { connection: around.connection, ...draft } }]
-        : changesBetween(original, draft, path),
-    });
+      changes: proposal ? [{ path, value: { connection, ...draft } }] : changesBetween(original, draft, path),
+    };
   }
 
   private async try(database: Database, draft: DraftLogSettings, around: SurroundingConfig): Promise<TrialFacts> {
@@ -144,9 +170,9 @@ export class LogForm {
 
   private async readSource(database: Database, draft: DraftLogSettings): Promise<SourceFacts> {
     const log = parseSourceKeys(draft);
-    const key = JSON.stringify([draft.layout, draft.table, draft.select, draft.parameter]);
+    const key = JSON.stringify([log, draft.parameter]);
     if (this.source?.key === key) return this.source;
-    const { layout = 'etl-job-log', table = 'batch_job_execution', select } = log;
+    const { layout = 'etl-job-log', table = DEFAULT_EXECUTIONS_TABLE, select } = log;
     const sample = await sampleRawRows(database, log);
     const parameters = select ? [] : await findJobDateParameters(database, { layout, table });
     this.source = { key, sample, parameters };
@@ -155,31 +181,23 @@ export class LogForm {
 }
 
 /** Only the keys that say where the rows are, so that a fault in another key does not hide the rows. */
-function parseSourceKeys({ layout, table, select, parameter }: DraftLogSettings): LogConfig {
+function parseSourceKeys({ layout, table, select, parameter, columns }: DraftLogSettings): LogConfig {
   const schema = configSchema.shape.logs.unwrap().valueType;
   const keys = { connection: 'any', layout, table, select };
-  const log = schema.safeParse({ ...keys, parameter }).data ?? schema.safeParse(keys).data;
+  // Airflow's rows have other columns if its runs are to have no period.
+  const period = valueAt(columns, 'period') === null ? { period: null } : undefined;
+  const log = schema.safeParse({ ...keys, parameter, columns: period }).data ?? schema.safeParse(keys).data;
   if (!log) throw configError('The settings do not say which table to read.');
   return log;
-}
-
-/** A new log states its writer, and its zone if that is proven, so that neither is asked later. */
-function withSettledFacts(draft: DraftLogSettings, { trial, writers }: TrialFacts): DraftLogSettings {
-  return {
-    ...draft,
-    writes: draft.writes ?? (writers.refusals[writers.usual] ? 'never' : writers.usual),
-    timeZone: draft.timeZone ?? (describeZoneDoubt(trial) ? undefined : trial.report.clock.zone),
-  };
 }
 
 function buildSections(
   context: FormContext,
   parameters: JobDateParameter[],
   writers: WriterFacts | undefined,
-  isSaved: boolean,
+  { isSaved, folded }: { isSaved: boolean; folded: boolean },
 ): FormSection[] {
-  const { draft, trial } = context;
-  const folded = trial !== undefined && presetOf(draft)?.product !== undefined;
+  const { draft } = context;
   const table: FormField = {
     id: 'table',
     label: 'Table',

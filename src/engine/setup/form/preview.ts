@@ -5,13 +5,14 @@ import { maskSecretsInTruncatedText } from '../../../core/messages/secrets';
 import { firstLine, joinWithDots } from '../../../core/messages/text';
 import type { RawRowValues, Run } from '../../../core/model/run';
 import { formatPeriod } from '../../../core/time/grid';
-import { formatInterval } from '../../../core/time/interval';
-import { truncateToSecond } from '../../../core/time/time';
+import { formatShortTime, formatShortWindow } from '../../../core/time/short-format';
+import { EPOCH } from '../../../core/time/time';
 import { fetchFirstClause, sql } from '../../../db/sql';
 import { keepsOnlyWatermark } from '../../../logs/capabilities';
 import { decodeRun } from '../../../logs/mapping/decode';
 import { LOG_FIELDS } from '../../../logs/mapping/fields';
-import { ensureSessionPeriodKnown } from '../../../logs/read/newest';
+import { textSelectListSql } from '../../../logs/mapping/table-sql';
+import { tableOfSession } from '../../../logs/read/newest';
 import type { LogReport } from '../../health/inspect';
 import type { LogTrial } from '../trial';
 import { findColumn, labelOfField, mappedName } from './columns';
@@ -42,9 +43,18 @@ export async function readNewestRuns({ tables: { main } }: LogTrial): Promise<Ru
   const { startedAt, endedAt, start, end, period, watermark } = main.fields;
   const time = startedAt ?? start ?? end ?? period ?? watermark ?? endedAt;
   const order = time ? sql`order by ${time.order} desc nulls last` : sql``;
-  const rows = await main.selectAllColumns(sql`1 = 1 ${order} ${fetchFirstClause(MAX_ROWS_SHOWN)}`);
-  for (const session of new Set(rows.map((run) => run.session))) await ensureSessionPeriodKnown(main, session);
-  return rows.map(({ cells }) => decodeRun(main, cells));
+  const { from, columns: stored } = (main.allRuns ?? main).facts;
+  const columns = [...new Set([...main.mapped, ...stored])];
+  const rows = await main.database.query(
+    sql`select ${textSelectListSql(columns)} from ${from} t ${order} ${fetchFirstClause(MAX_ROWS_SHOWN)}`,
+  );
+  const runs = [];
+  for (const row of rows) {
+    const { session, cells } = (main.allRuns ?? main).toRun(row, columns);
+    const hasNoPeriod = period && cells[period.name] === null;
+    runs.push(decodeRun((hasNoPeriod && main.allRuns) || (await tableOfSession(main, session)), cells));
+  }
+  return runs;
 }
 
 /** Shows `runs`, or without them the first rows of the sample. */
@@ -53,9 +63,12 @@ export function previewRows({ draft, sample, trial }: FormContext, runs: Run[] |
   const columns = sample.columns.filter(({ name }) => !runs?.[0] || name in runs[0].cells);
   const cellsOf = (row: RawRowValues) =>
     columns.map(({ name }) => (row[name] ? firstLine(maskSecretsInTruncatedText(row[name])) : (row[name] ?? null)));
+  // As seen from 1970 no time is recent, so each is shown with its date, which can be held against the cell.
   const timeOf = ({ window, startedAt, endedAt }: Run) => {
-    if (!window) return truncateToSecond(startedAt ?? endedAt ?? '');
-    return trial && keepsOnlyWatermark(trial.log.layout) ? `up to ${window.end}` : formatInterval(window);
+    const time = startedAt ?? endedAt;
+    if (!window) return time ? formatShortTime(time, EPOCH) : '';
+    const isWatermark = trial && keepsOnlyWatermark(trial.log.layout);
+    return isWatermark ? `up to ${formatShortTime(window.end, EPOCH)}` : formatShortWindow(window, EPOCH);
   };
   const mapped = LOG_FIELDS.map((field) => ({ field, column: findColumn(sample, mappedName(draft, field, sample)) }));
   return {

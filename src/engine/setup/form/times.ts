@@ -1,14 +1,12 @@
 // The fields that say how a log's times are read, and when its sessions are due.
 import type { SettingChange } from '../../../config/edit';
 import { keysOf, textAt, valueAt } from '../../../config/values';
-import { listWithAnd, truthyItems } from '../../../core/messages/text';
+import { joinSentences, listWithAnd, truthyItems } from '../../../core/messages/text';
 import { parseDuration } from '../../../core/time/duration';
 import { parsePeriod } from '../../../core/time/grid';
-import { provesSameZoneAsClock } from '../../../core/time/zone';
 import type { JobDateParameter } from '../../../logs/mapping/discover/parameters';
 import { whyScheduleDoesNotFit } from '../../../logs/write/fit';
-import { describeTimeZoneEvidence, isLogTimeZoneKnown, zoneEvidenceFromRuns } from '../../questions/zone';
-import type { LogTrial } from '../trial';
+import { judgeZone } from '../first-log';
 import { presetOf } from './codes';
 import { mappedName } from './columns';
 import { withPresentValue, type FieldOption, type FormContext, type FormField } from './field';
@@ -29,24 +27,11 @@ const INCLUSIVE_END_OPTIONS = [
 export const listZoneOptions = (): FieldOption[] =>
   [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])].map((zone) => ({ value: zone, label: zone }));
 
-/** What the rows say of the zone, if they do not prove that it is the database's. */
-export function describeZoneDoubt({ tables: { main }, report: { clock, sessions } }: LogTrial): string | undefined {
-  const evidence = zoneEvidenceFromRuns(
-    main,
-    clock,
-    sessions.flatMap(({ newest }) => newest),
-  );
-  const hasZonelessRuns = [main.fields.startedAt, main.fields.endedAt].some((column) => column?.isZoneless);
-  const isKnown =
-    isLogTimeZoneKnown(undefined, main, clock) && (!hasZonelessRuns || (main.layout.guarded && !evidence.ahead));
-  return isKnown || provesSameZoneAsClock(evidence, clock) ? undefined : describeTimeZoneEvidence(evidence, clock);
-}
-
 export function buildZoneField({ draft, trial }: FormContext): FormField {
   const value = textAt(draft, 'timeZone');
-  const doubt = !value && trial ? describeZoneDoubt(trial) : undefined;
+  const doubt = !value && trial ? judgeZone(trial).question?.evidence : undefined;
   const zone = !value && trial?.report.clock.zone;
-  const unset = { value: '', label: zone ? `Not stated (the database's: ${zone})` : "Not stated (the database's)" };
+  const unset = { value: '', label: zone ? `Not stated (${zone})` : "Not stated (the database's)" };
   return {
     id: 'timeZone',
     label: 'Time zone',
@@ -66,7 +51,7 @@ export function buildBoundsField({ draft, sample }: FormContext): FormField | un
   );
   if (!hasEnd && !hasWatermark && !value) return undefined;
   const usual = BOUNDS_OPTIONS.find((option) => option.value === presetOf(draft)?.bounds);
-  const unset = { value: '', label: usual ? `${usual.label} (as the layout)` : 'Not stated' };
+  const unset = { value: '', label: usual ? `Not stated (${usual.label})` : 'Not stated' };
   const among = (options: FieldOption[], chosen: string) => options.find((each) => each.value === chosen)?.value;
   return {
     id: 'bounds',
@@ -103,9 +88,10 @@ export function buildPeriodField({ draft, trial }: FormContext): FormField {
     control: 'select',
     value,
     options,
-    hint:
-      options.findLast((option) => option.refusal && option.value !== 'run')?.refusal ??
-      (hasOwn ? 'A session that has a period of its own keeps it.' : undefined),
+    hint: joinSentences(
+      options.some(({ refusal }) => refusal) && 'Only periods that the table can hold can be chosen.',
+      hasOwn && 'A session that has a period of its own keeps it.',
+    ),
     misfit: refusalOf(value),
     choose(every) {
       const changes: SettingChange[] = [{ path, value: every || undefined }];

@@ -1,7 +1,7 @@
 import type { Clock } from '../../../core/time/clock';
 import { describeDuration, HOUR, MINUTE } from '../../../core/time/duration';
 import type { Run } from '../../../core/model/run';
-import { secondsBetween, utcToWallTime, truncateToSecond, type Timestamp } from '../../../core/time/time';
+import { secondsBetween, truncateToSecond, type Timestamp } from '../../../core/time/time';
 
 /** How far in the future a run may be before the time zone is suspected. Zones differ by 15 minutes or more. */
 const MAX_CLOCK_DRIFT_SECONDS = 10 * MINUTE;
@@ -32,16 +32,4 @@ export function detectTimeZoneMismatch(runs: readonly Run[], clock: Clock): Time
     ? `The newest run is stamped ${stamp}, ${lead} after the log's clock (${now} in ${clock.zone}).`
     : `The newest run is stamped ${stamp}, ${lead} after the log's clock (${now}).`;
   return { evidence, newest };
-}
-
-/**
- * The time zones in which `stamp` is not in the future, each with its current time. This machine's zone comes first,
- * then the zones whose time is closest to `stamp`.
- */
-export function findPlausibleTimeZones(stamp: Timestamp, clock: Clock): { zone: string; now: Timestamp }[] {
-  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return [...new Set([own, 'UTC', ...Intl.supportedValuesOf('timeZone')])]
-    .map((zone) => ({ zone, now: truncateToSecond(utcToWallTime(clock.utc, zone)) }))
-    .filter(({ now }) => secondsBetween(now, stamp) <= MAX_CLOCK_DRIFT_SECONDS)
-    .toSorted((a, b) => Number(b.zone === own) - Number(a.zone === own) || secondsBetween(b.now, a.now));
 }

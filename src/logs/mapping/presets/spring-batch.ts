@@ -3,6 +3,7 @@ import type { Database } from '../../../db/database';
 import { rawSql, sql, type Sql } from '../../../db/sql';
 import { createColumnExistsCheck, PRESET_QUERY_COLUMNS, siblingTableName, type LogPreset } from './preset';
 
+export const DEFAULT_EXECUTIONS_TABLE = 'batch_job_execution';
 const LOCAL_DATE_FORMAT = parseTimeFormat('yyyy-MM-dd');
 
 export const springBatchPreset: LogPreset = {
@@ -13,7 +14,7 @@ export const springBatchPreset: LogPreset = {
     columns: ['job_execution_id', 'job_instance_id', 'create_time', 'exit_message'],
     parts: ['step_execution_id'],
   },
-  tableOrQueryFor({ table = 'batch_job_execution', parameter }) {
+  tableOrQueryFor({ table = DEFAULT_EXECUTIONS_TABLE, parameter }) {
     const select = buildJobExecutionsQuery(table);
     if (!parameter) return { select };
     const { name, format } = typeof parameter === 'string' ? { name: parameter, format: LOCAL_DATE_FORMAT } : parameter;

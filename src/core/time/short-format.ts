@@ -1,6 +1,6 @@
-import { DAY } from '../../core/time/duration';
-import type { Interval } from '../../core/time/interval';
-import { dateOf, secondsBetween, startOfDay, weekdayOf, type Timestamp } from '../../core/time/time';
+import { DAY } from './duration';
+import type { Interval } from './interval';
+import { dateOf, secondsBetween, startOfDay, weekdayOf, type Timestamp } from './time';
 
 const MIDNIGHT = '00:00';
 
