@@ -55,7 +55,7 @@ async function photograph(vsix: string, folder: string, theme: Theme, pathOf: (n
     await page.setViewportSize({ width: 1360, height: 860 });
     await editor.runCommand('View: Close All Editors');
     await editor.runCommand('Tidemark: Edit Log');
-    await editor.quickPick('nightly');
+    await editor.quickPick('warehouse');
     await frame.locator('.verdicts .chip').first().waitFor();
     await shoot('log');
   } catch (error) {

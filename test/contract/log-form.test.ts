@@ -28,7 +28,10 @@ describe.each(DIALECTS)("a log's settings as choices on %s", (dialect) => {
   async function openDaily(log = {}, sessions = {}) {
     const opened = await openForm({ ddl: DAILY_LOG, log: { ...DAILY, ...log }, sessions });
     for (const back of [1, 2, 3, 4]) {
-      const day = opened.site.hour(-24 * back).slice(0, 10).replaceAll('-', '');
+      const day = opened.site
+        .hour(-24 * back)
+        .slice(0, 10)
+        .replaceAll('-', '');
       await opened.site.query(`insert into daily values ('sales', '${day}', '${back === 2 ? 9 : 0}', 'h1')`);
     }
     return opened;
@@ -84,7 +87,12 @@ describe.each(DIALECTS)("a log's settings as choices on %s", (dialect) => {
   });
 
   test.each([
-    ['a watermark with a status', { watermark: 'upto' }, `('b', timestamp '2026-01-03 00:00:00', 'NG')`, 'up to 2026-01-03'],
+    [
+      'a watermark with a status',
+      { watermark: 'upto' },
+      `('b', timestamp '2026-01-03 00:00:00', 'NG')`,
+      'up to 2026-01-03',
+    ],
     ['an end alone', { end: 'upto' }, `('a', timestamp '2026-01-03 00:00:00', 'NG')`, 'Fri 2026-01-02'],
   ])('a failed row of %s is shown as failed', async (_, columns, row, time) => {
     const { read } = await openForm({

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { rawSql } from '../../src/db/sql';
 import { logPageOf } from '../support/log-page';
 import { sharedEditor } from '../support/shared-editor';
 import { freshSite } from '../support/site';
 
 const show = sharedEditor();
-const withComment = (text: string) => text.replace('"status": {', '// As our scheduler writes them.\n      "status": {');
+const withComment = (text: string) =>
+  text.replace('"status": {', '// As our scheduler writes them.\n      "status": {');
 
 async function openPage(firstRow: string | RegExp, edit = withComment) {
   const site = await freshSite({ log: { grace: '5s' } });
@@ -57,7 +57,8 @@ test('Edit Log changes a code, the zone and the writer, and nothing else of the 
 });
 
 test('a log whose settings make the config invalid is mended on the page', async () => {
-  const broken = (text: string) => text.replace('"grace"', '"timeZone": "Mars", "columns": { "status": "gone" }, "grace"');
+  const broken = (text: string) =>
+    text.replace('"grace"', '"timeZone": "Mars", "columns": { "status": "gone" }, "grace"');
   const { editor, page, text } = await openPage('tidemark.json has a fault', broken);
   await page.alert('timeZone');
   expect(await page.canSave()).toBe(false);
@@ -75,12 +76,11 @@ test('a log whose settings make the config invalid is mended on the page', async
 test('a slow trial does not hide a later choice, and a lost database is an error until it is tried again', async () => {
   const { site, editor, page, text } = await openPage('LOAD_ORDERS');
   const before = text();
-  const database = site.log.database;
-  await database.withJobTransaction(async (transaction) => {
-    await transaction.execute(rawSql('lock table etl_job_log'));
-    await page.field('X').selectOption('done');
-    await page.field('X').selectOption('failed');
-  });
+  const holder = await site.postgres.connect();
+  await holder.query('begin; lock table etl_job_log');
+  await page.field('X').selectOption('done');
+  await page.field('X').selectOption('failed');
+  await holder.end();
   await page.settled();
   expect(await page.field('X').inputValue()).toBe('failed');
   await page.verdict(/LOAD_ORDERS \| 1 failed/);

@@ -52,6 +52,12 @@ export async function createDatabase({ port, user, password }: PostgresLogin, op
     setClock: (utc: string) => administer(setClockSql(shiftTo(utc)), name),
     /** For a test beside a program that goes by the machine's clock. It must hold whenever the hour or the day turns. */
     useMachineClock: () => administer(setClockSql(0), name),
+    /** With false, it cuts every connection to this database and refuses new ones. */
+    async setReachable(reachable: boolean) {
+      await administer(`ALTER DATABASE ${name} ALLOW_CONNECTIONS ${reachable}`);
+      if (!reachable)
+        await administer(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${name}'`);
+    },
     async drop() {
       if (!pool.ending) void pool.end();
       await administer(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`);

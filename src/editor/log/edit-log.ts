@@ -35,7 +35,7 @@ export async function editLog(app: App, args: unknown[]): Promise<void> {
     subtitle: `Connection: ${textAt(logs, name, 'connection')}`,
     saveLabel: 'Save',
     skippable: false,
-isNew: false,
+    isNew: false,
     async open(reconnect) {
       const text = await readConfig();
       return databases.open(text, textAt(parse(text), 'logs', name, 'connection'), reconnect);

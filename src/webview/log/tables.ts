@@ -20,7 +20,8 @@ function scrollingTable(label: string, head: HTMLElement[], rows: HTMLElement[])
 export function drawVerdicts({ verdicts, notes }: LogView): ElementChild[] {
   const title = htmlElement('h2', {}, verdicts?.length ? formatSessionCount(verdicts.length) : 'Sessions');
   const warnings = notes.map((text) => htmlElement('p', { class: 'warning' }, text));
-  if (!verdicts) return [title, ...warnings, note('Their verdicts show here once the table has been read with these settings.')];
+  if (!verdicts)
+    return [title, ...warnings, note('Their verdicts show here once the table has been read with these settings.')];
   const hasProblems = verdicts.some(({ problems }) => problems.length > 0);
   const rows = verdicts
     .slice(0, MAX_VERDICTS_SHOWN)
@@ -34,7 +35,11 @@ export function drawVerdicts({ verdicts, notes }: LogView): ElementChild[] {
         htmlElement('td', { class: 'prose' }, problems.join(' ')),
       ),
     );
-  const head = htmlElement('tr', {}, ...['Session', 'Verdict', 'Period', hasProblems ? 'Problems' : ''].map((text) => heading(text)));
+  const head = htmlElement(
+    'tr',
+    {},
+    ...['Session', 'Verdict', 'Period', hasProblems ? 'Problems' : ''].map((text) => heading(text)),
+  );
   const more = verdicts.length - rows.length;
   return [
     title,

@@ -68,7 +68,10 @@ export async function* showLogsOnPage(
         // A history table that is yet to be created holds nothing, and cannot be read.
         const exists = !('table' in history) || (await tableExists(database, history.table));
         const { draft, notes } = await proposeSettings(database, found);
-return { draft: { ...draft, history: exists ? history : undefined }, notes: [...new Set(truthyItems([found.leftOut, ...notes]))] };
+        return {
+          draft: { ...draft, history: exists ? history : undefined },
+          notes: [...new Set(truthyItems([found.leftOut, ...notes]))],
+        };
       });
       const outcome = await page.edit({
         form,
@@ -76,7 +79,7 @@ return { draft: { ...draft, history: exists ? history : undefined }, notes: [...
         subtitle: formatDatabaseLine(connected.database.label, access.production),
         saveLabel: at + 1 < chosen.length ? 'Save and Show Next' : 'Save',
         skippable: chosen.length > 1,
-isNew: true,
+        isNew: true,
         open,
         async save({ changes, draft }) {
           await createTables((await open(false)).database, url, access, { ...draft, history });

@@ -1,4 +1,5 @@
 // A log's settings as choices, each tried against the table before anything is saved.
+import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import type { SettingChange } from '../../../config/edit';
 import { configSchema, type LogConfig } from '../../../config/schema';
@@ -21,13 +22,7 @@ import { buildColumnFields } from './columns';
 import type { FormContext, FormField, FormSection } from './field';
 import { listVerdicts, previewRows, readNewestRuns, type RowsPreview, type SessionVerdict } from './preview';
 import { buildQuestionFields } from './questions';
-import {
-  buildBoundsField,
-  buildLateAfterFields,
-  buildParameterField,
-  buildPeriodField,
-  buildZoneField,
-} from './times';
+import { buildBoundsField, buildLateAfterFields, buildParameterField, buildPeriodField, buildZoneField } from './times';
 import { buildWriterField, readWriterFacts, type WriterFacts } from './writer';
 
 const EARLY_VIEW_AFTER_MS = 1500;
@@ -86,7 +81,10 @@ export class LogForm {
     if (!field || (field.control !== 'text' && !option)) return;
     if (option?.refusal) throwUsageError(option.refusal);
     const chosen = field.control === 'text' ? value.trim() : value;
-    this.choices = [...this.choices, ...field.choose(chosen, withChanges(this.original, ...this.choices))];
+    const draft = () => withChanges(this.original, ...this.choices);
+    // A value that stays as it is must not be kept as a choice, or it would undo a later edit of the config.
+    for (const change of field.choose(chosen, draft()))
+      if (!isDeepStrictEqual(valueAt(draft(), ...change.path), change.value)) this.choices = [...this.choices, change];
     this.isOutOfDate = true;
   }
 
@@ -118,7 +116,10 @@ export class LogForm {
     const source = await orFailure(this.readSource(database, chosen));
     const show = (tried?: TrialFacts | string) => {
       const problem = [...failures, tried, source].find((each) => typeof each === 'string');
-      const read = { source: typeof source === 'object' ? source : undefined, facts: typeof tried === 'object' ? tried : undefined };
+      const read = {
+        source: typeof source === 'object' ? source : undefined,
+        facts: typeof tried === 'object' ? tried : undefined,
+      };
       this.isOutOfDate = choices !== this.choices;
       this.view = this.buildView(database, around.connection, chosen, { ...read, problem });
       return this.view;
@@ -139,14 +140,18 @@ export class LogForm {
     const trial = facts?.trial;
     // A new log states its writer, and its zone if that is proven, so that neither is asked later.
     const zone = proposal && trial && !chosen.timeZone ? judgeZone(trial) : {};
-    const writes = chosen.writes ?? (facts && (facts.writers.refusals[facts.writers.usual] ? 'never' : facts.writers.usual));
+    const writes =
+      chosen.writes ?? (facts && (facts.writers.refusals[facts.writers.usual] ? 'never' : facts.writers.usual));
     const draft = proposal ? { ...chosen, writes, timeZone: chosen.timeZone ?? zone.proven } : chosen;
     const context: FormContext = { original, draft, dialect, sample: source?.sample, trial };
     const sections = buildSections(context, source?.parameters ?? [], facts?.writers, {
       isSaved: !proposal,
       folded: problem === undefined && presetOf(draft)?.product !== undefined,
     });
-    const misfits = [trial?.tables.codesMismatch, ...sections.flatMap(({ fields }) => fields.map(({ misfit }) => misfit))];
+    const misfits = [
+      trial?.tables.codesMismatch,
+      ...sections.flatMap(({ fields }) => fields.map(({ misfit }) => misfit)),
+    ];
     const questions = mergeDuplicateQuestions(truthyItems([...(trial?.report.questions ?? []), zone.question]));
     const path = ['logs', name];
     return {
