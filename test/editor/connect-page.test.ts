@@ -156,7 +156,7 @@ test('a table that discovery cannot read is mapped on the page, and closing that
   await editor.screenshot('connect-question');
   await page.choose('9', 'failed');
   await page.verdict(/sales \| 1 failed \| 1d/);
-  expect((await page.rows())[1]).toMatch(/^sales \| failed \| \w{3} [\d-]{10} \| sales/);
+  expect((await page.rows())[1]).toMatch(/^sales \| failed9 \| \w{3} [\d-]{10} \| sales/);
   expect(await page.frame.locator('img').count()).toBe(0);
   await page.type('Code for running', '9');
   await page.alert('9 already means "failed"');

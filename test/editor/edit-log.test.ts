@@ -97,3 +97,20 @@ test('a slow trial does not hide a later choice, and a lost database is an error
   await editor.page.getByRole('tab', { name: /Edit Log/ }).waitFor({ state: 'detached' });
   expect(text()).toBe(before);
 });
+
+test("a SELECT is shown, and a question's answer goes into the settings", async () => {
+  const select = 'select l.* from etl_job_log l';
+  const { editor, page, text } = await openPage('LOAD_ORDERS', (config) =>
+    config.replace('"grace"', `"select": "${select}", "grace"`),
+  );
+  expect(await page.frame.locator('pre').innerText()).toBe(select);
+  const question = page.frame.locator('.questions').getByRole('group', { name: /\bX\b/ });
+  await question.waitFor();
+  await editor.screenshot('edit-log-select');
+  await question.getByRole('button', { name: /fail/i }).click();
+  await page.verdict(/LOAD_ORDERS \| 1 failed/);
+  expect(await page.field('X').inputValue()).toBe('failed');
+  await page.save();
+  await editor.row(/LOAD_ORDERS.*1 failed/).waitFor();
+  expect(text()).toContain('"failed": ["X"]');
+});

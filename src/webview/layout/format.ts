@@ -17,6 +17,7 @@ export const formatWeekdayAndDate = (time: number): string =>
 const STATE_LABELS: Record<DisplayState, string> = {
   empty: 'No runs yet',
   idle: 'Idle',
+  inactive: 'Inactive',
   reading: 'Reading',
   healthy: 'Healthy',
   late: 'Late',

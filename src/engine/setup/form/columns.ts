@@ -24,6 +24,11 @@ const FIELD_LABELS: Partial<Record<LogField, string>> = {
   rows: 'Row count',
 };
 
+const UNMAPPED_HINTS: Partial<Record<LogField, string>> = {
+  session: 'The whole table is one session.',
+  status: 'No row can show as failed.',
+};
+
 /** A row says in one way what it loaded, so mapping the key's field unmaps those in its list. */
 const CONFLICTING_FIELDS: Partial<Record<LogField, LogField[]>> = {
   start: ['period', 'watermark'],
@@ -66,7 +71,7 @@ export function buildColumnFields(context: FormContext): FormField[] {
       control: 'select',
       value,
       options: withPresentValue(options, value),
-      hint: name && !column ? 'There is no such column.' : undefined,
+      hint: name ? (column ? undefined : 'There is no such column.') : UNMAPPED_HINTS[field],
       open: Boolean(name && !column),
       choose: (chosen, now) => mapColumn({ ...context, draft: now }, sample, field, chosen),
     };
@@ -113,8 +118,8 @@ function mapColumn(context: FormContext, sample: RawRows, field: LogField, name:
   if (field === 'status') changes.push(isOriginal ? restore('status') : { path: ['status'], value: undefined });
 
   const has = (each: LogField) => mappedName(withChanges(draft, ...changes), each, sample) !== '';
-  if (field === 'end' && isOriginal) changes.push(restore('inclusiveEnds'), restore('bounds'));
-  if (!has('end')) changes.push({ path: ['inclusiveEnds'], value: undefined });
+  if ((field === 'start' || field === 'end') && isOriginal) changes.push(restore('inclusiveEnds'), restore('bounds'));
+  if (!has('start') || !has('end')) changes.push({ path: ['inclusiveEnds'], value: undefined });
   if (!has('end') && !has('watermark')) changes.push({ path: ['bounds'], value: undefined });
   return changes;
 }

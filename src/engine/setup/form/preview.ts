@@ -7,6 +7,7 @@ import type { RawRowValues, Run } from '../../../core/model/run';
 import { formatPeriod } from '../../../core/time/grid';
 import { formatShortTime, formatShortWindow } from '../../../core/time/short-format';
 import { EPOCH } from '../../../core/time/time';
+import { isTimeType, type ColumnType } from '../../../db/dialect';
 import { fetchFirstClause, sql } from '../../../db/sql';
 import { keepsOnlyWatermark } from '../../../logs/capabilities';
 import { decodeRun } from '../../../logs/mapping/decode';
@@ -26,7 +27,7 @@ export interface RowsPreview {
   rows: {
     cells: (string | null)[];
     /** Absent while the settings do not fit. */
-    read?: { session: string; state: DisplayState; time: string; problem?: string };
+    read?: { session: string; state: DisplayState; code: string | null; time: string; problem?: string };
   }[];
 }
 
@@ -40,8 +41,8 @@ export interface SessionVerdict {
 
 /** The newest rows, with the columns that are not mapped. */
 export async function readNewestRuns({ tables: { main } }: LogTrial): Promise<Run[]> {
-  const { startedAt, endedAt, start, end, period, watermark } = main.fields;
-  const time = startedAt ?? start ?? end ?? period ?? watermark ?? endedAt;
+  const { startedAt, endedAt, end, period, watermark } = main.fields;
+  const time = startedAt ?? period ?? end ?? watermark ?? endedAt;
   const order = time ? sql`order by ${time.order} desc nulls last` : sql``;
   const { from, columns: stored } = (main.allRuns ?? main).facts;
   const columns = [...new Set([...main.mapped, ...stored])];
@@ -61,10 +62,11 @@ export async function readNewestRuns({ tables: { main } }: LogTrial): Promise<Ru
 export function previewRows({ draft, sample, trial }: FormContext, runs: Run[] | undefined): RowsPreview {
   if (!sample) return { columns: [], rows: [] };
   const columns = sample.columns.filter(({ name }) => !runs?.[0] || name in runs[0].cells);
-  const cellsOf = (row: RawRowValues) =>
-    columns.map(({ name }) => (row[name] ? firstLine(maskSecretsInTruncatedText(row[name])) : (row[name] ?? null)));
+  const cellsOf = (row: RawRowValues) => columns.map(({ name, type }) => formatCell(row[name] ?? null, type));
   // As seen from 1970 no time is recent, so each is shown with its date, which can be held against the cell.
-  const timeOf = ({ window, startedAt, endedAt }: Run) => {
+  const timeOf = (run: Run) => {
+    // A watermark's row whose last run failed tells of two runs, of which the second is what is loaded.
+    const { window, startedAt, endedAt } = trial?.tables.main.runsOfRows([run]).at(-1) ?? run;
     const time = startedAt ?? endedAt;
     if (!window) return time ? formatShortTime(time, EPOCH) : '';
     const isWatermark = trial && keepsOnlyWatermark(trial.log.layout);
@@ -79,7 +81,7 @@ export function previewRows({ draft, sample, trial }: FormContext, runs: Run[] |
     rows:
       runs?.map((run) => ({
         cells: cellsOf(run.cells),
-        read: { session: run.session, state: run.state, time: timeOf(run), problem: run.problem },
+        read: { session: run.session, state: run.state, code: run.code, time: timeOf(run), problem: run.problem },
       })) ?? sample.rows.slice(0, MAX_ROWS_SHOWN).map((row) => ({ cells: cellsOf(row) })),
   };
 }
@@ -92,4 +94,9 @@ export function listVerdicts({ sessions }: LogReport): SessionVerdict[] {
     period: typeof health.grid === 'object' ? formatPeriod(health.grid.period) : '',
     problems: health.problems,
   }));
+}
+
+function formatCell(cell: string | null, type: ColumnType): string | null {
+  if (!cell) return cell;
+  return isTimeType(type) ? cell.replace(/\.0+$/, '') : firstLine(maskSecretsInTruncatedText(cell));
 }

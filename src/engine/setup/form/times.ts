@@ -46,19 +46,19 @@ export function buildZoneField({ draft, trial }: FormContext): FormField {
 
 export function buildBoundsField({ draft, sample }: FormContext): FormField | undefined {
   const value = textAt(draft, 'inclusiveEnds') || textAt(draft, 'bounds');
-  const [hasEnd, hasWatermark] = (['end', 'watermark'] as const).map(
+  const [hasStart, hasEnd, hasWatermark] = (['start', 'end', 'watermark'] as const).map(
     (each) => sample && mappedName(draft, each, sample),
   );
   if (!hasEnd && !hasWatermark && !value) return undefined;
   const usual = BOUNDS_OPTIONS.find((option) => option.value === presetOf(draft)?.bounds);
-  const unset = { value: '', label: usual ? `Not stated (${usual.label})` : 'Not stated' };
+  const unset = { value: '', label: usual ? `${usual.label} (by default)` : 'Not stated' };
   const among = (options: FieldOption[], chosen: string) => options.find((each) => each.value === chosen)?.value;
   return {
     id: 'bounds',
     label: 'A window holds',
     control: 'select',
     value,
-    options: withPresentValue([unset, ...BOUNDS_OPTIONS, ...(hasEnd ? INCLUSIVE_END_OPTIONS : [])], value),
+    options: withPresentValue([unset, ...BOUNDS_OPTIONS, ...(hasStart && hasEnd ? INCLUSIVE_END_OPTIONS : [])], value),
     choose: (chosen) => [
       { path: ['bounds'], value: among(BOUNDS_OPTIONS, chosen) },
       { path: ['inclusiveEnds'], value: among(INCLUSIVE_END_OPTIONS, chosen) },
