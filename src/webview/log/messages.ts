@@ -33,7 +33,9 @@ export const logViewSchema = z.object({
   rows: z.array(
     z.object({
       cells: z.array(z.nullable(text)),
-      read: z.optional(z.object({ session: text, state: stateNameSchema, code: z.nullable(text), time: text, problem: optionalText })),
+      read: z.optional(
+        z.object({ session: text, state: stateNameSchema, code: z.nullable(text), time: text, problem: optionalText }),
+      ),
     }),
   ),
 });

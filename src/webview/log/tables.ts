@@ -71,7 +71,13 @@ export function drawRows({ columns, rows, verdicts }: LogView): ElementChild[] {
       'tr',
       {},
       read && htmlElement('td', { class: 'read' }, read.session),
-      read && htmlElement('td', { class: 'read' }, chip(read.state), read.code !== null && htmlElement('span', { class: 'code' }, read.code)),
+      read &&
+        htmlElement(
+          'td',
+          { class: 'read' },
+          chip(read.state),
+          read.code !== null && htmlElement('span', { class: 'code' }, read.code),
+        ),
       read &&
         htmlElement(
           'td',
