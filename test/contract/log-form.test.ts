@@ -47,6 +47,15 @@ describe.each(DIALECTS)("a log's settings as choices on %s", (dialect) => {
     expect(changesOf(changed)).toEqual({ 'status.done': ['0', '9'], 'status.failed': undefined });
   });
 
+  test('a plain word stays done when another code is said to be done too', async () => {
+    const { site, read, choose } = await openDaily({ status: undefined });
+    await site.query(`update daily set result = 'SUCCESS' where result = '0'`);
+    expect((await read()).questions).toMatchObject([{ label: 'What does the status 9 mean in nightly?' }]);
+    const view = await choose('status.code.9', 'done');
+    expect(view).toMatchObject({ questions: [], verdicts: [{ state: 'healthy' }] });
+    expect(changesOf(view)).toEqual({ status: { done: ['SUCCESS', '9'] } });
+  });
+
   test('a column that is chosen back gets its codes and its format back', async () => {
     const { read, choose } = await openDaily();
     const view = await read();

@@ -43,9 +43,16 @@ function codeListsOf(draft: DraftLogSettings): CodeLists {
   return Object.fromEntries(MEANINGS.map((meaning) => [meaning, stated(meaning) ?? ofPreset(meaning)]));
 }
 
-function giveMeaning(draft: DraftLogSettings, code: string, meaning: StatusMeaning | undefined): SettingChange[] {
+/** `plain` are the codes that have this meaning with no list, such as SUCCESS. A list would take that from them. */
+function giveMeaning(
+  draft: DraftLogSettings,
+  code: string,
+  meaning: StatusMeaning | undefined,
+  plain: string[] = [],
+): SettingChange[] {
   const before = codeListsOf(draft);
-  const after = assignMeaningToCodes(before, [code], meaning);
+  const kept = plain.filter((each) => !meaningOfStatusCode(before, each) && !isSameStatusCode(each, code));
+  const after = assignMeaningToCodes(before, [...kept, code], meaning);
   return MEANINGS.flatMap((each) => {
     // A list that is left out would be the layout's again.
     const emptied = presetOf(draft)?.status[each] ? [] : undefined;
@@ -72,6 +79,8 @@ export function buildCodeFields({ draft, original, sample, trial }: FormContext)
     mappedName(original, 'status', sample) === mappedName(draft, 'status', sample) ? codeListsOf(original) : {};
   const codes = distinctCodes([...found, ...[...Object.values(lists), ...Object.values(earlier)].flat().toSorted()]);
 
+  const plainCodes = (meaning: StatusMeaning | undefined) =>
+    (meaning && trial?.tables.main.layout.status[meaning].filter((code) => !meaningOfStatusCode(lists, code))) ?? [];
   const ofCode = (code: string): FormField => {
     const meaning = meaningOfStatusCode(lists, code);
     const read = !meaning && trial && meaningOfStatusCode(trial.tables.main.layout.status, code);
@@ -81,20 +90,20 @@ export function buildCodeFields({ draft, original, sample, trial }: FormContext)
       label: code,
       control: 'select',
       value: meaning ?? '',
-      options: [{ value: '', label: read ? `Not stated (${MEANING_LABELS[read]})` : 'Not stated' }, ...MEANING_OPTIONS],
+      options: [{ value: '', label: read ? `${MEANING_LABELS[read]} (by default)` : 'Not stated' }, ...MEANING_OPTIONS],
       hint: sample.isWholeTable
         ? formatRowCount(count)
         : `${formatNumber(count)} in a sample of ${formatRowCount(sample.rows.length)}`,
       open: !meaning && !read && !valueAt(draft, 'status', 'otherwise'),
-      choose: (value, now) =>
-        giveMeaning(
-          now,
-          code,
-          MEANINGS.find((each) => each === value),
-        ),
+      choose(value, now) {
+        const chosen = MEANINGS.find((each) => each === value);
+        return giveMeaning(now, code, chosen, plainCodes(chosen));
+      },
     };
   };
-  const unseen = (['done', 'failed', 'running'] as const).filter((meaning) => !lists[meaning]?.length);
+  const unseen = (['done', 'failed', 'running'] as const).filter(
+    (meaning) => !lists[meaning]?.length && plainCodes(meaning).length === 0,
+  );
   return [...codes.map(ofCode), ...unseen.map(buildUnseenCodeField), buildOtherwiseField(draft)];
 }
 
