@@ -179,6 +179,14 @@ describe.each([2, 3])('Airflow %i', (version) => {
     await site.run('orders', '10-01 09:00', { type: 'manual', began: '12-15 09:00' });
     expect((await site.health('orders')).counts.missing).toBe(1);
 
+    const purged = { start: '2026-12-07 02:00:00', end: '2026-12-08 02:00:00' };
+    await site.log.history.add({
+      kind: 'attempt',
+      session: 'orders',
+      ...purged,
+      outcome: 'failed',
+      message: 'mended since',
+    });
     await site.query("delete from airflow.dag_run where start_date < '2026-12-12'");
     expect(await verdicts(site)).toEqual({ orders: 'healthy' });
     await site.query("delete from airflow.dag_run where start_date::date = '2026-12-14'");

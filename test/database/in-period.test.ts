@@ -114,6 +114,14 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
   });
 });
 
+test('a DAG run that began late has loaded no more than up to its logical date', async () => {
+  const site = await airflowSite(3, { ddl: REPORTS });
+  for (const day of [12, 13, 14, 15]) await site.fired('orders', day, { began: '12-16 01:00' });
+  const report = withReport(site);
+  await report.act(catchUpAction);
+  expect(await report.health()).toMatchObject({ state: 'waiting', watermark: '2026-12-15 00:00:00' });
+});
+
 test('a DAG that fires an hour after another is not made stale by the next day of that', async () => {
   const site = await airflowSite(3, { sessions: { second: { after: ['first'] } } });
   for (const day of [13, 14, 15, 16]) {

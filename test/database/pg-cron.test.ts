@@ -38,8 +38,15 @@ test('each job is listed, and is late by its own schedule unless it is inactive'
   await run(99, 'succeeded', '2026-02-19 03:00');
 
   const expected = { ...Object.fromEntries(JOBS.map(([name, , , state]) => [name, state])), 'job 99': 'inactive' };
-  const { sessions, questions } = await new LogHealthInspector(site.log).inspect();
+  const { sessions, questions } = await new LogHealthInspector(site.log).inspect({ remember: true });
   expect(Object.fromEntries(sessions.map(({ session, state }) => [session, state]))).toEqual(expected);
   expect(questions).toEqual([]);
   expect((await listSessionNames(site.log)).toSorted()).toEqual(Object.keys(expected).toSorted());
+
+  await site.query('delete from cron.job_run_details');
+  const purged = (await new LogHealthInspector(site.log).inspect()).sessions;
+  expect(Object.fromEntries(purged.map(({ session, state }) => [session, state]))).toMatchObject({
+    'on time': 'late',
+    off: 'inactive',
+  });
 });

@@ -229,7 +229,12 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const comparison: RowComparison =
     evidence.notes instanceof ReadFailure || codesMismatch
       ? { seen: evidence.seen }
-      : compareWithSeenRows(evidence.seen, evidence.logSummary, progress, notes.lastRemoval);
+      : compareWithSeenRows(
+          isJudgedWithoutRows(logSummary, progress) ? undefined : evidence.seen,
+          evidence.logSummary,
+          progress,
+          notes.lastRemoval,
+        );
   const concerns = codesMismatch ? [] : findUnacceptedProblems(logSummary, evidence.logSummary.done, progress, notes);
   if (comparison.concern) concerns.push(comparison.concern);
   const rowProblems = findRowProblems(logSummary, progress, !codesMismatch);
@@ -248,6 +253,10 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const findings = { concerns, comparison, rowProblems, doubts, openFacts };
   return { logSummary, corrections, newest, hasRun, usualSeconds, active, notes, progress, ...findings };
 }
+
+/** A scheduler purges the runs of the jobs that it lists. One that is then inactive or late is not taken to have recovered. */
+const isJudgedWithoutRows = ({ listing, newest }: LogSummary, { inactive, late }: SessionProgress) =>
+  listing !== undefined && newest.length === 0 && (inactive !== undefined || late);
 
 function worstSessionState(
   analysis: ReturnType<typeof analyseLogAndHistory>,

@@ -4,6 +4,7 @@ import type { Run } from '../model/run';
 import { ageInSeconds, convertBetweenClocks } from '../time/clock';
 import { HOUR } from '../time/duration';
 import { countPeriodsIn, floorToPeriodStart, partsWithoutDaysOff, periodStartAfter } from '../time/grid';
+import { overlaps } from '../time/interval';
 import { fitScheduleToFirings } from '../time/scheduler-period';
 import { addSeconds, laterOf, secondsBetween, skipDaylightSavingGap, truncateToSecond, type Time } from '../time/time';
 import type { StateSpan } from './coverage';
@@ -19,26 +20,34 @@ import { allowedStartDelay } from './timetable';
 
 /** The progress of a session in a log of periods. */
 export function progressOfPeriods(input: SessionProgressInput): SessionProgress {
-  const { logSummary, schedule, clock, dataClock = clock } = input;
+  const { logSummary, schedule, clock, dataClock } = input;
   if (logSummary.undated) return progressOfRuns(input);
+  const { scheduledSince = '', lastFiring } = logSummary;
+  // The row of the run that mended an old failure may have been purged since.
+  const failures = input.notes.failures.filter(
+    (failure) => failure.end > scheduledSince || logSummary.done.some((done) => overlaps(done, failure)),
+  );
   const base = sessionProgressFromWindows({
     ...input,
+    notes: { ...input.notes, failures },
     schedule: { ...schedule, grid: schedule.grid ?? logSummary.grid },
   });
-  const newest = logSummary.newest.map((run) =>
-    run.startedAt && dataClock !== clock
-      ? { ...run, startedAt: convertBetweenClocks(run.startedAt, clock, dataClock) }
-      : run,
-  );
+  const statedDelay =
+    lastFiring && base.grid ? secondsBetween(floorToPeriodStart(lastFiring, base.grid), lastFiring) : undefined;
+  // Without the clock of the windows, a run's start cannot be compared with its period.
+  const newest = logSummary.newest.map((run) => ({
+    ...run,
+    startedAt: run.startedAt && dataClock && convertBetweenClocks(run.startedAt, clock, dataClock),
+  }));
   const isQuiet = expectsNoRun(input);
   const spans = base.spans
-    .flatMap((span) => withoutGapBefore(logSummary.scheduledSince, span))
+    .flatMap((span) => withoutGapBefore(scheduledSince, span))
     .filter(({ state }) => !(isQuiet && state === 'due'));
   const count = (wanted: StateSpan['state']) =>
     spans.reduce((sum, span) => sum + (span.state === wanted ? countPeriodsIn(span, base.grid) : 0), 0);
   const progress: SessionProgress = {
     ...base,
-    ...findInPeriodStarts(newest, logSummary.runsInPeriod),
+    ...findInPeriodStarts(newest, statedDelay),
     inactive: logSummary.listing?.inactive,
     spans,
     failed: base.failed + (findUndatedFailure(logSummary.latestRuns) ? 1 : 0),
@@ -80,8 +89,8 @@ function expectsNoRun({ logSummary: { listing }, schedule }: SessionProgressInpu
   return listing?.inactive !== undefined || (listing?.onDemand === true && !isExpected);
 }
 
-function withoutGapBefore(since: Time | undefined, span: StateSpan): StateSpan[] {
-  if (!since || span.state !== 'missing' || span.start >= since) return [span];
+function withoutGapBefore(since: Time, span: StateSpan): StateSpan[] {
+  if (span.state !== 'missing' || span.start >= since) return [span];
   return span.end > since ? [{ ...span, start: since }] : [];
 }
 

@@ -26,6 +26,6 @@ export interface SessionTraits<Row> {
   grid?: PeriodGrid;
   /** The log is one of periods, but this session's runs stand for none. It is judged as a log of runs is. */
   undated?: boolean;
-  /** A run stands for the period in which it starts, and not for one that is over. */
-  runsInPeriod?: boolean;
+  /** Set if a run stands for the period in which it is due, and not for one that is over: when the last one was due. */
+  lastFiring?: Time;
 }

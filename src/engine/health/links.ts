@@ -6,7 +6,7 @@ import { configErrorAt, type Config } from '../../config/parse';
 import { configuredSessionNames } from '../../config/sessions';
 import { getOrCreate } from '../../core/collections';
 import { withUpstreamEffects, type SessionHealth } from '../../core/health/health';
-import { withTimeSincePreviousRun } from '../../core/health/in-period';
+import { withTimeSincePreviousRuns } from '../../core/health/in-period';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
 import {
   unloadedIntervals,
@@ -217,13 +217,11 @@ export class UpstreamResolver {
       const { up, down } = link;
       const rows = (await (await queriesByLink(up.log)).get(link)) ?? (await whole(up));
       const { grid, startsAfter } = up.health;
-      const loads = (await readLoadEndTimes(up, rows))
-        .map((load) =>
-          grid && startsAfter !== undefined && !comparesPeriods(down)
-            ? withTimeSincePreviousRun(load, grid, startsAfter)
-            : load,
-        )
-        .map(createZoneConverter(await clockOf(up), await clockOf(down)));
+      const own = await readLoadEndTimes(up, rows);
+      const isExtended = grid && startsAfter !== undefined && !comparesPeriods(down);
+      const loads = (isExtended ? withTimeSincePreviousRuns(own, rows, grid, startsAfter) : own).map(
+        createZoneConverter(await clockOf(up), await clockOf(down)),
+      );
       const done = down.health.spans.filter(({ state, again }) => state === 'done' || again);
       const built = loads.flatMap((load) =>
         subtractIntervals(load, subtractIntervals(load, done)).map((part) => ({ ...load, ...part })),

@@ -60,25 +60,25 @@ async function findSessionTraits(table: LogTable, session: string, facts: Sessio
 
   const regular = dated.filter((run) => run.runType !== 'manual');
   const hasOwnEnd = regular[0] !== undefined && table.readWindowBound('end', regular[0].cells) !== undefined;
-  const runsInPeriod = runType && regular.length > 0 && !hasOwnEnd;
-  if (typeof table.scheduleOf(session).grid === 'object') return { listing, runsInPeriod };
+  const lastPeriod = regular[0] && table.readWindowBound('period', regular[0].cells);
+  const lastFiring = runType && !hasOwnEnd ? lastPeriod : undefined;
+  if (typeof table.scheduleOf(session).grid === 'object') return { listing, lastFiring };
   if (!listing?.schedule) {
     const onDemand = listing?.onDemand || (hasRows && regular.length === 0 && !(await hasRegularRun(table, session)));
-    return onDemand ? { listing: { ...listing, onDemand }, undated: true } : { listing, runsInPeriod };
+    return onDemand ? { listing: { ...listing, onDemand }, undated: true } : { listing, lastFiring };
   }
 
-  const firing = listing.nextPeriod ?? (regular[0] && table.readWindowBound('period', regular[0].cells));
+  const firing = listing.nextPeriod ?? lastPeriod;
   const known = table.traits.get(session);
   const isAsBefore = known?.listing?.schedule === listing.schedule && known.listing.nextPeriod === listing.nextPeriod;
-  if (isAsBefore && known.grid && known.runsInPeriod === runsInPeriod)
-    return { listing, grid: known.grid, runsInPeriod };
+  if (isAsBefore && known.grid && known.lastFiring === lastFiring) return { listing, grid: known.grid, lastFiring };
   if (!firing) return { listing, undated: true };
   const firings = await facts.readSampleFirings();
   const recent = firings.filter((time) => time > addSeconds(firing, -RECENT_FIRINGS_SECONDS));
   const grid = fitScheduleToFirings(listing.schedule, firing, recent);
   // The runs of any other timetable tell nothing of the time between them, unless each has an interval of its own.
   if (!grid) return { listing, undated: !hasOwnEnd };
-  return { listing, grid: runsInPeriod ? allowForDaylightSaving(grid, firings) : grid, runsInPeriod };
+  return { listing, grid: lastFiring ? allowForDaylightSaving(grid, firings) : grid, lastFiring };
 }
 
 async function hasRegularRun(table: LogTable, session: string): Promise<boolean> {
