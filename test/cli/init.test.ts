@@ -127,9 +127,9 @@ test.each<[string, string[], string[]]>([
   ['lineage', ['Customer healthy', 'Employee late', 'Order failed'], []],
   ['timetable', ['load_fx failed', 'load_orders healthy', 'load_stock failed'], []],
   ['pgagent', ['load_fx unknown', 'load_orders unknown', 'load_stock unknown'], ['status', 'status']],
-  ['dbt-results', ['fct_orders failed', 'mart_revenue late', 'stg_orders healthy'], []],
+  ['dbt-results', ['fct_orders failed', 'mart_revenue waiting', 'stg_orders healthy'], []],
 ])('with nothing typed, %s gives %j and asks %j', async (name, expected, facts) => {
-  const { init, cli } = await emptyFolder(samples(name));
+  const { init, cli } = await emptyFolder(samples(name).replaceAll('localtimestamp', 'now()::timestamp'));
   expect(await init()).toMatchObject({ code: 0 });
   const status = await cli('status', '--json');
   expect(verdicts(status)).toEqual(expected);

@@ -1,5 +1,6 @@
 import type { UnrepairableProblem } from './concerns';
 import { describeDuration } from '../time/duration';
+import { findPassedOverRun } from '../model/run';
 import type { SessionHealth } from './health';
 import { formatStateCount } from './states';
 import { isWaitingItsTurn } from './stuck';
@@ -28,6 +29,8 @@ export function describeHealth(health: SessionHealth): string[] {
     health.waiting[0] && `waiting for ${health.waiting[0].on.session}`,
   ].filter((text) => typeof text === 'string');
   const phrases = troubles.length > 0 ? troubles : [state === 'empty' ? 'no runs yet' : state];
+  const passedOver = findPassedOverRun(health.newest);
+  if (passedOver) phrases.push(`last run ${passedOver.code}`);
   if (state === 'healthy' && health.lateness === 'on demand') phrases.push('on demand');
   // Add "3 of the last 10 runs failed", unless it would only repeat the failures that are already listed.
   const hasEarlierFailures = recent && recent.failed > counts.failed;

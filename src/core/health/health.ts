@@ -25,7 +25,7 @@ import { type UpstreamWait, type StaleWindow, findBlockingWait } from './upstrea
 import { isMissingOrFailed, widenToWholePeriods } from '../model/plan';
 import type { SessionProgress, SessionProgressInput } from './progress';
 import { ReadFailure, type ValueOrReadFailure } from './read';
-import { runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
+import { findPassedOverRun, runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
 import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '../model/session';
 import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type ActiveRun, type RunProcessInfo } from './stuck';
 import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
@@ -269,7 +269,7 @@ function worstSessionState(
     missing: counts.missing > 0,
     differs: notes.mismatches.length > 0,
     stale: false,
-    waiting: counts.waiting > 0,
+    waiting: counts.waiting > 0 || findPassedOverRun(logSummary.newest) !== undefined,
     inactive: progress.inactive !== undefined,
     overlaps: concerns.some(({ state }) => state === 'overlaps'),
     unknown: doubts.length + openFacts.length > 0 || concerns.some(({ state }) => state === 'unknown'),

@@ -64,6 +64,13 @@ export interface LogSummary extends SessionTraits<Run> {
 
 export const isDoneOrSkipped = (run: Run): boolean => run.state === 'done' || run.state === 'skipped';
 
+/** The newest row, if it tells of a run that was due after the last real one and did not run, as a skipped model of dbt. */
+export function findPassedOverRun(newest: readonly Run[]): Run | undefined {
+  const [last] = newest;
+  const before = newest.find(({ state }) => state !== 'idle')?.startedAt;
+  return last?.state === 'idle' && before && (last.startedAt ?? '') > before ? last : undefined;
+}
+
 /** The time up to which a session has loaded: the latest end of any done or skipped window. */
 export function watermarkOf({ done, others }: Pick<LogSummary, 'done' | 'others'>): Time | undefined {
   const skipped = others.flatMap(({ state, window }) => (state === 'skipped' && window) || []);

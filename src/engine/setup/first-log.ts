@@ -56,8 +56,7 @@ export async function proposeLog(
     // A sample shows which codes occur, but not how late a session is, nor what the newest time is.
     return {
       trial,
-      questions:
-        trial?.report.questions.filter(({ fact }) => !sampled || (fact !== 'lateAfter' && fact !== 'timeZone')) ?? [],
+      questions: trial?.report.questions.filter(({ fact }) => !sampled || fact === 'status') ?? [],
     };
   };
 

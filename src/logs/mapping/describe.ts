@@ -70,6 +70,12 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
   const hasUtcText = Object.values(layout.columns).some(({ format }) => format?.utcSuffix);
   const clock = hasUtcText ? await new DatabaseClock(database, zone).read() : undefined;
   const fields = mapFieldsToColumns({ ...source, clock }, label, described, isRuns);
+  const { start, end } = fields;
+  if (start && end && isTimeType(start.type) !== isTimeType(end.type)) {
+    throw configError(
+      `Of ${start.name} and ${end.name}, only one is stored as a time, so they cannot be compared. Read ${label} through a "select" that converts the other.`,
+    );
+  }
   const facts = table ? await database.query(dialect.catalog.tableFactsQuery(parseSqlName(table, dialect))) : [];
   const holds = (kind: string, field: LogField) =>
     facts.some((fact) => fact[0] === kind && fact[1] === fields[field]?.name);

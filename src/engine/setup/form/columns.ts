@@ -3,7 +3,7 @@ import type { SettingChange } from '../../../config/edit';
 import { textAt, valueAt, withChanges } from '../../../config/values';
 import { isTimeType, type Column } from '../../../db/dialect';
 import { formatNameForConfig } from '../../../db/names';
-import { guessTimeFormat } from '../../../logs/mapping/discover/mapping';
+import { guessTimeFormat } from '../../../logs/mapping/discover/times';
 import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
 import { LOG_FIELDS, TIME_FIELDS, type LogField } from '../../../logs/mapping/fields';
 import type { RawRows } from '../../../logs/mapping/raw-rows';

@@ -1,1 +1,0 @@
-export { guessTimeFormat } from './times';
