@@ -84,6 +84,7 @@ test.each([
   ['"never" on windows', rowsOf(DAILY, Math.floor), 2400, NEVER, 'on demand'],
   ['"every": "run" with no cadence', rowsOf(IRREGULAR, uneven), 2400, { grid: 'run' }, 'on demand'],
   ['"every": "run" with a cadence', rowsOf(DAILY, uneven), 2400, { grid: 'run' }, 'late'],
+  ['daily windows, on the morning after a missed night', rowsOf(DAILY, Math.floor), 21 * 24 + 9, {}, 'late'],
   ['a first weekend', rowsOf(on(range(5), [2])), 5 * 24 + 20, {}, 'open'],
   ['the Monday after it', rowsOf(on(range(5), [2])), 7 * 24 + 20, {}, 'late'],
   ['an outage that once lasted a week', rowsOf(on([...range(9), ...range(9, 16)], [2])), 26 * 24, {}, 'late'],

@@ -6,6 +6,7 @@ import { DAY } from '../time/duration';
 import {
   cutAtPeriodBoundaries,
   floorToPeriodStart,
+  periodLengthSeconds,
   partsWithoutDaysOff,
   countPeriodsIn,
   type PeriodGrid,
@@ -155,8 +156,11 @@ function judgeBacklog(
 ): Lateness {
   if (schedule.lateAfter === Infinity) return ON_DEMAND;
   if (schedule.lateAfter !== undefined || typeof schedule.grid === 'object') return { late, lateness: 'stated' };
-  if (grid && !late) return { late, lateness: 'inferred' };
+  const isShort = grid && periodLengthSeconds(grid) < DAY;
+  if (grid && !late && (isShort || behindSeconds === 0 || active.length > 0)) return { late, lateness: 'inferred' };
   const cadence = findCadenceOfRuns(logSummary, schedule, clock);
+  // Two periods of a day or more are too long to wait for a job whose usual time is known.
+  if (grid && !late) return { late: cadence?.late === true, lateness: 'inferred' };
   if (!grid) {
     const verdict = judgeByCadence(cadence, schedule, behindSeconds);
     // A scheduler waits for a run in progress, so a missed start does not count until that run has ended.
