@@ -84,6 +84,7 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
     label,
     identity: facts.find(([kind]) => kind === 'name')?.[1] ?? table ?? layout.select ?? '',
     from,
+    base,
     fields,
     columns: described.flatMap(
       (column) =>

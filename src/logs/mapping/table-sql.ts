@@ -23,6 +23,8 @@ export interface LogTableMetadata {
   /** False for a view or a SELECT, and for a table that is read through one. */
   isTable: boolean;
   indexedBySession: boolean;
+  /** The table or SELECT itself, without a preset's view over it, whose joins keep an index from listing the sessions. */
+  base: Sql;
   uniqueRunId: boolean;
   catalog?: SchedulerCatalog;
 }

@@ -34,7 +34,7 @@ async function readNamesInRows(table: LogTable): Promise<string[]> {
   if (!column) return [table.sessionName(null)];
   const rows = await database.query(
     facts.indexedBySession && (column.type === 'text' || column.type === 'char')
-      ? database.dialect.distinctValuesQuery(table.storedTable, column.ref)
+      ? database.dialect.distinctValuesQuery(facts.base, column.ref)
       : sql`select distinct ${column.text} from ${table.storedTable} t where ${column.ref} is not null`,
   );
   return rows.map(([name = null]) => table.sessionName(name));

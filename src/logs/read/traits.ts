@@ -1,9 +1,10 @@
 // Works out how each session of a product's log is run, from the product's table of jobs and the kinds of its rows.
 import type { SessionListing, SessionTraits } from '../../core/model/listing';
 import type { Run } from '../../core/model/run';
-import { WEEK } from '../../core/time/duration';
+import { HOUR, WEEK } from '../../core/time/duration';
+import { floorToPeriodStart, type PeriodGrid } from '../../core/time/grid';
 import { allowForDaylightSaving, fitScheduleToFirings } from '../../core/time/scheduler-period';
-import { addSeconds, type Time } from '../../core/time/time';
+import { addSeconds, secondsBetween, type Time } from '../../core/time/time';
 import { fetchFirstClause, sql } from '../../db/sql';
 import type { LogTable } from '../mapping/table';
 
@@ -69,15 +70,18 @@ async function findSessionTraits(table: LogTable, session: string, facts: Sessio
   }
 
   const firing = listing.nextPeriod ?? lastPeriod;
+  // The runs of a timetable that is no period tell nothing of the time between them, unless each has its own interval.
+  const nearest = firing && fitScheduleToFirings(listing.schedule, firing, []);
+  if (!nearest) return { listing, undated: !hasOwnEnd };
   const known = table.traits.get(session);
-  const isAsBefore = known?.listing?.schedule === listing.schedule && known.listing.nextPeriod === listing.nextPeriod;
-  if (isAsBefore && known.grid && known.lastFiring === lastFiring) return { listing, grid: known.grid, lastFiring };
-  if (!firing) return { listing, undated: true };
+  const delays = lastFiring ? [0, HOUR] : [0];
+  const stillFits = (grid: PeriodGrid) => delays.includes(secondsBetween(floorToPeriodStart(firing, grid), firing));
+  if (known?.grid && known.listing?.schedule === listing.schedule && stillFits(known.grid))
+    return { listing, grid: known.grid, lastFiring };
+
   const firings = await facts.readSampleFirings();
   const recent = firings.filter((time) => time > addSeconds(firing, -RECENT_FIRINGS_SECONDS));
-  const grid = fitScheduleToFirings(listing.schedule, firing, recent);
-  // The runs of any other timetable tell nothing of the time between them, unless each has an interval of its own.
-  if (!grid) return { listing, undated: !hasOwnEnd };
+  const grid = fitScheduleToFirings(listing.schedule, firing, recent) ?? nearest;
   return { listing, grid: lastFiring ? allowForDaylightSaving(grid, firings) : grid, lastFiring };
 }
 
