@@ -26,7 +26,12 @@ describe.each(DIALECTS)('%s', (dialect) => {
       dialect,
       ddl: `create table loads (job ${text} ${key}, cutoff timestamp, t0 timestamp, t1 timestamp, st char(1), msg ${text})`,
       log: {
-        ...{ layout: 'custom', table: 'loads', status: CODES, writes, bounds: '[)', timeZone: 'UTC' },
+        layout: 'custom',
+        table: 'loads',
+        status: CODES,
+        writes,
+        bounds: '[)',
+        timeZone: 'UTC',
         columns: { session: 'job', status: 'st', startedAt: 't0', endedAt: 't1', message: 'msg', ...columns },
       },
       sessions: { A: { every: '1h', lateAfter: '9h', stuckAfter: '10m', settle: '0s', job: APPEND } },
@@ -156,10 +161,14 @@ const fromFixture = (name: string, log: object, sessions?) =>
 test('a table of cutoffs with a flag for success', async () => {
   const site = await fromFixture('lineage', {
     table: 'integration.lineage',
-    status: { done: [true], failed: [false] },
+    status: undefined,
     columns: {
-      ...{ session: 'table_name', runId: 'lineage_key', end: 'cutoff_time', status: 'was_successful' },
-      ...{ startedAt: 'data_load_started', endedAt: 'data_load_completed' },
+      session: 'table_name',
+      runId: 'lineage_key',
+      end: 'cutoff_time',
+      status: 'was_successful',
+      startedAt: 'data_load_started',
+      endedAt: 'data_load_completed',
     },
   });
   expect(await verdicts(site, 'Customer', 'Order', 'Employee')).toEqual(['healthy', 'failed', 'late']);
@@ -177,7 +186,7 @@ test('a table of watermarks with the status of each last run', async () => {
     'watermark-status',
     {
       table: 'raw.etl_load_status',
-      status: { done: ['success'], failed: ['failed'] },
+      status: undefined,
       columns: {
         session: 'table_name',
         watermark: 'last_extracted',
@@ -195,7 +204,7 @@ test("dbt's results, where a model that is always skipped becomes late", async (
   const site = await fromFixture('dbt-results', {
     table: 'elementary.dbt_run_results',
     timeZone: 'Pacific/Honolulu',
-    status: { done: ['success'], failed: ['error'], idle: ['skipped'] },
+    status: undefined,
     columns: {
       session: 'name',
       status: 'status',
