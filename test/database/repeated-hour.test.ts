@@ -2,11 +2,11 @@
 import { expect, test } from 'vitest';
 import { freshSite } from '../support/site';
 
-const utc = (time: string) => `'2026-11-01 ${time}+00'`;
+const toLiteral = (cell: string) => (cell.includes(':') ? `'2026-11-01 ${cell}+00'` : `'${cell}'`);
 
 /** Each row is "from to state began ended", in UTC. */
 async function healthOf(columns: object, rows: string[]) {
-  const values = rows.map((row) => `(${row.split(' ').map((cell) => (cell.includes(':') ? utc(cell) : `'${cell}'`))})`);
+  const values = rows.map((row) => `(${row.split(' ').map(toLiteral).join()})`).join();
   const ddl = `create table runs (lo timestamptz, hi timestamptz, state text, began timestamptz, ended timestamptz);
     insert into runs values ${values}`;
   const log = {

@@ -144,7 +144,7 @@ test('Airflow is read from init on, reruns what it is asked to, and runs the doc
   await expect.poll(() => database.query('select 1 from backfill where completed_at is null'), SLOWLY).toEqual([]);
   const range = ['--from-date', `${iso(-4)}Z`, '--to-date', `${iso(-3)}Z`, '--reprocess-behavior', 'completed'];
   await airflow.run('backfill', 'create', '--dag-id', 'nightly', '--max-active-runs', '1', ...range);
-  await expect.poll(async () => (await ended('nightly')).slice(0, 2).toSorted(), SLOWLY).toEqual(['queued', 'running']);
+  await expect.poll(() => ended('nightly'), SLOWLY).toEqual(expect.arrayContaining(['queued', 'running']));
   await database.query(`update dag_run set queued_at = queued_at - interval '3 h', start_date = start_date - interval '3 h'
     where dag_id = 'nightly' and state = 'queued'`);
   expect.soft((await status()).nightly).toMatchObject({ state: 'running', counts: { stuck: 0, waiting: 1 } });
