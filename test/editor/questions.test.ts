@@ -1,7 +1,7 @@
 // Open questions: as rows of the tree, where they refuse a write, and at the end of Set Up Job.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { freshDir } from '../support/fresh';
 import { freshEditor } from '../support/fresh-editor';
 import { APPEND, fixture, freshSite, type Site } from '../support/site';
@@ -37,8 +37,16 @@ test('a question is a row with its evidence, and one pick answers it', async () 
   const { editor, wizard, log } = await open(site);
   await editor.row('Who writes').waitFor();
   expect(await editor.sideBar.getByRole('treeitem').last().innerText()).toContain('orders');
-  await editor.row('Who writes').hover();
-  await editor.page.locator('.monaco-hover', { hasText: 'Tidemark only reads it' }).waitFor();
+  // A redraw of the tree cancels a hover that has not opened yet.
+  const hover = editor.page.locator('.monaco-hover', { hasText: 'Tidemark only reads it' });
+  await vi.waitFor(
+    async () => {
+      await editor.row('orders').hover();
+      await editor.row('Who writes').hover();
+      await hover.waitFor({ timeout: 10_000 });
+    },
+    { timeout: 60_000 },
+  );
   await editor.screenshot('question-rows');
 
   // A table that cannot be made is not named in the config.
