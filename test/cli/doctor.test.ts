@@ -28,8 +28,6 @@ test('doctor passes a sound site, and writes nothing', async () => {
 test.each<[string, SiteOptions, level: string, message: RegExp]>([
   ['a missing table', { log: { table: 'nope' } }, 'error', /no table nope.*tidemark setup/],
   ['a missing column', { log: { columns: { status: 'nope' } } }, 'error', /no column nope. It has/],
-  ['a code of no known meaning', { log: { status: undefined } }, 'warning', /What does the status E mean/],
-  ['no done code beside a job', { ...job(APPEND), log: { status: undefined } }, 'error', /No done code is known/],
   ["a clock that is not this machine's", {}, 'warning', /clock and this machine's are .* apart/],
   ['a guessed period', {}, 'note', /inferred: A \(1h\)/],
   ['a done code after S', { log: { status: { done: ['Y', 'E'] }, grace: '5s' } }, 'warning', /Y sorts after/],
@@ -110,4 +108,14 @@ test('doctor refuses a source whose server has an offset for a zone', async () =
   expect((await site.cli('doctor')).stdout).not.toContain('does not name its own');
   await site.query(`alter database "${site.postgres.name}" set timezone = '<+09>-9'`);
   expect((await site.cli('doctor')).stdout).toContain('does not name its own');
+});
+
+test.each<[string, SiteOptions, level: string, message: RegExp]>([
+  ['as a question', {}, 'warning', /What does the status F mean/],
+  ['as an error beside a job', job(APPEND), 'error', /No done code is known/],
+])('doctor reports a code of no known meaning %s', async (_, options, level, message) => {
+  const site = await freshSite({ ...options, log: { status: undefined } });
+  await site.row('A', -2, -1, 'F');
+  const { json } = await site.cli('doctor', '--json');
+  expect(json.findings).toContainEqual(expect.objectContaining({ level, message: expect.stringMatching(message) }));
 });

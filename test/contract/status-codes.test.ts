@@ -79,9 +79,9 @@ describe.each(DIALECTS)('%s', (dialect) => {
   });
 
   test.each([
-    ['D D D', 'healthy'],
+    ['E E E', 'healthy'],
     ['F F F', 'unknown F'],
-    ['E E E', 'unknown E'],
+    ['X X X', 'unknown X'],
     ['F D D', 'unknown D F'],
   ])('a window log with no "status" and the rows %s is %s', async (codes, expected) => {
     const site = await freshSite({
@@ -95,6 +95,6 @@ describe.each(DIALECTS)('%s', (dialect) => {
       () => site.rows('A').then((rows) => rows.at(-1)),
       (error) => error.question.fact,
     );
-    expect(caughtUp).toBe(expected === 'healthy' ? '-1 0 D' : 'status');
+    expect(caughtUp).toBe(expected === 'healthy' ? '-1 0 E' : 'status');
   });
 });

@@ -46,6 +46,7 @@ test.each([
 test('a code of no known meaning drives no rewind', async () => {
   const site = await freshSite({ log: { status: undefined } });
   await site.done('A', -3, -1);
+  await site.query("update etl_job_log set status = 'F'");
   await expect(rewind(site)).rejects.toThrow('needs "status.done"');
 });
 

@@ -96,8 +96,6 @@ test('Connect to a Database leads from an empty folder to a working tree', async
   await wizard.pick('History', 'On this machine');
   const page = logPageOf(editor);
   await page.at('public.etl_job_log');
-  // E may be the end or an error, so that is asked.
-  await page.button('The run succeeded').click();
   await page.verdict(/LOAD_ORDERS \| 1 missing/);
   await editor.screenshot('connect-page');
   expect(existsSync(join(folder, 'tidemark.json'))).toBe(false);

@@ -14,12 +14,13 @@ const show = sharedEditor({ 'tidemark.notifications': true, 'files.autoSave': 'o
 test('a code is asked about, and an inferred period is labelled and saved before the first write with comments, BOM and CRLF kept', async () => {
   const site = await freshSite({ log: { status: undefined } });
   await site.done('GUESSED', -6, -3);
+  await site.query("update etl_job_log set status = 'N'");
   const withJob = (text: string) =>
     text.replace('"grace"', `"sessions": { "GUESSED": { "job": ${JSON.stringify(APPEND)} } },\n"grace"`);
-  const editor = await show(site, /What does the status E mean/, (text) =>
+  const editor = await show(site, /What does the status N mean/, (text) =>
     `\uFEFF// ours\n${withJob(text)}`.replaceAll('\n', '\r\n'),
   );
-  await editor.row(/What does the status E mean/).click();
+  await editor.row(/What does the status N mean/).click();
   await wizardOf(editor).pick('Status code', 'The run succeeded');
   await editor.gone('What does the status');
   await editor.expand('GUESSED');

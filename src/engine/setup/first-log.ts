@@ -78,7 +78,7 @@ export async function proposeLog(
   const later = mergeDuplicateQuestions(truthyItems([zone.question, buildHistoryLocationQuestion(name, history)]));
   return {
     name,
-    draft: { ...draft, writes: writer.writes, timeZone: draft.timeZone ?? zone.proven },
+    draft: { ...withProvenDoneCode(draft, whole), writes: writer.writes, timeZone: draft.timeZone ?? zone.proven },
     report: whole?.report,
     notes: truthyItems([
       ...proposal.notes,
@@ -94,6 +94,14 @@ function withDoneCode(draft: DraftLogSettings, done: string): DraftLogSettings {
   const { otherwise, ...lists } = draft.status ?? {};
   const codes = Object.fromEntries(Object.entries(lists).map(([meaning, list]) => [meaning, list.map(String)]));
   return { ...draft, status: { ...assignMeaningToCodes(codes, [done], 'done'), ...(otherwise && { otherwise }) } };
+}
+
+/** States a window log's done code where only its rows prove it, since one row with another code would undo that proof. */
+export function withProvenDoneCode(draft: DraftLogSettings, trial: LogTrial | undefined): DraftLogSettings {
+  const { guarded, status } = trial?.tables.main.layout ?? {};
+  return guarded && status?.done.length && !draft.status?.done
+    ? { ...draft, status: { ...draft.status, done: status.done } }
+    : draft;
 }
 
 /** The zone of a log's windows if its rows prove it, and else the question. Neither if the log needs no zone. */

@@ -9,8 +9,8 @@ import type { LogTable } from './table';
 const MAX_ROWS_SAMPLED_FOR_CODES = 5000;
 const MAX_CODES_IN_MESSAGE = 10;
 
-/** Letters that commonly stand for a run that has not succeeded: error, failed, no, running and cancelled. */
-const DOUBTFUL_LETTER_PATTERN = /^[EFNRX]$/i;
+/** Letters that commonly stand for a run that has not succeeded: failed, no, running and cancelled. */
+const DOUBTFUL_LETTER_PATTERN = /^[FNRX]$/i;
 
 export interface StatusCodeFindings {
   /** The codes that rows are known to have. A long table may have others. */

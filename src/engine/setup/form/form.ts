@@ -15,7 +15,7 @@ import { findJobDateParameters, type JobDateParameter } from '../../../logs/mapp
 import type { DraftLogSettings } from '../../../logs/mapping/discover/trial';
 import { DEFAULT_EXECUTIONS_TABLE } from '../../../logs/mapping/presets/spring-batch';
 import { sampleRawRows, type RawRows } from '../../../logs/mapping/raw-rows';
-import { judgeZone } from '../first-log';
+import { judgeZone, withProvenDoneCode } from '../first-log';
 import { tryLogSettings, type LogTrial, type SurroundingConfig } from '../trial';
 import { buildCodeFields, presetOf } from './codes';
 import { buildColumnFields } from './columns';
@@ -142,7 +142,9 @@ export class LogForm {
     const zone = proposal && trial && !chosen.timeZone ? judgeZone(trial) : {};
     const writes =
       chosen.writes ?? (facts && (facts.writers.refusals[facts.writers.usual] ? 'never' : facts.writers.usual));
-    const draft = proposal ? { ...chosen, writes, timeZone: chosen.timeZone ?? zone.proven } : chosen;
+    const draft = proposal
+      ? { ...withProvenDoneCode(chosen, trial), writes, timeZone: chosen.timeZone ?? zone.proven }
+      : chosen;
     const context: FormContext = { original, draft, dialect, sample: source?.sample, trial };
     const sections = buildSections(context, source?.parameters ?? [], facts?.writers, {
       isSaved: !proposal,
