@@ -10,20 +10,20 @@ export interface Night {
   /** Counts up from 1. */
   n: number;
   /** A timestamp, some minutes after the run began. */
-  at(minutes?: number): Cell;
+  at: (minutes?: number) => Cell;
   /** The same as text, `YYYY-MM-DD HH:mm:ss`. */
-  text(minutes?: number): string;
+  text: (minutes?: number) => string;
   /** The day before the run, as `YYYYMMDD`. */
   day: string;
 }
 
 export interface LogWriting {
   /** Inserts the rows that `rowsOf` gives for each of the last nights. */
-  nightly(table: string, rowsOf: (night: Night) => Cell[][], nights?: number): string;
-  rows(table: string, ...rows: Cell[][]): string;
-  night(ago: number): Night;
+  nightly: (table: string, rowsOf: (night: Night) => Cell[][], nights?: number) => string;
+  rows: (table: string, ...rows: Cell[][]) => string;
+  night: (ago: number) => Night;
   /** A number that no other row has. */
-  id(): number;
+  id: () => number;
 }
 
 export function writeLogs(hour: string): LogWriting {
