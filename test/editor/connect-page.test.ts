@@ -18,7 +18,7 @@ async function openEmptyFolder(site: Site, files = {}) {
     editor,
     wizard,
     page: logPageOf(editor),
-    async connect(user?: string) {
+    connect: async (user?: string) => {
       await editor.runCommand('Tidemark: Connect to a Database');
       await wizard.pick('Connection', 'Paste a URL');
       await wizard.type('URL', `${user ? `postgres://${user}@127.0.0.1:${port}/${name}` : url}?sslmode=disable`);

@@ -3,7 +3,7 @@ import { textAt, valueAt } from '../../../config/values';
 import { parseDuration } from '../../../core/time/duration';
 import { keepsOnlyWatermark } from '../../../logs/capabilities';
 import type { DraftLogSettings, WriterName } from '../../../logs/mapping/discover/trial';
-import { listWriterOptions } from '../../../logs/write/fit';
+import { listWriterOptions, whyTableIsNeverWritten } from '../../../logs/write/fit';
 import { chooseDefaultWriter } from '../../../logs/write/writers';
 import type { LogTrial } from '../trial';
 import { withPresentValue, type FormContext, type FormField } from './field';
@@ -22,7 +22,9 @@ export async function readWriterFacts({ tables, log }: LogTrial): Promise<Writer
     writer,
     refusal ?? (whyReadOnly && writer !== 'never' ? 'The connection is read-only.' : undefined),
   ]);
-  const usual = await chooseDefaultWriter({ tables, readWriteRules: () => log.readWriteRules() });
+  const usual = whyTableIsNeverWritten(tables.main)
+    ? 'never'
+    : await chooseDefaultWriter({ tables, readWriteRules: () => log.readWriteRules() });
   return { refusals: Object.fromEntries(refusals), usual };
 }
 
