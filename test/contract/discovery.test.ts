@@ -34,6 +34,34 @@ type Case = [name: string, write: (log: LogWriting) => string[], verdicts: strin
 
 const NAMES: Case[] = [
   [
+    'abbreviations that are glued together, beside the address of a server',
+    ({ nightly }) => [
+      'create table ifrslt (svrip varchar(9), tblnm varchar(9), excnedtm timestamp, excnsttm timestamp, stcd varchar(9))',
+      nightly('ifrslt', ({ ago, at, n }) =>
+        JOBS.map((job) => [`10.0.0.${n % 2}`, job, at(4), at(), bad(job, ago) ? 'NG' : 'OK']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'the id of the only job that has run so far',
+    ({ nightly }) => [
+      'create table exec_log (kino_id varchar(9), started_at timestamp, status varchar(9))',
+      nightly('exec_log', ({ at }) => [['orders', at(), 'OK']]),
+    ],
+    ['orders: healthy'],
+  ],
+  [
+    'machines that take turns, under a name that does not say so',
+    ({ nightly }) => [
+      'create table exec_log (job_name varchar(9), box_name varchar(9), started_at timestamp, status varchar(9))',
+      nightly('exec_log', ({ ago, at, n }) =>
+        JOBS.map((job) => [job, [2, 3, 7, 11].includes(n) ? 'north' : 'south', at(), bad(job, ago) ? 'FAILED' : 'OK']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
     'a key of feed and date, beside a host',
     ({ nightly }) => [
       `create table feed_ctl (host_name varchar(9), feed_cd varchar(9), load_date date, status varchar(20), primary key (feed_cd, load_date))`,
@@ -94,6 +122,32 @@ const NAMES: Case[] = [
 ];
 
 const KEYS: Case[] = [
+  [
+    'keys that are glued to their names, and a header that is no log of its own',
+    ({ nightly, rows }) => [
+      'create table prozesskatalog (id integer, bezeichnung varchar(9))',
+      'create table ladepaket (id integer, prozessnr integer, stichtag date)',
+      'create table joblauf (paketnummer integer, beginn timestamp, ende timestamp, status varchar(9))',
+      rows('prozesskatalog', [1, 'fx'], [2, 'orders']),
+      nightly('ladepaket', ({ n, text }) =>
+        JOBS.map((_, j) => [n * 2 + j, j + 1, { sql: `date '${text(-1440).slice(0, 10)}'` }]),
+      ),
+      nightly('joblauf', ({ ago, n, at }) =>
+        JOBS.map((job, j) => [n * 2 + j, at(), at(3), bad(job, ago - 4) ? 'FEHLER' : 'OK']),
+      ),
+    ],
+    ['fx: failed', 'ladepaket: it holds the headers of joblauf.', 'orders: healthy'],
+  ],
+  [
+    "a watermark whose own key is its job's, and a name that only the list of jobs explains",
+    ({ rows, night }) => [
+      'create table cat_proceso (cod_proceso integer, descripcion varchar(9))',
+      'create table control_proceso (cod_proceso integer primary key, cargado_hasta timestamp, estado varchar(9))',
+      rows('cat_proceso', [1, 'fx'], [2, 'orders']),
+      rows('control_proceso', [1, night(1).at(), 'ERROR'], [2, night(0).at(), 'OK']),
+    ],
+    ['? lateAfter', 'fx: failed', 'orders: unknown'],
+  ],
   [
     "a job's name and a status's word, behind keys that are not declared",
     ({ nightly, rows, id }) => [
@@ -259,11 +313,21 @@ const LINES: Case[] = [
       nightly('load_run', ({ at, n }) => JOBS.map((job, j) => [n * 2 + j, job, at(), at(3)])),
       rows('load_error', [24, night(0).at(1), 'deadlock'], [5, night(10).at(1), 'timeout']),
     ],
-    FX_FAILED,
+    ['fx: failed', 'load_error: it holds the errors of load_run.', 'orders: healthy'],
   ],
 ];
 
 const LOADS: Case[] = [
+  [
+    'an end that comes before its run, and so is that of the data, which has stopped moving',
+    ({ nightly, night }) => [
+      'create table load_log (job varchar(9), sel_end timestamp, run_start timestamp, run_end timestamp, status varchar(9))',
+      nightly('load_log', ({ ago, at }) =>
+        JOBS.map((job) => [job, job === 'fx' && ago < 5 ? night(5).at(-9) : at(-9), at(), at(3), 'OK']),
+      ),
+    ],
+    ['fx: late', 'orders: healthy'],
+  ],
   [
     'windows under names that do not say so, with a hole',
     ({ nightly }) => [

@@ -141,9 +141,9 @@ describe('a proposed mapping', () => {
       { session: 'table_name', watermark: 'last_loaded_ts', startedAt: 'last_run_at', status: 'state' },
     ],
     [
-      'finds none where a session has several rows',
+      'takes it for a cutoff where a session has several rows',
       ['job watermark:timestamp status', 'a|2026-03-01 02:00:00|ok', 'a|2026-03-01 03:00:00|ok'],
-      { session: 'job', startedAt: 'watermark', status: 'status' },
+      { session: 'job', end: 'watermark', status: 'status' },
     ],
     ['maps nothing of a table that is no log', ['sku price:number', 'a|1'], {}],
   ])('%s', (_, given, expected) => expect(mapped(...given)).toEqual(expected));

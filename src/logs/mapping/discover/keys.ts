@@ -12,8 +12,8 @@ import {
   type SampledColumn,
   type TableSample,
 } from './columns';
-import { TableSampler } from './read-sample';
-import { suggests } from './vocabulary';
+import { sharedPrefixOf, TableSampler } from './read-sample';
+import { subjectsOfKey, suggests } from './vocabulary';
 
 /** A step leads to its header, and that to its job. */
 const MAX_KEYS_IN_A_ROW = 2;
@@ -57,6 +57,15 @@ interface KeyTarget {
   isDeclared: boolean;
 }
 
+const lettersOf = (name: string) => wordsOf(name).replaceAll(' ', '');
+
+const withoutShortPrefix = (name: string) => wordsOf(name).replace(/^ [a-z]{1,3}(?= \S+ \S)/, '');
+
+const spellingsOf = (name: string) => ({ words: wordsOf(name), letters: lettersOf(name) });
+
+const holdsRuns = ({ columns, timeColumns }: CatalogTable) =>
+  timeColumns.length > 1 || columns.some((name) => suggests({ words: wordsOf(name) }, 'result', 'success', 'exitCode'));
+
 /** Where a column may lead: as declared, or else to a table whose first column has its name, or is the `id` of it. */
 function findKeyTargets(key: SampledColumn, owner: CatalogTable, tables: CatalogTable[]): KeyTarget[] {
   const declared = owner.foreignKeys.filter(({ column }) => column === key.name);
@@ -66,20 +75,35 @@ function findKeyTargets(key: SampledColumn, owner: CatalogTable, tables: Catalog
     );
   }
   const values = distinctValues(key);
-  const isOwnId = values.length === key.values.length && key.name === owner.columns[0];
-  if (values.length === 0 || isOwnId || !(suggests(key, 'id') || key.type === 'number')) return [];
+  if (values.length === 0 || !(suggests(key, 'id') || key.type === 'number')) return [];
 
   const name = key.name.toLowerCase();
-  const stem = name.replace(/^(id|fk)_|_?(id|no|key|cd|code|fk)$/g, '');
-  const isNamedAfterKey = ({ table }: CatalogTable) => stem.length > 2 && table.toLowerCase().includes(stem);
+  const mayBeOwnId = values.length === key.values.length && key.name === owner.columns[0];
+  const subjects = [name, name.slice(sharedPrefixOf(owner.columns).length), withoutShortPrefix(key.name)]
+    .map(lettersOf)
+    .flatMap(subjectsOfKey);
+  const isNamedAfterKey = ({ table }: CatalogTable) => {
+    const { words, letters } = spellingsOf(table);
+    if (letters.length > 3 && subjects.some((each) => each.endsWith(letters))) return true;
+    // Two Latin letters occur in too many words.
+    return subjects.some((each) => (/^[a-z]{1,2}$/.test(each) ? words.includes(` ${each} `) : letters.includes(each)));
+  };
   const closeness = (table: CatalogTable) =>
     (table.schema === owner.schema ? 0 : 1000) + (isNamedAfterKey(table) ? 0 : 100) + table.table.length;
   return tables
     .filter((table) => {
       const first = table.columns[0]?.toLowerCase();
       if (table === owner || table.isView || name === 'id') return false;
+      // A row's own key may be that of its job or its header too. A table that is named after this one holds its details.
+      if (mayBeOwnId && (!isNamedAfterKey(table) || table.table.includes(owner.table))) return false;
       if (first === name) return table.schema === owner.schema || isNamedAfterKey(table);
-      return (first === 'id' || first === 'code') && stem !== name && isNamedAfterKey(table);
+      // A table that has this key beside its own refers to the same thing, and is not that thing.
+      return (
+        (first === 'id' || first === 'code') &&
+        !(mayBeOwnId && holdsRuns(table)) &&
+        !table.columns.includes(key.name) &&
+        isNamedAfterKey(table)
+      );
     })
     .toSorted((a, b) => closeness(a) - closeness(b))
     .slice(0, MAX_TABLES_PER_KEY)

@@ -44,7 +44,10 @@ export function createNameScorer(): (table: CatalogTable) => number {
   return (table) => {
     const columns = table.columns.map((name) => hintsOf(name, table.comments.get(name)));
     const has = (...wanted: NameHint[]) => columns.some((column) => wanted.some((hint) => column.has(hint)));
-    if (table.timeColumns.length === 0 && !has('time', 'start', 'period', 'watermark')) return 0;
+    const named = scoreTableName(table);
+    // Times may be text under any name, or lie in a header.
+    const mayHaveTimes = has('time', 'start', 'end', 'period', 'watermark', 'latest') || named >= 1;
+    if (table.timeColumns.length === 0 && !mayHaveTimes) return 0;
     const score = weigh(
       [has('job'), 1.5],
       [has('subject'), 0.5],
@@ -56,7 +59,7 @@ export function createNameScorer(): (table: CatalogTable) => number {
       [has('watermark'), 2],
       [has('business'), -2],
     );
-    return Math.max(0, score + scoreTableName(table));
+    return Math.max(0, score + named);
   };
 }
 
@@ -82,7 +85,15 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   const named = Math.max(0, ...names.map(scoreAsSessionName));
   if (watermark) {
     const isPlain = suggests(watermark, 'watermark');
-    const score = weigh([isOfJobs, 2], [suggests(sample, 'record'), 1], [isPlain, 2], [named > 1, 1], [isBusiness, -3]);
+    const hasLittleElse = sample.columns.filter(({ join }) => !join).length <= 4;
+    const score = weigh(
+      [isOfJobs, 2],
+      [suggests(sample, 'record'), 1],
+      [isPlain, 2],
+      [named > 1, 1],
+      [named >= 2.5 && hasLittleElse, 2],
+      [isBusiness, -3],
+    );
     return score >= 3 && (isPlain || isOfJobs || named > 1);
   }
   if (!time) return false;
@@ -103,7 +114,9 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   if (!result && !reading.lines && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6))
     return false;
   const isSteady = steadiness > 0.6;
-  if (!isOfJobs && named < 2.5 && !(isSteady && names.length > 0 && result && (hasEnd || reading.rows))) return false;
+  const hasSpan = Boolean(times.end ?? times.period);
+  const looksLikeRuns = isSteady && result && (names.length > 0 || hasSpan) && (hasEnd || reading.rows || times.start);
+  if (!isOfJobs && named < 2.5 && !looksLikeRuns) return false;
 
   const score = weigh(
     [named >= 2.5, 1],
@@ -113,7 +126,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
     [message, 0.5],
     [reading.rows, 1],
     [hasEnd, 1],
-    [times.end ?? times.period, 1],
+    [hasSpan, 1],
     [isSteady, 2.5],
     [isBusiness, -4],
   );

@@ -55,13 +55,13 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   );
   for (const { column } of results) take(column);
   const message = take(findMessageColumn(free()));
+  const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
   const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
-  const session = clock ? findSessionColumns(rows, free(), clock) : { names: [], steadiness: 0 };
+  const session = clock ? findSessionColumns(rows, free(), clock, hasOwnResult) : { names: [], steadiness: 0 };
   for (const column of [...session.names, session.runKey, ...sample.columns.map(({ join }) => join?.key)]) take(column);
   const counted = take(findRowCount(free()));
 
-  const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
   if (!hasOwnResult) {
     const unnamed = level ? undefined : findUnnamedResult(free());
     if (unnamed) results.unshift(unnamed);

@@ -80,18 +80,20 @@ export class TableSampler {
         : await database.query(
             sql`select ${joinSql(texts)} from ${from} t ${rest} ${fetchFirstClause(MAX_SAMPLE_ROWS)}`,
           );
-    const prefix = sharedPrefixOf(columns);
+    const prefix = sharedPrefixOf(columns.map(({ name }) => name));
+    const isGlued = columns.every(({ name }) => /^([a-z]+|[A-Z]+)$/.test(name));
     return {
       table: table.name,
       words: wordsWithComment(table.table ?? table.name, table.comments?.get('')),
       rows: rows.map((_, row) => row),
       columns: columns.map((column, at): SampledColumn => {
         const comment = table.comments?.get(column.name);
-        const name = column.name.startsWith(prefix) ? column.name.replace(prefix, '$& ') : column.name;
+        const name =
+          prefix.length === 3 && column.name.startsWith(prefix) ? column.name.replace(prefix, '$& ') : column.name;
         return {
           ...column,
           comment,
-          words: wordsWithComment(name, comment),
+          words: wordsWithComment(isGlued ? `${name} ${ungluedWordsOf(column, prefix)}` : name, comment),
           sql: `${alias}.${formatNameForSelect([column.name], dialect)}`,
           values: rows.map((row) => row[at]?.trim() || null),
           inKey: this.uniqueKeys.some((key) => key.includes(column.name)),
@@ -115,8 +117,23 @@ export function wordsWithComment(name: string, comment = ''): string {
   return wordsOf(phrase.length <= MAX_LOGICAL_NAME_LENGTH ? `${name} ${phrase}` : name);
 }
 
-/** The three letters that begin every column's name, as some designs mark a column's table. Empty if there are none. */
-function sharedPrefixOf(columns: Column[]): string {
-  const prefix = columns[0]?.name.slice(0, 3) ?? '';
-  return columns.length > 2 && columns.every(({ name }) => name.startsWith(prefix)) ? prefix : '';
+/** The abbreviations with which a name ends, and those that stand before them. They are too short to be sought anywhere. */
+const GLUED_TIME = /^(.*?)(to|fro?m|fr|(?<!la)sta?|ed(?!at$)|beg|bgng|hwm)??(ymdhms|ymd|dt?tm|dt|tm|ts|at)$/;
+const GLUED_OTHER =
+  /^(.*?)((?:sta?t?|sts|rslt)(?=cd)|scs|succ|try|tbl|svr)??(stt?s|stat|id|no|nr|sn|seq|cd|nm|yn|flg|cnt|ip|ok)$/;
+
+/** The parts of a name whose words are glued together, as those of `ExecStDt` are once a database has folded its case. */
+function ungluedWordsOf({ name, type }: Column, prefix: string): string {
+  const letters = name.slice(prefix.length).toLowerCase();
+  const patterns = isTimeType(type) ? [GLUED_TIME] : [GLUED_OTHER, GLUED_TIME];
+  const [, ...parts] = patterns.map((pattern) => pattern.exec(letters)).find(Boolean) ?? [];
+  return parts.filter(Boolean).length > 1 ? parts.join(' ') : prefix && letters;
+}
+
+/** Up to three letters that begin every column's name, as some designs mark a column's table. Empty if there are none. */
+export function sharedPrefixOf(columns: string[]): string {
+  const names = columns.filter((name) => name.toLowerCase() !== 'id');
+  const prefixes = [3, 2, 1].map((length) => names[0]?.slice(0, length) ?? '');
+  const isShared = (prefix: string) => /^\w+$/.test(prefix) && names.every((name) => name.startsWith(prefix));
+  return (names.length > 2 && prefixes.find(isShared)) || '';
 }

@@ -158,6 +158,8 @@ export function findUnnamedResult(columns: SampledColumn[]): ResultColumn | unde
       codes.length > 0 && codes.length <= 5 && codes.every((code) => code.length <= (isText(each) ? 12 : 5));
     const isOther = suggests(each, 'circumstance', 'attempt', 'rows', 'count', 'duration', 'name', 'job', 'subject');
     if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark')) return 0;
+    // Names that differ only in a number are those of machines.
+    if (codes.every((code) => /^\p{L}{3,}[-_]?\d+$/u.test(code))) return 0;
     if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;
     // One value in every row is more often a setting than a result, unless it is as short as a code.
     if (codes.length === 1) return codes.every((code) => code.length <= 2) && !suggests(each, 'id') ? 1 : 0;

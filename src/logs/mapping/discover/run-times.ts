@@ -23,7 +23,8 @@ export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
   const isOfHeader = (time: TimeColumn) => {
     const { join, seconds } = time;
     if (!join || rows.length === 0) return true;
-    if (new Set(seconds).size < 2 || suggests(join.key, 'subject') || suggests(time, 'latest', 'updated')) return false;
+    const isOfLastRun = suggests(time, 'latest', 'updated') && !suggests(time, 'data');
+    if (new Set(seconds).size < 2 || suggests(join.key, 'subject') || isOfLastRun) return false;
     if (!own) return suggests({ words: wordsOf(join.table) }, 'loading', 'record') || !suggests(time, 'created');
     // The key of a header moves on with time, while that of a job comes back.
     const spans = groupRows(rows, [join.key]).map((group) => spanOf(group.flatMap((row) => own.seconds[row] ?? [])));
@@ -37,6 +38,13 @@ const filledShare = ({ seconds }: TimeColumn) =>
   seconds.length > 0 ? shareOf(seconds, (each) => each !== undefined) : 1;
 const isNamedAsData = (time: TimeColumn) =>
   suggests(time, 'watermark', 'period') || (suggests(time, 'data') && !suggests(time, 'run'));
+
+/** The word "at" suggests a run's time too, but less than other words suggest a cutoff. */
+const isNamedAsRun = ({ words }: TimeColumn) => suggests({ words: words.replace(' at ', ' ') }, 'run');
+
+/** Whether the name says up to when data was loaded. */
+const isNamedAsCutoff = (time: TimeColumn) =>
+  !suggests(time, 'start') && (suggests(time, 'watermark') || (suggests(time, 'data') && suggests(time, 'end')));
 
 /** The column that best tells when each row's run was. */
 export function findRunClock(times: TimeColumn[]): TimeColumn | undefined {
@@ -67,7 +75,8 @@ export function assignTimes(evidence: TimeEvidence): LogTimes {
   const loaded: LogTimes =
     findWatermark(evidence) ?? findWindow(evidence) ?? findPeriod(evidence) ?? findCutoff(evidence) ?? {};
   const taken = Object.values(loaded);
-  const free = evidence.times.filter((time) => !taken.includes(time));
+  // Beside a watermark there is one row for each job, so a time in the list of jobs only looks like a header's.
+  const free = evidence.times.filter((time) => !taken.includes(time) && !(loaded.watermark && time.join));
   const ofRun = free.filter((time) => !isNamedAsData(time) && (taken.length === 0 || !time.holdsDays));
   const { start, end } = loaded;
   const bounds = start && end && { start: storedLike(start, end), end: storedLike(end, start) };
@@ -80,7 +89,9 @@ function findWatermark({ rows, sessions, times, hasResult }: TimeEvidence): LogT
   const own = times.filter(({ join }) => !join);
   // Beside a result, "last run" is the time of that result, and no promise about the data.
   const isLatestData = (time: TimeColumn) =>
-    suggests(time, 'latest') && !(hasResult && suggests(time, 'run', 'start', 'end', 'attempt', 'updated', 'loading'));
+    (suggests(time, 'latest') &&
+      !(hasResult && suggests(time, 'run', 'start', 'end', 'attempt', 'updated', 'loading'))) ||
+    (own.length === 1 && isNamedAsData(time) && !suggests(time, 'start', 'period'));
   const watermark = bestOf(own, (time) =>
     suggests(time, 'watermark') && !suggests(time, 'start')
       ? weigh([true, 3], [!suggests(time, 'run'), 1], [/water|hwm|cursor|checkpoint/.test(time.words), 2])
@@ -174,17 +185,32 @@ function findPeriod({ rows, sessions, times }: TimeEvidence): LogTimes | undefin
 }
 
 /** The time up to which each run loaded. */
-function findCutoff({ times }: TimeEvidence): LogTimes | undefined {
+function findCutoff({ rows, sessions, times }: TimeEvidence): LogTimes | undefined {
   const end = bestOf(times, (time) => {
-    const isCutoff = suggests(time, 'watermark') || (suggests(time, 'data') && suggests(time, 'end'));
-    const fits = isCutoff && !suggests(time, 'start', 'run') && filledShare(time) === 1;
-    return fits && times.length > 1 ? weigh([true, 1], [suggests(time, 'end'), 1]) : 0;
+    if (suggests(time, 'start') || filledShare(time) < 1) return 0;
+    const clock = findRunClock(times.filter((other) => other !== time));
+    // Where it is the only time, a "last sync" is that of the run.
+    const isOfRun =
+      suggests(time, 'latest') && !suggests(time, 'data') ? !clock || suggests(time, 'run') : isNamedAsRun(time);
+    if (isNamedAsCutoff(time) && !isOfRun) return weigh([true, 2], [suggests(time, 'end'), 1]);
+    // An end that comes before its run has begun is that of the data.
+    const comesFirst = (row: number) => (time.seconds[row] ?? NaN) < (clock?.seconds[row] ?? NaN);
+    const isEnd = suggests(time, 'end') || (suggests(time, 'data') && suggests(time, 'latest'));
+    return isEnd &&
+      clock &&
+      suggests(clock, 'start') &&
+      shareOf(rows, comesFirst) > 0.9 &&
+      rows.length > sessions.length
+      ? 1
+      : 0;
   });
   return end && { end };
 }
 
 function findRunTimes({ rows, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
-  const first = findRunClock(times);
+  // Of two times whose names say nothing, the earlier is the start.
+  const latestOf = ({ seconds }: TimeColumn) => Math.max(0, ...seconds.filter((each) => each !== undefined));
+  const first = findRunClock(times.toSorted((a, b) => latestOf(a) - latestOf(b)));
   if (!first) return {};
   const lengthsTo = (time: TimeColumn) =>
     rows

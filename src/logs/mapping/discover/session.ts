@@ -25,12 +25,18 @@ export interface SessionColumns {
 const MAX_NAME_COLUMNS = 3;
 
 /** `columns` are those that have no other use. `time` tells when each row's run was. */
-export function findSessionColumns(rows: number[], columns: SampledColumn[], time: TimeColumn): SessionColumns {
+export function findSessionColumns(
+  rows: number[],
+  columns: SampledColumn[],
+  time: TimeColumn,
+  hasResult: boolean,
+): SessionColumns {
   const usable = columns.filter(
     (column) =>
       column.type !== 'long-text' &&
       !column.variety?.match(/float|double|boolean/) &&
-      !suggests(column, 'attempt', 'error', 'duration', 'schedule', 'rows', 'count') &&
+      (!suggests(column, 'attempt', 'error', 'duration', 'schedule', 'rows', 'count') ||
+        leadsToText(column, columns)) &&
       (rows.length === 0 || shareOf(column.values, (value) => value !== null) >= 0.5),
   );
   const runKeys = usable.filter((column) => !suggests(column, 'circumstance') && isRunKey(rows, column, time));
@@ -39,7 +45,7 @@ export function findSessionColumns(rows: number[], columns: SampledColumn[], tim
   const alone = steadinessBy([]);
 
   const first = bestOf(candidates, (column) => {
-    const named = scoreAsSessionName(column);
+    const named = scoreAsSessionName(column) || Number(isText(column) && isNamedAsLoad(column));
     const groups = groupRows(rows, [column]);
     const repeats = groups.length * 1.5 <= rows.length;
     // Where nothing repeats, a row is a session that is updated in place, or else a run with a number of its own.
@@ -51,15 +57,48 @@ export function findSessionColumns(rows: number[], columns: SampledColumn[], tim
     return Math.max(named, 0.1) + evidence + 2 * Math.max(0, gain);
   });
 
-  const names = first ? [first] : [];
+  const isInPlace = suggests(time, 'watermark', 'latest', 'data');
+  const showsNothing = (column: SampledColumn) => [1, isInPlace && rows.length].includes(distinctValues(column).length);
+  const only =
+    first ?? candidates.find((column) => showsNothing(column) && isJobId(column, usable, !hasResult && !isInPlace));
+  const names = only ? [only] : [];
   while (names.length < MAX_NAME_COLUMNS) {
     const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
     const part = bestOf(parts, (column) => 5 + scoreAsSessionName(column) + weigh([isText(column), 2]));
     if (!part) break;
     names.push(part);
   }
-  const named = withoutRedundantNames(rows, names);
+  const named = withoutRedundantNames(rows, names).map((name) => nameBehindKey(rows, name, usable) ?? name);
   return { ...foldUnnamedSteps(rows, named, runKeys), steadiness: steadinessBy(named) };
+}
+
+const isNamedAsLoad = (column: SampledColumn) =>
+  suggests(column, 'loading') && /^ \S+ (code |cd )?$/.test(column.words);
+
+const leadsToText = (key: SampledColumn, columns: SampledColumn[]) =>
+  suggests(key, 'id') && columns.some((column) => column.join?.key === key && isText(column));
+
+/**
+ * Whether the column is the id of a job, though the rows cannot show it: only one job has run so far, or each has one row.
+ * `mayBeResult` says that the table has no other result, so that a code which never changes may be that.
+ */
+function isJobId(column: SampledColumn, columns: SampledColumn[], mayBeResult: boolean): boolean {
+  if (scoreAsSessionName(column) < 0) return false;
+  if (leadsToText(column, columns)) return true;
+  const isReadable =
+    isText(column) && !looksGenerated(column) && distinctValues(column).some(({ length }) => length > 2);
+  return suggests(column, 'id') && isReadable && !mayBeResult;
+}
+
+/** The text that a key stands for in the list that it leads to, such as a job's name for its number. */
+function nameBehindKey(rows: number[], key: SampledColumn, columns: SampledColumn[]): SampledColumn | undefined {
+  if (key.type !== 'number') return undefined;
+  const count = groupRows(rows, [key]).length;
+  return bestOf(columns, (column) => {
+    const isName = isText(column) && distinctValues(column).some((value) => value.length > 1);
+    const fits = column.join?.key === key && isName && groupRows(rows, [column]).length === count;
+    return fits && !suggests(column, 'circumstance', 'result') ? 2 + scoreAsSessionName(column) : 0;
+  });
 }
 
 /** How strongly a column's name says that it names a session. Below 0, it says that it does not. */
@@ -123,8 +162,10 @@ function splitsSessions(rows: number[], names: SampledColumn[], column: SampledC
   // One row for each part: the table is updated in place.
   if (parts.length === rows.length) return named > 0 && !looksGenerated(column) && sessions.length * 8 > rows.length;
   if (parts.length * 2 > rows.length) return named > 0 && isText(column) && !looksGenerated(column);
-  if (named > 1 && (isText(column) || suggests(column, 'id'))) return true;
   const gain = measureSteadiness(parts, time) - measureSteadiness(sessions, time);
+  // What steady runs take in turns, such as a machine, has a name too.
+  const takesTurns = gain < 0 && measureSteadiness(sessions, time) > 0.8 && !suggests(column, 'job', 'subject');
+  if (named > 1 && !takesTurns && (isText(column) || suggests(column, 'id'))) return true;
   return gain >= (named < 0 ? 0.45 : 0.25);
 }
 

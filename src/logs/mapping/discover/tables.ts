@@ -100,6 +100,7 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   const isList = sessions.length === sample.rows.length && !reading.results[0];
   const user = others.find((log) => log.reading?.sample.columns.some(({ join }) => join?.table === sample.table));
   if (isList && user) return `It lists the jobs of ${user.table}.`;
+  if (user && !reading.results[0]) return `It holds the headers of ${user.table}.`;
 
   const owner = others.find((log) =>
     log.reading?.results.some(({ column }) => column.inputs && column.name === own?.table),

@@ -4,13 +4,16 @@
 const anyOf = (whole: string, stems: string) =>
   new RegExp(`${whole && ` (${whole.split(/\s+/).join('|')}) |`}${stems.split(/\s+/).join('|').replaceAll('_', ' ')}`);
 
+const ID_WORDS = 'id no num nr seq sn sk key cd cod code kod';
+const ID_STEMS = 'number nummer guid uuid codigo 番号 連番 コード 일련번호 번호 순번 코드 编号';
+
 const VOCABULARY = {
   /** Work that a scheduler runs. */
   job: anyOf(
-    'sess procs? prc prcs pgm prg dags? pkg bat btch flows? scen wf etl elt if dts lote tache lauf zadacha',
-    `job task batch pipeline process proces prozess procedure program script workflow dataflow package mapping interface
-    chain session scenario loader routine rotina rutina traitement tarea tarefa auftrag aufgabe verarbeitung shori syori
-    ジョブ バッチ 処理 イベント タスク プログラム 連携 작업 배치 프로그램 프로세스 인터페이스 任务 作业 任務 задач процесс`,
+    'sess procs? prc prg dags? pkg bat flows? scen wf etl elt if dts lote tache lauf zadacha',
+    `job task batch btch prcs pgm wrk _etl pipeline process proces prozess procedure program script workflow dataflow package mapping interface
+    chain session scenario loader routine rotina rutina traitement tarea tarefa auftrag aufgabe schnittstelle strecke interfaz trabajo verarbeitung shori syori
+    ジョブ バッチ 処理 イベント タスク プログラム 連携 작업 배치 프로그램 프로세스 인터페이스 연계 任务 作业 任務 задач процесс`,
   ),
   /** What such work moves, or one part of it. */
   subject: anyOf(
@@ -21,21 +24,21 @@ const VOCABULARY = {
   ),
   /** Loading data, or running anything. */
   loading: anyOf(
-    'runs? loads? etl elt cdc dwh? dbt cron exec sync carga cargas ctl ctrl',
+    'runs? loads? etl elt cdc dwh? dbt cron exec carga cargas ctl',
     `_load _run runs_ execut ejecu ausfuehr ausfuhr ingest extract import export replicat refresh lineage schedul backup
-    transfer synchron crawl scrap chargement ladung beladung jikko 実行 取込 実績 실행 수행 적재 수집 연계 执行 同步 调度 загруз`,
+    increment delta transfer sync ctrl crawl scrap chargement _lade ladung jikko 差分 増分 증분 実行 取込 実績 실행 수행 적재 수집 연계 执行 同步 调度 загруз`,
   ),
   record: anyOf(
     'logs? hist his hst hs trn stats?',
-    `log_ history histor audit control status state result journal protokoll bitacora track monitor meta rireki ログ 履歴 管理 로그 이력 日志 记录 журнал`,
+    `log_ history histor audit control status state result journal protokoll steuerung estado bitacora track monitor meta rireki ログ 履歴 管理 制御 結果 로그 이력 관리 현황 내역 결과 日志 记录 журнал`,
   ),
   name: anyOf('nm nme nom mei', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
-  id: anyOf('id no num nr seq sn sk key cd code kod', 'id_ number guid uuid codigo 番号 コード 번호 순번 코드 编号'),
+  id: anyOf(ID_WORDS, `id_ ${ID_STEMS}`),
   /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
   circumstance: anyOf(
-    'by ip pid env usr node ver mode kind type tp typ tipo level lvl op rgtr mdfr regr kbn',
-    `host server machine worker agent client user usuario utilisateur benutzer operator owner login version environment
-    trigger thread instance priority severity category frequen strategy method commit branch ホスト サーバ ユーザ 担当 者 서버
+    'by ip svr pid env usr node ver mode kind type tp typ tipo level lvl op rgtr mdfr regr kbn',
+    `host server servidor rechner machine worker agent client user usuario utilisateur benutzer operator owner login version environment
+    trigger thread instance priority severity category frequen strategy method commit branch ホスト 端末 サーバ ユーザ 担当 者 서버
     사용자 등록자 수정자 유형 구분 区分 種別 类型`,
   ),
   attempt: anyOf('try tries', 'attempt retry retries intento tentativ versuch リトライ 再試行 試行 재시도 시도 重试'),
@@ -45,7 +48,7 @@ const VOCABULARY = {
   ),
   success: anyOf(
     'ok done succ scs passed',
-    'success succe sucesso exito erfolg reussi completed finished seiko 成功 正常 完了 성공 정상 완료',
+    'success succe sucesso exito correcto erfolg reussi completed finished seiko 成功 成否 正常 完了 성공 정상 완료',
   ),
   error: anyOf(
     'errs? ng erro',
@@ -53,7 +56,7 @@ const VOCABULARY = {
   ),
   exitCode: anyOf(
     'rc',
-    'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno 終了コード 戻り値 リターン 종료코드 리턴 返回码',
+    'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno codigo_?(de_)?salida ruckgabe 반환 終了_?コード 戻り値 リターン 종료_?코드 리턴 返回码',
   ),
   message: anyOf(
     'msg txt cn rmk info log output reason desc',
@@ -61,24 +64,24 @@ const VOCABULARY = {
   ),
   rows: anyOf(
     'recs? nb',
-    'rows _row record lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数',
+    'rows _row record (?<!pipe)lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数',
   ),
   count: anyOf('cnt qty qtd co num n total', 'count anzahl cantidad 数 수_'),
   written: anyOf('ins out tgt trgt', 'load writ insert process affect copied target 出力 登録 処理 적재 처리 입력'),
   /** Counts of other things than the rows that were loaded. */
   otherCount: anyOf('rej del bad', 'reject skip warn delet invalid duplic byte size files step task limit expected'),
   start: anyOf(
-    'beg bgn bgng st stt str sta s from frm fr since low lo min ini von desde first prev previous old',
-    'start strt begin began inici debut inizio anfang kaishi lower 開始 시작 开始 начал',
+    'beg bgn bgng st stt str sta s frm fr low lo min ini von first prev previous old',
+    'start strt from since desde begin began inici debut inizio anfang kaishi lower 開始 시작 开始 начал',
   ),
   end: anyOf(
-    'to until thru through till ed e hi max fin fim fine bis hasta ate new',
-    '(?<![aelmps])end finish complet stop high upper termin conclu shuryo syuryo 終了 完了 종료 완료 结束 окончан',
+    'to thru till ed e hi fin fim fine ate new',
+    '(?<![aelmps])end until through hasta bis_ _max finish complet stop high upper termin conclu shuryo syuryo 終了 完了 종료 완료 结束 окончан',
   ),
   /** A bound of the data, and not a time of the run. */
   data: anyOf(
-    'win wm etl from to since until thru through min max von bis desde hasta',
-    'window period data_(from|to|start|end) range slice partition extract interval watermark cutoff delta fenster 対象 抽出 대상 기준 추출',
+    'win wm etl tgt trgt from to thru min von',
+    'since until through desde hasta bis_ _max window period data_(from|to|start|end) range slice partition extract interval watermark cutoff target delta fenster daten 対象 抽出 대상 기준 추출',
   ),
   run: anyOf('run sess exec job at', 'session execution actual started began ended finished completed 実行 실행'),
   period: anyOf(
@@ -87,23 +90,24 @@ const VOCABULARY = {
     (fecha|data|date|dt)_(de_)?(negocio|ref|dados|datos|corte|valeur|arrete) buchungs 業務日 基準日 対象日 対象年月 営業日 計上日 기준일 기준년월 영업일 대상일 业务日期 数据日期`,
   ),
   watermark: anyOf(
-    'hwm wm lwm',
-    `water_?mark high_?water checkpoint cursor bookmark cut_?off (loaded|extracted|synced|processed)_(until|through|up_to|to)_
-    last_?(successful_|success_)?(load|extract|sync|process|pull|ingest|import|fetch) ultima_(carga|extra) ウォーターマーク 워터마크
-    (最終|前回)(取込|連携|抽出) 최종_?(적재|추출|수집) 水位`,
+    'hwm lwm',
+    `wm_ water_?mark high_?water checkpoint cursor bookmark cut_?off corte 締め 마감 marca_?(de_)?agua
+    (loaded|extracted|synced|processed)_?(until|through|up_?to|to)_ (last|max).*value
+    last_?(successful_|success_)?(load|extract|sync|process|pull|ingest|import|fetch) ultima_?(carga|extra) ウォーターマーク 워터마크
+    (最終|前回)_?(取込|連携|抽出|同期) (최종|마지막)_?(적재|추출|수집) 水位`,
   ),
-  latest: anyOf('last lst max latest', '(?<![be])last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
+  latest: anyOf('last lst latest', '_max (?<![be])last ultim dernier letzt 最終 前回 최종 마지막 最后 上次'),
   /** When the row itself was written. */
   created: anyOf(
     'ins reg crt cre',
-    'creat insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建',
+    'creat erstellt angelegt insert logged generated recorded timestamp log_?(time|date|dt) 登録 作成 등록 생성 创建',
   ),
   updated: anyOf('upd mod mdfcn chg', 'updat modif chang heartbeat 更新 수정 변경'),
   /** A time that is planned, and has not been seen. */
   planned: anyOf('due sla eta', 'next expir deadline valid planned expected scheduled proxim 次回 予定 다음 예정 下次'),
   time: anyOf(
     'at ts tm dt dtm dttm hms hhmmss on',
-    'time date epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间',
+    'time date datum fecha epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间',
   ),
   duration: anyOf(
     'dur took secs? ms',
@@ -112,11 +116,22 @@ const VOCABULARY = {
   schedule: anyOf('', 'cron schedul run_at'),
   /** Columns that only tables of business data have. */
   business: anyOf(
-    'amt tel ip',
-    'amount price balance salary customer client_id email phone address currency user_agent password product sku invoice 金額 顧客 금액 고객',
+    'amt tel (?<!(svr|server|host)\\s)ip',
+    'amount price balance salary customer client_id email phone address currency user_agent password product sku invoice 金額 顧客 商品 금액 고객 상품',
   ),
   copy: anyOf('bak bk bkup backup old copy archive archived arch tmp temp', '백업 退避'),
 };
+
+const ID_AFFIX = `(${`${ID_STEMS} ${ID_WORDS} fk`
+  .split(' ')
+  .toSorted((a, b) => b.length - a.length)
+  .join('|')})`;
+const ID_AFFIXES = [new RegExp(`${ID_AFFIX}$`), new RegExp(`^${ID_AFFIX}`)];
+
+/** What a key is a key of, if its name says that it is one: `job` for `jobno`, `jobnr` or `idjob`. */
+export function subjectsOfKey(letters: string): string[] {
+  return ID_AFFIXES.flatMap((affix) => (affix.test(letters) && letters.replace(affix, '')) || []);
+}
 
 export type NameHint = keyof typeof VOCABULARY;
 
