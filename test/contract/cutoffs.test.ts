@@ -66,6 +66,22 @@ describe.each(DIALECTS)('%s', (dialect) => {
       expect([...(await verdicts(site, 'A')), await spans(site)]).toEqual([state, expected]);
     });
 
+    test('tells a session that is after it what was loaded since', async () => {
+      const site = await open({ end: 'cutoff' });
+      const columns = { session: 'job', end: 'cutoff', status: 'st', startedAt: 't0', endedAt: 't1' };
+      site.configure({
+        log: { layout: 'custom', table: 'loads', status: CODES, timeZone: 'UTC', columns },
+        sessions: { '*': { every: '1h', lateAfter: '9h' }, B: { after: ['A'] } },
+      });
+      await insert(site, 'S:-3 S:-2');
+      await site.query("insert into loads select 'B', cutoff, t1, t1, st, msg from loads");
+      expect(await verdicts(site, 'B')).toEqual(['waiting']);
+      await site.query(
+        `update loads set t0 = ${at(site, -1)}, t1 = ${at(site, -1)} where job = 'A' and cutoff = ${at(site, -2)}`,
+      );
+      expect(await verdicts(site, 'B')).toEqual(['stale']);
+    });
+
     test('has windows, errors and figures, and history covers a failed run', async () => {
       const site = await open({ end: 'cutoff' });
       await insert(site, 'S:-5 F:-4 S:-3 S:-2 F:-1');

@@ -87,7 +87,7 @@ function runOrderSql(table: ReadableLogTable, direction: 'asc' | 'desc'): Sql[] 
 function withLastGoodCutoff(table: ReadableLogTable): LogTableMetadata {
   const { facts, partitionBySession } = table;
   const [end, isDone] = [table.column('end'), table.hasStateSql('done')];
-  const start = end.withName(table.database.dialect.foldCase('tm_start'));
+  const start = end.withName(table.database.dialect.foldCase('tm_last_cutoff'));
   const earlier = sql`over (${partitionBySession} order by ${joinSql(runOrderSql(table, 'asc'))}
     rows between unbounded preceding and 1 preceding)`;
   const goodCutoff = sql`case when ${isDone} then ${end.ref} end`;
