@@ -5,7 +5,7 @@ import { addSeconds, startOfDay, toEpochSeconds } from '../../src/core/time/time
 import { LogHealthInspector } from '../../src/engine/health/inspect';
 import { RunTimeReader } from '../../src/engine/reports/run-times';
 import { AUDIT_MAPPING, auditSite } from '../support/audit-site';
-import { answer, plainLogin } from '../support/copy-site';
+import { answer, COPY_LOAD, COPY_TABLES, plainLogin } from '../support/copy-site';
 import { APPEND, freshSite, type Site } from '../support/site';
 
 // The database's clock shows Wednesday, a little after 12:05 UTC.
@@ -121,6 +121,17 @@ describe('the zone', () => {
     expect(await verdicts(site)).toEqual(['A healthy', 'B late', 'C late']);
     stating('UTC');
     expect(await verdicts(site)).toEqual(['A unknown', 'B healthy', 'C late']);
+  });
+
+  test("of a loader is asked, where its session is loaded past the clock of the source's database", async () => {
+    const site = await watermarks("('A', now() + interval '8 hours')", {
+      log: { layout: 'watermark', status: undefined, timeZone: 'Asia/Seoul', writes: 'never', ...UNSTATED },
+      sessions: { A: { lateAfter: '2h', job: COPY_LOAD } },
+    });
+    await site.query(COPY_TABLES);
+    const { sessions, questions } = (await site.cli('status', '--json')).json;
+    expect(sessions).toMatchObject([{ state: 'unknown', problems: [expect.stringContaining('the clock of its job')] }]);
+    expect(questions).toMatchObject([{ zonePath: ['logs', 'nightly', 'sessions', 'A', 'job', 'from', 'timeZone'] }]);
   });
 
   test('of a running row that is stamped ahead is asked', async () => {

@@ -29,7 +29,10 @@ export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all
   const sessions = all.filter(({ health }) => !health.muted);
   const ahead = sessions.flatMap((each) => findTimeAhead(table, each) ?? []);
   const openFacts = new Map(
-    ahead.map(({ session, text }) => [session, `${text} Correct that row, or the log's "timeZone".`]),
+    ahead.map(({ session, text, isOfJob }) => [
+      session,
+      `${text} Correct that row, or the ${isOfJob ? 'job' : 'log'}'s "timeZone".`,
+    ]),
   );
   const { timeZone, grace } = log.config;
   // On Oracle, the packages that write an etl-job-log take the database's own time.
@@ -90,8 +93,10 @@ function findTimeAhead(table: LogTable, { evidence: { clock, dataClock }, health
   if (!resumesAtWatermark(table.layout) || isWholeDays || !isAheadOfClock(window.end, dataClock)) return undefined;
   // An end that is further ahead is reported as a bad row, with the other problems of rows.
   if (!isNear(window.end)) return undefined;
-  const text = `${session} is loaded to ${truncateToSecond(window.end)}, but ${shown}.`;
-  return { session, text, mayBeZone: column.isZoneless && dataClock.zone === clock.zone };
+  const loaded = `${session} is loaded to ${truncateToSecond(window.end)}`;
+  if (dataClock.zone === clock.zone) return { session, text: `${loaded}, but ${shown}.`, mayBeZone: column.isZoneless };
+  const text = `${loaded}, but the clock of its job shows only ${truncateToSecond(dataClock.now)}.`;
+  return { session, text, mayBeZone: false, isOfJob: true };
 }
 
 /** Whether a late or stuck session would not be, if its times were written in a zone `lag` seconds behind. */

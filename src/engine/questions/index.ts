@@ -50,7 +50,7 @@ export async function listOpenQuestions(
 
 /**
  * Returns the question that asks the user for the session's time zone, but only if the answer is needed now: all loads
- * are blocked, the session is late, or Tidemark writes rows to this log.
+ * are blocked, the session is late or ahead of its source, or Tidemark writes rows to this log.
  */
 async function findTimeZoneQuestionIfNeeded(
   log: Log,
@@ -59,7 +59,10 @@ async function findTimeZoneQuestionIfNeeded(
   newest: NewestRunsReader,
 ): Promise<Question | undefined> {
   const zone = await findTimeZoneQuestion(log, health, job, newest);
-  return zone && (zone.refusesAll || health.late || (await log.getWriter()).writesRows) ? zone.question : undefined;
+  if (!zone) return undefined;
+  return zone.refusesAll || zone.isAhead || health.late || (await log.getWriter()).writesRows
+    ? zone.question
+    : undefined;
 }
 
 /** Throws if the user must answer a config question before this load. `again` means that it reruns a done window. */

@@ -8,6 +8,7 @@ import { isTidemarkRunId, type Run } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import { EPOCH, utcToWallTime, truncateToSecond, type Timestamp } from '../../core/time/time';
 import {
+  isAheadOfClock,
   isNewestTimeStray,
   maxSecondsBehindClock,
   provesSameZoneAsClock,
@@ -29,6 +30,8 @@ export interface UnconfirmedTimeZone {
   lag: number;
   /** True if no window is safe to load, however old it is. */
   refusesAll: boolean;
+  /** True if the session is loaded past the clock of its source's database, so that it has no verdict either. */
+  isAhead?: boolean;
   /** The time of the source's newest row, if known. A session loaded past it has no rows left to load. */
   newestRow?: Timestamp;
 }
@@ -85,6 +88,7 @@ export async function findTimeZoneQuestion(
       question,
       lag: maxSecondsBehindClock(evidence, clock),
       refusesAll: false,
+      isAhead: Boolean(health.watermark && isAheadOfClock(health.watermark, clock)),
       newestRow: evidence.newest ?? EPOCH,
     };
   }
