@@ -17,13 +17,22 @@ const options = new Command('npm run simulate --')
   .option('--sites <n>', 'how many sites to play', wholeNumber, 2000)
   .option('--from <seed>', "the first site's seed", wholeNumber, 1)
   .option('--replay <seed>', 'play only this site, and print its trace', wholeNumber)
+  .option('--only-init', 'end each site after init and its first verdicts, to try many names quickly')
   .option('--checkout <dir>', 'test the sources of another checkout, which has its node_modules', (dir) => resolve(dir))
   .option('--traces <dir>', 'write the trace of each site that fails to this folder')
   .option('--workers <n>', 'how many sites are played at a time', wholeNumber, availableParallelism())
   .parse()
-  .opts<{ sites: number; from: number; replay?: number; checkout?: string; traces?: string; workers: number }>();
+  .opts<{
+    sites: number;
+    from: number;
+    replay?: number;
+    checkout?: string;
+    traces?: string;
+    workers: number;
+    onlyInit?: boolean;
+  }>();
 
-const { sites, from, replay, checkout, traces, workers } = options;
+const { sites, from, replay, checkout, traces, workers, onlyInit } = options;
 const seeds = replay ? [replay] : Array.from({ length: sites }, (_, index) => from + index);
 const began = performance.now();
 const elapsed = () => `${Math.round((performance.now() - began) / 1000)} s`;
@@ -45,7 +54,7 @@ function onResult(result: Result): void {
 }
 
 if (traces) mkdirSync(traces, { recursive: true });
-const results = await simulate({ seeds, workers, checkout, onResult });
+const results = await simulate({ seeds, workers, checkout, onlyInit, onResult });
 const failed = results.filter(({ failures }) => failures.length > 0);
 if (!replay) {
   const totals = Object.entries(counts).map(([what, times]) => `  ${what}: ${Math.round(times)}`);

@@ -1,4 +1,4 @@
-// Plays the site of one seed.
+// Plays the site of one seed: its whole life, or with `onlyInit` up to its first verdicts.
 import { makeTempDir, removeDir } from '../../scripts/rig/temp';
 import { seeded } from '../proof/rig/random';
 import { Clock, DAY, SECOND } from './machine/clock';
@@ -23,7 +23,7 @@ export interface Result {
   trace: string;
 }
 
-export async function play(seed: number, server: Server, product: Product): Promise<Result> {
+export async function play(seed: number, server: Server, product: Product, onlyInit = false): Promise<Result> {
   const random = seeded(seed);
   const site = chooseSite(random);
   const described = JSON.stringify({ ...site, sessions: undefined, log: undefined });
@@ -34,8 +34,8 @@ export async function play(seed: number, server: Server, product: Product): Prom
   const network = new Network(clock, server, site.serverZone);
   const world = new World(site, clock, network, makeTempDir('site'), random);
   const team = new Team(world, product);
-  heading.push(`Config: ${JSON.stringify(team.config)}`);
-  const story = Promise.race([new Life(team).live(), world.crashed]);
+  const life = new Life(team);
+  const story = Promise.race([onlyInit ? life.begin() : life.live(), world.crashed]);
 
   const failures: Failure[] = [];
   const record = (error: unknown) =>

@@ -13,10 +13,19 @@ export interface Options {
   /** The checkout whose sources are tested, and the file in it that exports the CLI's main function. */
   checkout?: string;
   main?: string;
+  /** Each site ends after `init` and its first verdicts. */
+  onlyInit?: boolean;
   onResult?(this: void, result: Result): void;
 }
 
-export async function simulate({ seeds, workers, checkout = root, main, onResult }: Options): Promise<Result[]> {
+export async function simulate({
+  seeds,
+  workers,
+  checkout = root,
+  main,
+  onlyInit,
+  onResult,
+}: Options): Promise<Result[]> {
   const bundle = await bundleProduct(checkout, main);
   const waiting = [...seeds];
   const results: Result[] = [];
@@ -30,7 +39,7 @@ export async function simulate({ seeds, workers, checkout = root, main, onResult
     const send = (order: Order) => worker.send(order);
     send({ bundle });
     for (let seed = waiting.shift(); seed !== undefined; seed = waiting.shift()) {
-      send({ seed });
+      send({ seed, onlyInit });
       const result = await Promise.race([once(worker, 'message').then(([message]) => message as Result), exited]);
       if (Array.isArray(result)) throw new Error(`A worker of the simulator ended while it played seed ${seed}.`);
       results.push(result);

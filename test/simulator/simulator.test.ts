@@ -10,7 +10,22 @@ test('no rule is broken at the first sites of "npm run simulate"', async () => {
   expect(failed?.failures ?? [], failed?.trace).toEqual([]);
 
   const happened = results.flatMap(({ counts }) => Object.keys(counts).filter((what) => counts[what]! > 0));
-  for (const what of ['windows loaded', 'repairs', 'answers', 'consents', 'late commits', 'purges', 'mishaps: kill'])
+  for (const what of [
+    'logs in two tables',
+    'logs in three tables',
+    'answers: status',
+    'schedulers that stop',
+    'logs emptied',
+    'writers: guard',
+    'writers: rows',
+    'windows loaded',
+    'repairs',
+    'answers',
+    'consents',
+    'late commits',
+    'purges',
+    'mishaps: kill',
+  ])
     expect(happened).toContain(what);
 });
 

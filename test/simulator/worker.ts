@@ -4,7 +4,7 @@ import { Product } from './machine/product';
 import { startServer } from './machine/server';
 import { play } from './play';
 
-export type Order = { bundle: string } | { seed: number };
+export type Order = { bundle: string } | { seed: number; onlyInit?: boolean };
 
 const VACUUM_EVERY = 20;
 
@@ -18,7 +18,7 @@ let played = 0;
 for await (const [order] of orders) {
   if ('bundle' in order) product = new Product(order.bundle);
   else {
-    process.send!(await play(order.seed, server, product!));
+    process.send!(await play(order.seed, server, product!, order.onlyInit));
     if (++played % VACUUM_EVERY === 0) await server.vacuum();
   }
 }

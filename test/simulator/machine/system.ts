@@ -3,6 +3,7 @@ import * as childProcess from 'node:child_process';
 import * as crypto from 'node:crypto';
 import * as fs from 'node:fs';
 import * as os from 'node:os';
+import * as paths from 'node:path';
 import { Stream, Writable } from 'node:stream';
 import { files, promises } from './disk';
 import { Link } from './network';
@@ -26,6 +27,7 @@ export function systemFor(run: Run, realRequire: (name: string) => unknown): Sys
     net: netOf(current),
     crypto: { ...crypto, ...randomOf(current) },
     os: { ...os, homedir: () => current().env.HOME },
+    path: { ...paths, resolve: (...parts: string[]) => paths.resolve(process.cwd(), ...parts) },
     fs: { ...files, ...procOf(current) },
     'fs/promises': promises,
     child_process: {

@@ -2,9 +2,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Random } from '../../proof/rig/random';
-import { HOUR } from '../machine/clock';
-import { LOG, sessionConfig, setAt } from './config';
+import { DAY, HOUR } from '../machine/clock';
+import { logOf, sessionConfig, setAt } from './config';
 import type { Flow } from './flow';
+import type { Log } from './log';
 import type { Site } from './site';
 import { targetTable } from './tables';
 import type { Team } from './team';
@@ -13,14 +14,25 @@ import { Violation } from './world';
 
 type Answer = Question['answers'][number];
 
+/** Reads an answer such as `26h`. */
+export const durationOf = (text: unknown): number =>
+  text === 'never' ? Infinity : Number.parseInt(String(text)) * (String(text).endsWith('d') ? DAY : HOUR);
+
+/** The answer adds a code to the list for one state. */
+function isTrueOfCode({ codes }: Log, { path, value }: Answer): boolean {
+  return codes[path.at(-1)!] === (value as string[]).at(-1);
+}
+
 export function trueAnswer(site: Site, { fact, text, answers, zonePath }: Question, random: Random): Answer {
   const { bounds, writes } = site.log;
   const worksAlone = site.operators === 1 && random.chance(0.5);
   const tests: Record<string, (answer: Answer) => boolean> = {
     timeZone: ({ value }) => value === site.zone,
     bounds: ({ value }) => value === (bounds === '[]' ? '1s' : bounds),
-    lateAfter: ({ value }) => value === (site.period > HOUR ? '26h' : '2h'),
     writes: ({ value }) => value === writes,
+    status: (answer) => isTrueOfCode(site.log, answer),
+    // Without a scheduler, a job runs when somebody starts it.
+    lateAfter: ({ value }) => (site.scheduler ? durationOf(value) > site.period : value === 'never'),
     history: ({ needsSetUp = false }) => needsSetUp !== worksAlone,
     // No site's database moves.
     sameDatabase: ({ value }) => !JSON.stringify(value).includes('true'),
@@ -35,7 +47,7 @@ export async function followMessage(team: Team, message: string): Promise<boolea
   const { world, flows, client } = team;
   const change = (flow: Flow, what: string) => {
     world.tell('the team', what);
-    setAt(team.config, ['logs', LOG, 'sessions', flow.name, 'job'], sessionConfig(world, flow.session).job);
+    logOf(team.config).sessions[flow.name].job = sessionConfig(world, flow.session).job;
     team.saveConfig();
     return true;
   };
@@ -45,6 +57,16 @@ export async function followMessage(team: Team, message: string): Promise<boolea
     for (const file of files) rmSync(join(world.folder, 'out', file), { force: true });
     world.tell('the team', `moves away ${files.join(', ')}`);
     return files.length > 0;
+  }
+
+  // No row shows a code that has never been written.
+  const [, state] = /needs \\?"status\.(\w+)/.exec(message) ?? [];
+  const code = state && world.site.log.codes[state];
+  if (code) {
+    world.tell('the team', `states the code for ${state}`);
+    setAt(logOf(team.config), ['status', state], [code]);
+    team.saveConfig();
+    return true;
   }
 
   const [first, second] = flows;

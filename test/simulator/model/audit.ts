@@ -95,7 +95,7 @@ export class Audit {
   /** All that Tidemark has stored, in tables and in the operators' folders. */
   async checkStores(client: pg.Client): Promise<void> {
     const { rows } = await client.query(`select oid::regclass as name from pg_class
-      where relnamespace = 'public'::regnamespace and relkind = 'r' and relname !~ '^(source|target|out)_' order by relname`);
+      where relnamespace = 'public'::regnamespace and relkind = 'r' and relname !~ '^(source_|target_|out_of_order)' order by relname`);
     for (const { name } of rows) {
       const stored = await client.query(`select string_agg(t::text, ' ') as text from ${name} t`);
       this.checkText(name === 'tidemark_history' ? 'the history table' : 'the log table', stored.rows[0].text ?? '');

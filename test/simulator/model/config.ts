@@ -1,4 +1,4 @@
-// The config that a site starts with. It states what Tidemark demands, and leaves the rest to defaults and questions.
+// What operators add to the config that `init` wrote: only what no table can tell. They leave the rest to questions.
 import type { DatabaseName } from '../machine/server';
 import { holdsSql, type Job, type Session, type Site } from './site';
 import { formatWall } from './time';
@@ -12,13 +12,20 @@ export const environmentOf = ({ notifies }: Site) => ({
   ...(notifies && { CHAT_WEBHOOK: `http://127.0.0.1/hooks/${ALERT_TOKEN}` }),
 });
 
-export const LOG = 'main';
+/** `init` writes one log, under a name of its own choice. */
+export interface Config {
+  connections: Record<string, object>;
+  logs: Record<string, Record<string, any>>;
+}
 
-export function connectionsOf({ site, network }: World, database: DatabaseName) {
-  const to = (name: string) => ({
-    url: `postgres://${site.login}@127.0.0.1:${network.server.port}/${name}`,
-    passwordEnv: 'DWH_PASSWORD',
-  });
+export const logOf = ({ logs }: Config) => Object.values(logs)[0]!;
+
+export const urlOf = ({ site, network }: World, database: string, password?: string): string =>
+  `postgres://${site.login}${password ? `:${password}` : ''}@127.0.0.1:${network.server.port}/${database}`;
+
+export function connectionsOf(world: World, database: DatabaseName) {
+  const { site } = world;
+  const to = (name: string) => ({ url: urlOf(world, name), passwordEnv: 'DWH_PASSWORD' });
   return {
     dwh: to(database),
     ...(site.sessions.some(({ job }) => job.type === 'sql' && job.ownConnection) && { jobs: to(database) }),
@@ -26,32 +33,17 @@ export function connectionsOf({ site, network }: World, database: DatabaseName) 
   };
 }
 
-export function firstConfig(world: World) {
-  const { log, sessions, zone, statesZone, notifies } = world.site;
-  const column = (role: string, name: string) =>
-    log.timeType.startsWith('y') && /^(start|end|period|watermark)$/.test(role) ? { name, format: log.timeType } : name;
-  const mapping = log.layout === 'custom' && {
-    table: log.table,
-    columns: Object.fromEntries(Object.entries(log.columns).map(([role, name]) => [role, column(role, name)])),
-  };
-  const status = Object.fromEntries(Object.entries(log.codes).map(([state, code]) => [state, [code]]));
-  return {
-    version: 1,
-    connections: connectionsOf(world, 'dwh'),
-    logs: {
-      [LOG]: {
-        connection: 'dwh',
-        layout: log.layout,
-        ...mapping,
-        ...(log.columns.status && { status }),
-        ...(log.statesWrites && { writes: log.writes }),
-        ...(statesZone && { timeZone: zone }),
-        ...(notifies && { onFailure: ['./notify', '{session}', '{message}'] }),
-        sessions: Object.fromEntries(sessions.map((session) => [session.name, sessionConfig(world, session)])),
-      },
-    },
-    ...(notifies && { alerts: [{ type: 'webhook', urlEnv: 'CHAT_WEBHOOK' }] }),
-  };
+export function addJobs(world: World, config: Config): void {
+  const { log, sessions, notifies } = world.site;
+  const settings = logOf(config);
+  config.connections = { ...connectionsOf(world, 'dwh'), ...config.connections };
+  settings.writes = log.writes;
+  for (const session of sessions)
+    for (const [key, value] of Object.entries(sessionConfig(world, session)))
+      setAt(settings, ['sessions', session.name, key], value);
+  if (!notifies) return;
+  settings.onFailure = ['./notify', '{session}', '{message}'];
+  setAt(config, ['alerts'], [{ type: 'webhook', urlEnv: 'CHAT_WEBHOOK' }]);
 }
 
 export function sessionConfig(world: World, session: Session) {

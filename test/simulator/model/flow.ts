@@ -77,6 +77,7 @@ export class Flow {
   async insert(client: pg.Client, rows: Row[]): Promise<void> {
     if (rows.length === 0) return;
     const { job, target } = this.session;
+    if (isToFiles(job)) return void this.delivered.push(...rows.map((row) => ({ ...row, byScheduler: true })));
     const values = rows.map(({ id, at }) => `(${id}, '${formatWall(at)}')`);
     const merge = `on conflict (id) do update set changed_at = greatest(excluded.changed_at, ${target}.changed_at)`;
     await client.query(

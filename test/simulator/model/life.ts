@@ -1,12 +1,15 @@
-// A site's life: a quiet start, troubles and repairs, and then a calm in which following the advice must put all right.
+// A site's life: its past, `init`, troubles and repairs, and then a calm in which following the advice must put all right.
 import type { Random } from '../../proof/rig/random';
 import { HOUR, MINUTE, SECOND } from '../machine/clock';
+import { addJobs } from './config';
+import { runInit, takeFirstLook } from './first-day';
 import { Operator } from './operator';
 import { repair } from './repairs';
 import { formatRow } from './source';
 import { stepsFor, type Situation } from './steps';
 import type { Team } from './team';
 import { nextLine } from './time';
+import { patienceOf } from './verdicts';
 import { Violation, type World } from './world';
 
 const STEPS = { least: 4, most: 8 };
@@ -25,18 +28,80 @@ export class Life {
     this.operators = team.terminals.map((terminal) => new Operator(team, terminal));
   }
 
+  /** The life up to the first verdicts, which rest on nothing but `init` and the answers to its questions. */
+  async begin(): Promise<void> {
+    const { world, team } = this;
+    const [operator] = this.operators;
+    await team.open();
+    await this.passPast();
+    await runInit(operator!);
+    await takeFirstLook(operator!);
+    if (world.site.fate === 'stops early') await this.stopScheduler();
+  }
+
   async live(): Promise<void> {
     const { world, team, random } = this;
-    await team.open();
-    await this.passLines(world.site.scheduler ? 3 : 1, 30 * MINUTE);
+    await this.begin();
+    addJobs(world, team.config);
+    world.stage = 'loading';
+    team.saveConfig();
+    world.tell('the team', `adds its jobs: ${JSON.stringify(team.config)}`);
+    world.count(`writers: ${world.site.log.writes}`);
     world.calm = false;
     for (let steps = random.between(STEPS.least, STEPS.most); steps > 0; steps--) {
       await this.changeTroubles();
       await this.passTime();
       await this.step();
     }
+    if (world.site.fate === 'stops') await this.stopScheduler();
     await this.calmDown();
     await this.putRight();
+    if (world.site.fate === 'emptied') await this.emptyLog();
+  }
+
+  /** A past may hold failures, up to its last day, so that `init` does not always see the same codes. */
+  private async passPast(): Promise<void> {
+    const { world, team, random } = this;
+    const { past, scheduler, troubles } = world.site;
+    for (let line = 1; line <= past; line++) {
+      await this.passLines(1, 30 * MINUTE);
+      await this.mend(0.7);
+      if (scheduler && troubles.failures && line > 2 && line < past && random.chance(0.15)) await this.breakTarget();
+    }
+    if (!scheduler) {
+      await team.pauseScheduler();
+      team.schedulers.clear();
+    }
+    world.stage = 'watching';
+  }
+
+  /** The sources go on writing, so whoever is told later that all is well is told something false. */
+  private async stopScheduler(): Promise<void> {
+    const { world, team } = this;
+    const resume = await team.pauseScheduler();
+    world.tell('scheduler', 'stops, and nobody notices');
+    world.count('schedulers that stop');
+    await this.passLines(Math.ceil(patienceOf(world) / world.site.period) + 2, 30 * MINUTE);
+    await this.readStatus(this.operators[0]!, 1);
+    // Tidemark takes over where it may write the log. Elsewhere it says that catching up is the scheduler's business.
+    if (world.site.log.writes === 'never')
+      this.mends.set('stop', async () => (world.tell('scheduler', 'is started again'), resume()));
+  }
+
+  /** Somebody's clean-up takes all the rows, and the operator who saw them before looks again. */
+  private async emptyLog(): Promise<void> {
+    const { world, team, random } = this;
+    const { terminal } = random.pick(this.operators);
+    await team.pauseScheduler();
+    await terminal.run(['status', '--json'], { instant: true });
+    const { rowCount } = await team.client.query(`delete from ${world.site.log.table}`);
+    if (!rowCount) return;
+    world.tell('somebody', 'empties the log');
+    world.count('logs emptied');
+    await world.clock.sleep(random.between(SECOND, 10 * MINUTE));
+    const { exitCode, sessions = [] } = await terminal.run(['status', '--check', '--json'], { instant: true });
+    if (exitCode === 0 || sessions.some(({ state }) => state === 'healthy'))
+      throw new Violation('false verdict', `${terminal.user} is told that all is well with a log whose rows are gone.`);
   }
 
   private async passLines(count: number, then: number): Promise<void> {
@@ -66,12 +131,7 @@ export class Life {
   private async changeTroubles(): Promise<void> {
     const { world, team, random } = this;
     const { troubles } = world.site;
-    const { target } = random.pick(team.flows).session;
-    if (troubles.failures && !this.mends.has('failure') && random.chance(0.45)) {
-      world.tell(target, 'is out of order');
-      await team.client.query(`insert into out_of_order values ('${target}')`);
-      this.mends.set('failure', () => (world.tell(target, 'is mended'), team.client.query('delete from out_of_order')));
-    }
+    if (troubles.failures && random.chance(0.45)) await this.breakTarget();
     if (troubles.downtime && team.schedulers.size > 0 && !this.mends.has('downtime') && random.chance(0.35)) {
       const resume = await team.pauseScheduler();
       world.tell('scheduler', 'is down');
@@ -88,6 +148,15 @@ export class Life {
       world.count('jumps of the clock');
       world.clock.jump(by);
     }
+  }
+
+  private async breakTarget(): Promise<void> {
+    const { world, team, random } = this;
+    if (this.mends.has('failure')) return;
+    const { target } = random.pick(team.flows).session;
+    world.tell(target, 'is out of order');
+    await team.client.query(`insert into out_of_order values ('${target}')`);
+    this.mends.set('failure', () => (world.tell(target, 'is mended'), team.client.query('delete from out_of_order')));
   }
 
   private async mend(odds: number): Promise<void> {
@@ -120,7 +189,7 @@ export class Life {
   private async readStatus(operator: Operator, diligence: number) {
     const { sessions, questions = [], text } = await operator.look();
     const answered = questions.filter(() => this.random.chance(diligence));
-    for (const question of answered) await operator.answer(question);
+    await operator.answerAll(answered);
     const changed = await operator.follow(text);
     return answered.length > 0 || changed ? (await operator.look()).sessions : sessions;
   }

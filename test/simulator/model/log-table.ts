@@ -1,13 +1,22 @@
-// How the site's scheduler reads and writes its log. Each call is one statement.
+// How the site's scheduler reads and writes its log. Each call is one statement, but for a run that adds its header.
 import type pg from 'pg';
+import type { Random } from '../../proof/rig/random';
 import { DAY, SECOND } from '../machine/clock';
-import type { Log } from './site';
-import { keyColumns } from './tables';
+import { placeOf, type Column, type Log, type State } from './log';
+import { keyColumns, sessionKey } from './log-schema';
 import { formatDigits, formatWall, parseWall, type Wall, type Window } from './time';
 import type { World } from './world';
 
+/** SQL for a value, by the name of its column. */
+type Values = Record<string, string>;
+
+const literal = (text: string | null | undefined) => (text ? `'${text}'` : 'null');
+const equations = (values: Values) => Object.entries(values).map(([name, value]) => `${name} = ${value}`);
+const matches = (values: Values) => equations(values).join(' and ');
+
 export class LogTable {
   private readonly log: Log;
+  private readonly random: Random;
   private runs = 0;
 
   constructor(
@@ -16,82 +25,141 @@ export class LogTable {
     private readonly session: string,
   ) {
     this.log = world.site.log;
+    this.random = world.newRandom();
   }
 
-  /** The greatest end of a session's rows, or of those with a code. */
-  async greatestEnd(code?: string, session = this.session): Promise<Wall | undefined> {
-    const { columns, table, bounds } = this.log;
-    const status = code && columns.status ? `and ${columns.status} = '${code}'` : '';
-    const text = await this.value(`select max(${columns.end ?? columns.period ?? columns.watermark})
-      from ${table} where ${columns.session} = '${session}' ${status}`);
+  /** The greatest end of a session's rows, or of those in a state. A watermark holds whatever its last run did. */
+  async greatestEnd(state?: State, session = this.session): Promise<Wall | undefined> {
+    const { columns, bounds } = this.log;
+    const role = columns.end ? 'end' : columns.period ? 'period' : 'watermark';
+    const only = state && !columns.watermark ? `and ${this.isIn(state)}` : '';
+    const text = await this.value(`select max(${this.column(role)}) ${this.rowsOf(session)} ${only}`);
     return text ? parseWall(text) + (columns.period ? DAY : bounds === '[]' ? SECOND : 0) : undefined;
   }
 
   async newestIsRunning(): Promise<boolean> {
     const { columns, codes } = this.log;
-    const status = await this.value(`select max(${columns.status}) ${this.own}
-      and ${columns.end} = (select max(${columns.end}) ${this.own})`);
+    const status = await this.value(`select max(${columns.status}) ${this.rowsOf()}
+      and ${columns.end} = (select max(${columns.end}) ${this.rowsOf()})`);
     return status === codes.running;
   }
 
-  async has(codes: string[], window?: Window): Promise<boolean> {
-    const rows = window ? `from ${this.log.table} where ${this.keyIs(window)}` : this.own;
-    return Boolean(await this.value(`select 1 ${rows} and ${this.log.columns.status} in ('${codes.join("', '")}')`));
+  async has(states: State[], window?: Window): Promise<boolean> {
+    const rows = window ? `from ${this.log.table} runs where ${matches(this.key(window))}` : this.rowsOf();
+    return Boolean(await this.value(`select 1 ${rows} and (${states.map((state) => this.isIn(state)).join(' or ')})`));
   }
 
   /** False if the key is taken. Under a natural key, an attempt takes the row of one that has failed, or with `again` of any. */
   async begin(window: Window, again = false): Promise<boolean> {
-    const { columns, table, codes, key, layout } = this.log;
+    const { table, header, codes, key, layout } = this.log;
+    if (header) await this.addUnlessThere(header.table, this.headerKey(window));
     const values = {
       ...this.key(window),
-      status: `'${codes.running}'`,
-      startedAt: `'${formatWall(this.world.wall)}'`,
-      endedAt: 'null',
-      runId: String(1000 + ++this.runs),
+      ...this.named({
+        status: literal(codes.running),
+        startedAt: literal(formatWall(this.world.wall)),
+        endedAt: 'null',
+        runId: String(1000 + ++this.runs),
+        message: 'null',
+        host: literal(this.random.pick(['etl01', 'etl02'])),
+        retries: String(this.random.pick([0, 0, 0, 0, 1, 2])),
+      }),
     };
-    const names = Object.keys(values).flatMap((role) => columns[role] ?? []);
-    const given = Object.entries(values).flatMap(([role, value]) => (columns[role] ? value : []));
-    const reuse = `(${keyColumns(this.log).join()}) do update set (${names.join()}) = (${given.join()})
-      where ${again} or ${table}.${columns.status} = '${codes.failed}'`;
-    const { rowCount } = await this.client.query(`insert into ${table} (${names.join()}) values (${given.join()})
-      on conflict ${key === 'natural' && layout === 'custom' ? reuse : 'do nothing'}`);
+    const reuse = `(${keyColumns(this.log).join()}) do update set ${equations(values).join()}
+      where ${again} or ${this.isIn('failed')}`;
+    const { rowCount } = await this.client.query(`insert into ${table} as runs (${Object.keys(values).join()})
+      values (${Object.values(values).join()}) on conflict ${key === 'natural' && layout === 'custom' ? reuse : 'do nothing'}`);
     return rowCount === 1;
   }
 
-  async end(window: Window, code: string): Promise<void> {
-    const { columns, table, codes } = this.log;
-    const ended = columns.endedAt ? `, ${columns.endedAt} = '${formatWall(this.world.wall)}'` : '';
-    await this.client.query(`update ${table} set ${columns.status} = '${code}' ${ended}
-      where ${this.keyIs(window)} and ${columns.status} = '${codes.running}'`);
+  async end(window: Window, state: 'done' | 'failed'): Promise<void> {
+    const { table, codes, error } = this.log;
+    const values = this.named({
+      status: literal(codes[state]),
+      endedAt: literal(formatWall(this.world.wall)),
+      ...(state === 'done' ? { rows: String(this.random.between(0, 400)) } : { message: literal(error) }),
+    });
+    await this.client.query(`update ${table} runs set ${equations(values).join()}
+      where ${matches(this.key(window))} and ${this.isIn('running')}`);
   }
 
   /** Whoever wrote the row. */
   async remove(window: Window): Promise<void> {
-    await this.client.query(`delete from ${this.log.table} where ${this.keyIs(window)}`);
+    await this.client.query(`delete from ${this.log.table} where ${matches(this.key(window))}`);
   }
 
   async moveWatermark(to: Wall): Promise<void> {
-    const { columns, table } = this.log;
+    const { table, codes } = this.log;
+    const values = this.named({ watermark: this.time(to), status: literal(codes.done) });
     const { rowCount } = await this.client.query(
-      `update ${table} set ${columns.watermark} = ${this.time(to)} where ${columns.session} = '${this.session}'`,
+      `update ${table} set ${equations(values).join()} where ${matches(this.owner)}`,
     );
-    if (rowCount === 0) await this.client.query(`insert into ${table} values ('${this.session}', ${this.time(to)})`);
+    if (rowCount === 0) await this.addUnlessThere(table, { ...this.owner, ...values });
   }
 
-  private get own(): string {
-    return `from ${this.log.table} where ${this.log.columns.session} = '${this.session}'`;
+  /** Notes how the last run stands, if the watermark has a status beside it. */
+  async noteBesideWatermark(state: State): Promise<void> {
+    const { table, columns, codes } = this.log;
+    if (!columns.status) return;
+    await this.client.query(
+      `update ${table} set ${columns.status} = ${literal(codes[state])} where ${matches(this.owner)}`,
+    );
   }
 
-  private key({ start, end }: Window) {
-    const last = this.log.bounds === '[]' ? end - SECOND : end;
-    return { session: `'${this.session}'`, start: this.time(start), end: this.time(last), period: this.time(start) };
+  private async addUnlessThere(table: string, values: Values): Promise<void> {
+    await this.client.query(`insert into ${table} (${Object.keys(values).join()}) select ${Object.values(values).join()}
+      where not exists (select from ${table} where ${matches(values)})`);
   }
 
-  private keyIs(window: Window): string {
+  private column(role: Column): string {
+    return `${placeOf(this.log, role)}.${this.log.columns[role]}`;
+  }
+
+  private isIn(state: State): string {
+    return `${this.column('status')} is not distinct from ${literal(this.log.codes[state])}`;
+  }
+
+  private rowsOf(session = this.session): string {
+    const { table, header, jobs } = this.log;
+    const referrer = header?.ofOneSession ? 'header' : 'runs';
+    return `from ${table} runs
+      ${header ? `join ${header.table} header on header.${header.id} = runs.${header.key}` : ''}
+      ${jobs ? `join ${jobs.table} jobs on jobs.${jobs.id} = ${referrer}.${jobs.key}` : ''}
+      where ${this.column('session')} = '${session}'`;
+  }
+
+  /** Leaves out the columns that this log does not have. */
+  private named(values: Partial<Record<Column, string>>): Values {
     const { columns } = this.log;
-    return Object.entries(this.key(window))
-      .flatMap(([role, value]) => (columns[role] ? `${columns[role]} = ${value}` : []))
-      .join(' and ');
+    return Object.fromEntries(
+      Object.entries(values).flatMap(([role, sql]) => (columns[role] ? [[columns[role], sql]] : [])),
+    );
+  }
+
+  private get owner(): Values {
+    const { jobs, columns } = this.log;
+    const name = literal(this.session);
+    return {
+      [sessionKey(this.log)]: jobs ? `(select ${jobs.id} from ${jobs.table} where ${columns.session} = ${name})` : name,
+    };
+  }
+
+  private bounds({ start, end }: Window): Values {
+    const last = this.log.bounds === '[]' ? end - SECOND : end;
+    return this.named({ start: this.time(start), end: this.time(last), period: this.time(start) });
+  }
+
+  private headerKey(window: Window): Values {
+    return { ...(this.log.header?.ofOneSession && this.owner), ...this.bounds(window) };
+  }
+
+  private key(window: Window): Values {
+    const { header } = this.log;
+    if (!header) return { ...this.owner, ...this.bounds(window) };
+    return {
+      ...(!header.ofOneSession && this.owner),
+      [header.key]: `(select ${header.id} from ${header.table} where ${matches(this.headerKey(window))})`,
+    };
   }
 
   private time(time: Wall): string {

@@ -1,7 +1,7 @@
 // A person who uses Tidemark. They read no manual, do what it tells them, and tell it nothing that is false.
 import type { Random } from '../../proof/rig/random';
 import { MILLISECOND, MINUTE, SECOND } from '../machine/clock';
-import { followMessage, trueAnswer } from './answers';
+import { durationOf, followMessage, trueAnswer } from './answers';
 import type { Consent } from './audit';
 import { setAt } from './config';
 import type { Flow } from './flow';
@@ -44,11 +44,19 @@ export class Operator {
     return { ...reply, sessions };
   }
 
+  /** Two answers may set the same list of codes, so the second must wait until it is asked afresh. */
+  async answerAll(questions: Question[]): Promise<void> {
+    for (const question of new Map(questions.map((each) => [each.fact === 'status' || each.id, each])).values())
+      await this.answer(question);
+  }
+
   async answer(question: Question): Promise<void> {
     const { world, team } = this;
     const { path, value, needsSetUp } = trueAnswer(world.site, question, this.random);
     world.tell(this.terminal.user, `sets ${path.join('.')} to ${JSON.stringify(value)}`);
     world.count('answers');
+    world.count(`answers: ${question.fact}`);
+    if (question.fact === 'lateAfter') world.lateAfter = durationOf(value);
     setAt(team.config, path, value);
     team.saveConfig();
     if (needsSetUp) for (const terminal of team.terminals) await terminal.run(['setup', '--json']);

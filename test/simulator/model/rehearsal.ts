@@ -2,7 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { trueAnswer } from './answers';
-import { connectionsOf, LOG, setAt } from './config';
+import { connectionsOf, logOf, setAt } from './config';
+import { tablesOf } from './log-schema';
 import type { Operator } from './operator';
 import { isToFiles, type Session } from './site';
 import { schemaOf } from './tables';
@@ -19,15 +20,14 @@ export async function rehearse({ team, terminal, random }: Operator, { name, job
   world.count('rehearsals');
   const staging = await world.connect('staging');
   await staging.query(schemaOf(site, 'staging'));
-  const copied = [
-    ...site.sessions.flatMap(({ source, sourceDatabase, target }) => [
-      ...(sourceDatabase === 'dwh' ? [source] : []),
-      target,
-    ]),
-    site.log.table,
-  ];
-  for (const table of new Set(copied)) {
-    const columns = table === site.log.table ? Object.values(site.log.columns).join() : 'id, changed_at';
+  const data = site.sessions.flatMap(({ source, sourceDatabase, target }) =>
+    sourceDatabase === 'dwh' ? [source, target] : [target],
+  );
+  const copied = new Map(data.map((table) => [table, 'id, changed_at']));
+  // The copy numbers its own runs, so that its sequence is ahead of them.
+  for (const table of tablesOf(site.log))
+    copied.set(table.name, table.columns.flatMap(([column]) => (column === 'id' ? [] : column)).join());
+  for (const [table, columns] of copied) {
     const { rows } = await client.query(`select json_agg(t) as all from ${table} t`);
     await staging.query(
       `insert into ${table} (${columns}) select ${columns} from json_populate_recordset(null::${table}, $1)`,
@@ -41,7 +41,7 @@ export async function rehearse({ team, terminal, random }: Operator, { name, job
     writeFileSync(join(terminal.checkout, FILE), JSON.stringify(config));
     return terminal.run([...args, '--config', join(terminal.checkout, FILE), '--json']);
   };
-  if (config['logs'][LOG].history?.table) await run('setup');
+  if (logOf(config).history?.table) await run('setup');
   for (let tries = 0; tries < 4; tries++) {
     const reply = await run('rerun', name, '--state', 'failed,missing', '--yes');
     const question = problemsOf(reply).find((problem) => problem.question)?.question;

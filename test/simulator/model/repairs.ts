@@ -1,5 +1,5 @@
 // What an operator does about each state that `status` shows.
-import { LOG } from './config';
+import { logOf } from './config';
 import { SECOND } from '../machine/clock';
 import type { Flow } from './flow';
 import type { Operator } from './operator';
@@ -28,6 +28,7 @@ export async function repair(
   if (state === 'differs') await verify(operator, flow);
   if (/^(overlaps|unknown|failed)$/.test(state) && team.world.calm && (await flow.lacking()).length === 0)
     await operator.order(['accept', name]);
+  if (!patient && state === 'waiting' && flow.session.after) await operator.order(['catch-up', flow.session.after]);
   if (!patient && state !== 'running') await operator.order(['catch-up', name]);
 }
 
@@ -64,7 +65,7 @@ export async function repairStuck(operator: Operator, flow: Flow, force = false)
     const reply = await order('mark', '--done');
     // Rows that an earlier load left in the target can mislead the operator, who then believes Tidemark's refusal. A
     // watermark table has no run to mark.
-    if (theirs || !/This run loaded nothing|and no runs/.test(reply.text)) return reply;
+    if (theirs || !/This run loaded nothing|and no runs|Mark a stuck run failed/.test(reply.text)) return reply;
   }
   if (theirs) {
     team.world.tell(terminal.user, `deletes the rows of ${formatWindow(theirs)} from the target`);
@@ -75,14 +76,17 @@ export async function repairStuck(operator: Operator, flow: Flow, force = false)
     const reply = await order('mark', '--done');
     if (reply.exitCode === 0) return reply;
   }
-  const marked = team.world.site.log.codes.failed && random.chance(0.3) && (await order('mark', '--failed'));
+  const { codes, columns } = team.world.site.log;
+  // A watermark's row cannot go, so its status is all that there is to repair.
+  const mustMark = columns.watermark && columns.status;
+  const marked = codes.failed && (mustMark || random.chance(0.3)) && (await order('mark', '--failed'));
   return marked && marked.exitCode === 0 ? marked : order('delete-stuck');
 }
 
 function commitsWithItsRow({ team }: Operator, { session: { job } }: Flow): boolean {
-  const { writes, statesWrites } = team.world.site.log;
+  const { writes } = team.world.site.log;
   // Under "rows", only history says whose a running row is.
-  const isKnown = writes === 'rows' && statesWrites && team.config['logs'][LOG].history;
+  const isKnown = writes === 'rows' && logOf(team.config).history;
   return (writes === 'guard' || isKnown) && job.type === 'sql' && job.transaction && !job.ownConnection;
 }
 

@@ -83,7 +83,7 @@ export class Scheduler {
 
   async deadRun(): Promise<Window | undefined> {
     const last = this.deaths.at(-1);
-    return last && (await this.table.has([this.world.site.log.codes.running], last)) ? last : undefined;
+    return last && (await this.table.has(['running'], last)) ? last : undefined;
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -111,9 +111,7 @@ export class Scheduler {
   /** A session of a chain goes no further than the one before it has. */
   private async limit(cutoff: Wall): Promise<Wall> {
     const { after } = this.flow.session;
-    return after
-      ? Math.min(cutoff, (await this.table.greatestEnd(this.world.site.log.codes.done, after)) ?? 0)
-      : cutoff;
+    return after ? Math.min(cutoff, (await this.table.greatestEnd('done', after)) ?? 0) : cutoff;
   }
 
   /** Returns whether it starts over at once. */
@@ -134,24 +132,28 @@ export class Scheduler {
   private async pass(cutoff: Wall): Promise<boolean> {
     const { table, habits } = this;
     const { site, firstStart } = this.world;
-    const { shape, codes } = site.log;
+    const { shape } = site.log;
     if (shape === 'periods') {
       const window = { start: cutoff - DAY, end: cutoff };
-      if (cutoff <= this.lastPeriod || (await table.has([codes.done, codes.running], window))) return false;
+      if (cutoff <= this.lastPeriod || (await table.has(['done', 'running'], window))) return false;
       this.lastPeriod = cutoff;
       if (await table.begin(window)) await this.run(window);
       return false;
     }
 
-    if (shape === 'windows' && habits.kind === 'retries' && (await this.isBlocked())) return false;
+    if (shape !== 'watermark' && habits.kind === 'retries' && (await this.isBlocked())) return false;
     const limit = await this.limit(cutoff);
-    const start = (await table.greatestEnd(habits.kind === 'retries' ? codes.done : undefined)) ?? firstStart;
+    const start = (await table.greatestEnd(habits.kind === 'retries' ? 'done' : undefined)) ?? firstStart;
     const next = skipClockGap(floorTo(start, site.period) + site.period, site.zone);
     const window = { start, end: habits.cutoff === 'grid' ? Math.min(limit, next) : limit };
     if (window.end <= start) return false;
     await this.pause();
-    if (shape === 'watermark')
-      return (await this.load(window, () => table.moveWatermark(window.end))) && window.end < limit;
+    if (shape === 'watermark') {
+      await table.noteBesideWatermark('running');
+      const loaded = await this.load(window, () => table.moveWatermark(window.end));
+      if (!loaded) await table.noteBesideWatermark('failed');
+      return loaded && window.end < limit;
+    }
     if (!(await table.begin(window))) return false;
     return ((await this.run(window)) || habits.kind === 'moves on') && window.end < limit;
   }
@@ -159,21 +161,21 @@ export class Scheduler {
   /** Where Tidemark may not write the log, its owners come to end a dead run themselves, a while later. */
   private async isBlocked(): Promise<boolean> {
     const { world, table } = this;
-    const { codes, writes } = world.site.log;
+    const { writes } = world.site.log;
     const come = (writes === 'never' || this.ownersKnow) && (world.calm || this.random.chance(0.3));
     const dead = come && !this.isWatched() && (await this.deadRun());
     if (dead) {
-      const code = (await this.flow.isLoaded(dead)) ? codes.done : codes.failed!;
-      world.tell('scheduler', `its owners set ${this.flow.name} ${formatWindow(dead)} to ${code}`);
-      await table.end(dead, code);
+      const state = (await this.flow.isLoaded(dead)) ? 'done' : 'failed';
+      world.tell('scheduler', `its owners set ${this.flow.name} ${formatWindow(dead)} to ${state}`);
+      await table.end(dead, state);
     }
-    return table.has([codes.running]);
+    return table.has(['running']);
   }
 
   /** Takes a run from its running row to its end. Returns whether it succeeded. */
   private async run(window: Window, own = true): Promise<boolean> {
     const { world, random, table } = this;
-    const { log, troubles } = world.site;
+    const { troubles } = world.site;
     const dies = own && troubles.deaths && !world.calm && random.chance(0.15) && !(await this.deadRun());
     const loaded = (!dies || random.chance(0.5)) && (await this.load(window));
     if (dies) {
@@ -184,9 +186,9 @@ export class Scheduler {
       return false;
     }
     await world.clock.sleep(random.between(MILLISECOND, SECOND));
-    if (loaded) await table.end(window, log.codes.done);
+    if (loaded) await table.end(window, 'done');
     else if (this.habits.kind === 'odi') await table.remove(window);
-    else await table.end(window, log.codes.failed!);
+    else await table.end(window, 'failed');
     if (own) this.lastOwnRun = { window, ended: world.clock.elapsed };
     return loaded;
   }
@@ -201,7 +203,8 @@ export class Scheduler {
     try {
       const rows = (await flow.inputRows()).filter(flow.within(window));
       const replaces = job.type === 'load' ? job.mode === 'replace' : 'deletesFirst' in job && job.deletesFirst;
-      if (replaces && rows.length > 0) await flow.clear(window, client);
+      // A predecessor loads each window once, and may share its target with another session.
+      if (replaces && rows.length > 0 && world.site.scheduler) await flow.clear(window, client);
       await flow.insert(client, rows);
       await work();
       await beforeCommit?.();

@@ -1,26 +1,9 @@
 // What a seed makes of a site. It is plain data. Each site has only some of the troubles, so that none hides another.
 import type { Random } from '../../proof/rig/random';
 import { DAY, HOUR, MINUTE, SECOND } from '../machine/clock';
+import { DECOYS, type Decoy } from './decoys';
+import { chooseJobLog, chooseLog, type Log } from './log';
 import { nextLine, type Wall, type Window } from './time';
-
-export interface Log {
-  shape: 'windows' | 'periods' | 'watermark';
-  layout: 'etl-job-log' | 'watermark' | 'custom';
-  table: string;
-  /** By the key of `columns` in the config. */
-  columns: Partial<Record<Column, string>>;
-  timeType: 'timestamp' | 'timestamptz' | 'date' | 'yyyyMMddHHmmss' | 'yyyyMMdd';
-  key: 'natural' | 'serial' | 'none' | 'session and end';
-  codes: { running: string; done: string; failed?: string };
-  /** With `[]`, a row's end is its window's last second. */
-  bounds: '[)' | '(]' | '[]';
-  /** What its owners allow, and whether the config says so before it is asked. */
-  writes: 'guard' | 'rows' | 'never';
-  statesWrites: boolean;
-}
-
-type Column =
-  'session' | 'start' | 'end' | 'period' | 'watermark' | 'status' | 'startedAt' | 'endedAt' | 'runId' | 'message';
 
 export interface Scheduler {
   /** After a failure, `odi` deletes its row, `retries` starts from the same time again, and `moves on` leaves a hole. */
@@ -61,7 +44,14 @@ export interface Site {
   serverZone: string;
   statesZone: boolean;
   log: Log;
+  decoy: Decoy | undefined;
+  /** How many periods go by before anyone runs `init`. */
+  past: number;
   scheduler: Scheduler | undefined;
+  /** Where there is no scheduler, the one that wrote the log's past, and that Tidemark replaces. */
+  predecessor: Scheduler | undefined;
+  /** Its scheduler stops for good, while Tidemark only watches or once it has jobs; or in the end its log is emptied. */
+  fate: 'stops early' | 'stops' | 'emptied' | undefined;
   sessions: Session[];
   rowTime: 'timestamp' | 'timestamptz' | 'timestamp(0)';
   generatedColumn: boolean;
@@ -82,32 +72,30 @@ const CLOCK_CHANGES: Record<string, string[]> = {
 };
 const EVERY = { [HOUR]: '1h', [6 * HOUR]: '6h', [DAY]: '1d' };
 
-const NAMES: ({ table: string } & Record<Column, string>)[] = [
-  'load_audit feed from_ts to_ts business_day loaded_to result began_at ended_at run_no remark',
-  'tb_batch_log batch_id strt_dtm end_dtm base_dt last_dtm sts_cd exec_strt exec_end exec_seq err_msg',
-  '"JobRuns" "JobName" "From" "To" "Day" "HighWater" "State" "Started" "Finished" "RunId" "Error"',
-  '処理履歴 処理名 対象開始 対象終了 基準日 最終日時 状態 開始日時 終了日時 実行番号 メッセージ',
-].map((line) => {
-  const keys = 'table session start end period watermark status startedAt endedAt runId message'.split(' ');
-  return Object.fromEntries(line.split(' ').map((name, index) => [keys[index], name]));
-});
-
-const CODES = [
-  { running: 'RUNNING', done: 'SUCCESS', failed: 'FAILED' },
-  { running: 'R', done: 'S', failed: 'F' },
-  { running: '1', done: '0', failed: '9' },
-  { running: 'started', done: 'ok', failed: 'error' },
-];
-
 export function chooseSite(random: Random): Site {
-  const kind = random.pick(['odi', 'odi', 'windows', 'windows', 'windows', 'periods', 'watermark'] as const);
+  const kind = random.pick([
+    'odi',
+    'odi',
+    'odi',
+    'windows',
+    'windows',
+    'windows',
+    'cutoffs',
+    'periods',
+    'periods',
+    'watermark',
+    'watermark',
+  ] as const);
   const period = kind === 'periods' ? DAY : random.pick([HOUR, HOUR, 6 * HOUR, DAY]);
   const scheduler = random.chance(0.65) ? chooseScheduler(random, kind) : undefined;
   const log = kind === 'odi' ? chooseJobLog(random) : chooseLog(random, kind, scheduler);
+  // Only a well-known table can be told by its names alone, while it is still empty.
+  const isNew = !scheduler && log.layout !== 'custom' && random.chance(0.6);
+  const past = isNew ? 1 : random.between(4, 12);
   const zone = random.pick(ZONES);
   const change = random.chance(0.5) && random.pick(CLOCK_CHANGES[zone] ?? ['']);
   const about = change
-    ? Date.parse(change) * 1000 - random.between(6, 14) * period
+    ? Date.parse(change) * 1000 - (past + random.between(0, 11)) * period
     : Date.UTC(2027, 0, 1) * 1000 + random.between(0, 700) * DAY;
   const sessions = chooseSessions(random, log, scheduler, period);
   const rowTime =
@@ -124,7 +112,11 @@ export function chooseSite(random: Random): Site {
       Boolean(ownZone) &&
       (log.timeType === 'timestamptz' || (!scheduler && sessions.some(({ job }) => job.type !== 'load'))),
     log,
+    decoy: random.chance(0.4) ? random.pick(Object.keys(DECOYS) as Decoy[]) : undefined,
+    past,
     scheduler,
+    predecessor: scheduler || isNew ? undefined : { ...chooseScheduler(random, kind), cutoff: 'grid' },
+    fate: chooseFate(random, scheduler, sessions),
     sessions,
     rowTime,
     generatedColumn: random.chance(0.08),
@@ -147,75 +139,16 @@ function chooseScheduler(random: Random, kind: 'odi' | Log['shape']): Scheduler 
   const lag = random.pick([2 * SECOND, 20 * SECOND, 5 * MINUTE]);
   if (kind === 'odi') return { kind, cutoff: 'grid', lag };
   if (kind === 'periods') return { kind: 'moves on', cutoff: 'grid', lag };
+  if (kind === 'cutoffs') return { kind: 'retries', cutoff: random.pick(['grid', 'clock']), lag };
   if (kind === 'watermark') return { kind: 'retries', cutoff: random.pick(['grid', 'clock', 'newest row']), lag };
   return { kind: random.pick(['retries', 'moves on']), cutoff: random.pick(['grid', 'grid', 'clock']), lag };
 }
 
-function chooseJobLog(random: Random): Log {
-  return {
-    shape: 'windows',
-    layout: 'etl-job-log',
-    table: 'etl_job_log',
-    columns: {
-      session: 'sess_name',
-      start: 'etl_start_time',
-      end: 'etl_end_time',
-      status: 'status',
-      startedAt: 'sess_start_time',
-      endedAt: 'sess_end_time',
-      runId: 'sess_no',
-    },
-    timeType: 'yyyyMMddHHmmss',
-    key: random.pick(['natural', 'natural', 'natural', 'natural', 'serial', 'none', 'session and end']),
-    codes: random.pick([
-      { running: 'S', done: 'E' },
-      { running: 'S', done: 'E' },
-      { running: 'S', done: 'C', failed: 'F' },
-      { running: 'R', done: 'Y' },
-    ]),
-    bounds: '[)',
-    writes: 'guard',
-    statesWrites: false,
-  };
-}
-
-function chooseLog(random: Random, shape: Log['shape'], scheduler: Scheduler | undefined): Log {
-  const { table, ...names } = random.pick(NAMES);
-  const columnsOf = (...keys: Column[]) => Object.fromEntries(keys.map((key) => [key, names[key]]));
-  const extras: Column[] = [
-    ...(random.chance(0.85) ? (['startedAt', 'endedAt'] as const) : []),
-    ...(['runId', 'message'] as const).filter(() => random.chance(0.5)),
-  ];
-  const common = {
-    shape,
-    table,
-    layout: 'custom',
-    key: random.pick(['natural', 'serial', 'none'] as const),
-    codes: random.pick(CODES),
-    writes: scheduler ? random.pick(['rows', 'never'] as const) : 'rows',
-    statesWrites: !scheduler || random.chance(0.5),
-  } as const;
-
-  if (shape === 'periods') {
-    const columns = columnsOf('session', 'period', 'status', ...extras);
-    return { ...common, columns, timeType: random.pick(['date', 'yyyyMMdd']), bounds: '[)' };
-  }
-  if (shape === 'watermark' && random.chance(0.5)) {
-    const columns = { session: 'TableName', watermark: 'WatermarkValue' };
-    return { ...common, layout: 'watermark', table: 'watermarktable', columns, timeType: 'timestamp', bounds: '(]' };
-  }
-  const timeType = random.pick(['timestamp', 'timestamp', 'timestamptz', 'yyyyMMddHHmmss'] as const);
-  if (shape === 'watermark') {
-    const columns = columnsOf('session', 'watermark');
-    if (scheduler?.cutoff === 'newest row') return { ...common, columns, timeType: 'timestamp', bounds: '(]' };
-    return { ...common, columns, timeType, bounds: scheduler ? random.pick(['[)', '(]'] as const) : '[)' };
-  }
-  const conventions =
-    scheduler?.cutoff === 'grid' && timeType !== 'timestamptz'
-      ? (['[)', '[)', '(]', '[]'] as const)
-      : (['[)', '[)', '(]'] as const);
-  const columns = columnsOf('session', 'start', 'end', 'status', ...extras);
-  return { ...common, columns, timeType, bounds: scheduler ? random.pick(conventions) : '[)' };
+function chooseFate(random: Random, scheduler: Scheduler | undefined, sessions: Session[]): Site['fate'] {
+  // A job that only asks the scheduler can load nothing without it.
+  const mayStop = scheduler && sessions.every(({ job }) => job.type !== 'request');
+  if (mayStop && random.chance(0.2)) return random.pick(['stops early', 'stops']);
+  return random.chance(0.15) ? 'emptied' : undefined;
 }
 
 function chooseSessions(random: Random, log: Log, scheduler: Scheduler | undefined, period: number): Session[] {

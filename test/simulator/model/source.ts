@@ -85,6 +85,8 @@ export class Source {
 
   private async update(): Promise<void> {
     const old = this.random.pick(this.rows.slice(-8));
+    // A predecessor knows nothing of rows that move.
+    if (this.world.stage === 'past' && this.world.site.predecessor) return;
     if (!this.writing || !old || old.at >= this.world.wall) return;
     this.world.tell(this.session.source, `updates ${formatRow(old)}`);
     this.world.count('updates');

@@ -1,6 +1,9 @@
 // The site's tables.
 import type { DatabaseName } from '../machine/server';
-import type { Log, Session, Site } from './site';
+import { decoyTable } from './decoys';
+import { createTable, tablesOf } from './log-schema';
+import type { Session, Site } from './site';
+import { formatWall, wallOf } from './time';
 
 /** A target that is listed in `out_of_order` refuses rows with an even id, so that a job can fail halfway. */
 const EMPTY = `
@@ -26,7 +29,8 @@ export function schemaOf(site: Site, database: DatabaseName): string {
     .map(({ source }) => `create table ${source} (id int primary key, ${rowColumns(site)});`);
   if (database === 'erp') return [EMPTY, ...sources].join('\n');
   const targets = site.sessions.map((session) => targetTable(site, session));
-  return [EMPTY, FAILURES, logTable(site.log), ...sources, ...targets].join('\n');
+  const decoy = site.decoy ? decoyTable(site.decoy, formatWall(wallOf(site.origin, site.zone))) : '';
+  return [EMPTY, FAILURES, ...tablesOf(site.log).map(createTable), decoy, ...sources, ...targets].join('\n');
 }
 
 function rowColumns({ rowTime, generatedColumn }: Site): string {
@@ -37,34 +41,4 @@ export function targetTable(site: Site, { target, job }: Session): string {
   const key = job.type === 'load' && job.mode === 'merge' ? 'primary key' : '';
   return `create table if not exists ${target} (id int ${key} check (public.accepts('${target}', id)),
     ${rowColumns(site)}, loaded_by varchar(30) default current_user);`;
-}
-
-/** The columns that tell one row of the log from another. */
-export const keyColumns = ({ columns }: Log): string[] =>
-  [columns.session, columns.start, columns.end, columns.period].filter((name) => name !== undefined);
-
-function logTable(log: Log): string {
-  const { table, columns, timeType, key } = log;
-  const time = timeType.startsWith('y') ? `varchar(${timeType.length})` : timeType;
-  const stamp = timeType === 'timestamptz' ? timeType : 'timestamp';
-  const types = {
-    session: 'varchar(30)',
-    start: time,
-    end: time,
-    period: time,
-    watermark: time,
-    status: log.layout === 'etl-job-log' ? 'char(1)' : 'varchar(10)',
-    startedAt: stamp,
-    endedAt: stamp,
-    runId: 'bigint',
-    message: 'varchar(300)',
-  };
-  const keys = {
-    natural: [`primary key (${keyColumns(log).join()})`],
-    serial: ['id serial primary key'],
-    none: [],
-    'session and end': [`constraint one_end unique (${columns.session}, ${columns.end})`],
-  };
-  const definitions = Object.entries(columns).map(([role, name]) => `${name} ${types[role]}`);
-  return `create table ${table} (${[...definitions, ...keys[key]].join(', ')});`;
 }

@@ -6,7 +6,7 @@ import { SECOND } from '../machine/clock';
 import { Host } from '../machine/host';
 import type { Product } from '../machine/product';
 import { Audit } from './audit';
-import { firstConfig } from './config';
+import type { Config } from './config';
 import { Flow } from './flow';
 import { programsOf } from './programs';
 import { Scheduler } from './scheduler';
@@ -19,7 +19,8 @@ export class Team {
   readonly flows: Flow[] = [];
   readonly schedulers = new Map<Flow, Scheduler>();
   readonly audit: Audit;
-  readonly config: object;
+  /** What `init` wrote, with all that was added since. */
+  config!: Config;
   readonly terminals: Terminal[];
   /** A connection for what people do by hand. */
   client!: pg.Client;
@@ -31,7 +32,6 @@ export class Team {
   ) {
     const { site, clock } = world;
     this.audit = new Audit(world);
-    this.config = firstConfig(world);
     const programs = programsOf(world, this.flows, this.schedulers, this.audit);
     this.hosts = (site.oneMachine ? ['shared'] : ['first', 'second']).map(
       (name) => new Host(name, clock, programs, world.crash),
@@ -46,7 +46,6 @@ export class Team {
     this.terminals = ['ann', 'bo']
       .slice(0, site.operators)
       .map((user, index) => new Terminal(world, user, this.hosts[index] ?? this.hosts[0]!, product, watcher));
-    this.saveConfig();
   }
 
   /** Makes the tables, and sets the sources and the scheduler going. */
@@ -58,14 +57,17 @@ export class Team {
     const erp = site.sessions.some(({ sourceDatabase }) => sourceDatabase === 'erp') && (await world.connect('erp'));
     if (erp) await erp.query(schemaOf(site, 'erp'));
 
+    const { jobs, columns } = site.log;
+    const habits = site.scheduler ?? site.predecessor;
     for (const [index, session] of site.sessions.entries()) {
+      if (jobs) await this.client.query(`insert into ${jobs.table} (${columns.session}) values ('${session.name}')`);
       const writer = (session.sourceDatabase === 'erp' && erp) || (await world.connect());
       const input = session.after ? this.flows[0]! : new Source(world, session, writer, 1000 * (index + 1));
       const flow = new Flow(world, session, input, this.client);
       this.flows.push(flow);
       if (input instanceof Source) world.start(input.live());
-      if (!site.scheduler) continue;
-      const scheduler = new Scheduler(world, site.scheduler, flow, await world.connect(), () => this.hasProcesses);
+      if (!habits) continue;
+      const scheduler = new Scheduler(world, habits, flow, await world.connect(), () => this.hasProcesses);
       this.schedulers.set(flow, scheduler);
       world.start(scheduler.live());
     }

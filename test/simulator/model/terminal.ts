@@ -13,6 +13,7 @@ import type { Site } from './site';
 import { Violation, type World } from './world';
 
 export interface Question {
+  id: string;
   fact: string;
   text: string;
   answers: { path: string[]; value: unknown; needsSetUp?: boolean }[];

@@ -10,6 +10,10 @@ import { Violation, type World } from './world';
 /** A session that lacks a row of so many periods ago is late by any measure. */
 const LATE_PERIODS = 4;
 
+/** How long a row may wait in a session that is called healthy. */
+export const patienceOf = ({ site, lateAfter }: World): number =>
+  Math.max(LATE_PERIODS * site.period, lateAfter + site.period);
+
 export const boundsOf = ({ start, end }: Listed): Window => ({ start: parseWall(start), end: parseWall(end) });
 
 export async function listWindows(terminal: Terminal, { name }: Flow): Promise<Listed[]> {
@@ -34,13 +38,14 @@ export async function checkVerdicts(world: World, audit: Audit, terminal: Termin
   if (watermark > world.wall + 5 * SECOND) throw fail(`is loaded to ${status.watermark}, which is in the future`);
   // These say that a run may be at work on any window, or that no verdict is to be had.
   const hasVerdict = (each: Flow) => !/^(stuck|running|unknown)$/.test(statusOf(each)?.state ?? 'unknown');
-  if (!hasVerdict(flow)) return;
+  // That a session lacks what the one before it loaded later can be told only from `after`.
+  if (!hasVerdict(flow) || (flow.session.after && world.stage !== 'loading')) return;
 
   let lacking = await flow.lacking();
   const isBehind = (row: Row) => flow.within({ start: 0, end: watermark })(row);
   // Tidemark asks for a zone only before a write. Until then it tells lateness by the database's clock.
   const now = Math.min(world.wall, wallOf(world.clock.now, world.site.serverZone));
-  const isOverdue = ({ at }: Row) => flow.session.every !== 'run' && at < now - LATE_PERIODS * world.site.period;
+  const isOverdue = ({ at }: Row) => at < now - patienceOf(world);
   lacking = lacking.filter((row) => isBehind(row) || isOverdue(row));
   // What is built on a window need not have the rows of an attempt that has not succeeded.
   if (flow.input instanceof Flow)

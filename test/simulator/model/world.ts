@@ -23,6 +23,10 @@ export class World {
   readonly trace: string[] = [];
   /** How often each thing happened, to show that a clean run was not an idle one. */
   readonly counts: Record<string, number> = {};
+  /** After `init` Tidemark only watches, until it is told of the jobs. */
+  stage: 'past' | 'watching' | 'loading' = 'past';
+  /** How long a session may go without a run, in microseconds, once an operator has said so. */
+  lateAfter = 0;
   /** The troubles have not begun, or are over. */
   calm = true;
   /** It rejects when one who acts in the background throws. */
