@@ -179,6 +179,7 @@ test('windows that Verify flagged, or that overlap, are not drawn as done', () =
     overlaps: [span(4, 5)],
     counts: {},
     active: [],
+    newest: [],
     stale: [span(3, 4)],
     waiting: [],
     doubts: [],
