@@ -126,11 +126,11 @@ const KEYS: Case[] = [
     'keys that are glued to their names, and a header that is no log of its own',
     ({ nightly, rows }) => [
       'create table prozesskatalog (id integer, bezeichnung varchar(9))',
-      'create table ladepaket (id integer, prozessnr integer, stichtag date)',
+      'create table ladepaket (id integer, prozessnr integer, stichtag date, angelegt timestamp)',
       'create table joblauf (paketnummer integer, beginn timestamp, ende timestamp, status varchar(9))',
       rows('prozesskatalog', [1, 'fx'], [2, 'orders']),
-      nightly('ladepaket', ({ n, text }) =>
-        JOBS.map((_, j) => [n * 2 + j, j + 1, { sql: `date '${text(-1440).slice(0, 10)}'` }]),
+      nightly('ladepaket', ({ n, at, text }) =>
+        JOBS.map((_, j) => [n * 2 + j, j + 1, { sql: `date '${text(-1440).slice(0, 10)}'` }, at()]),
       ),
       nightly('joblauf', ({ ago, n, at }) =>
         JOBS.map((job, j) => [n * 2 + j, at(), at(3), bad(job, ago - 4) ? 'FEHLER' : 'OK']),

@@ -31,7 +31,10 @@ export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all
   const openFacts = new Map(
     ahead.map(({ session, text, isOfJob }) => [
       session,
-      `${text} Correct that row, or the ${isOfJob ? 'job' : 'log'}'s "timeZone".`,
+      joinSentences(
+        text,
+        isOfJob ? 'Correct that row, or the job\'s "timeZone".' : 'Correct that row, or the log\'s "timeZone".',
+      ),
     ]),
   );
   const { timeZone, grace } = log.config;

@@ -1,7 +1,15 @@
 // What a seed makes of a site's log: its shape, its one to three tables, their names and its codes. It is plain data.
 import type { Random } from '../../proof/rig/random';
 import { Names } from './names';
-import type { Scheduler } from './site';
+
+/** The habits of the program that writes a log. */
+export interface Scheduler {
+  /** After a failure, `odi` deletes its row, `retries` starts from the same time again, and `moves on` leaves a hole. */
+  kind: 'odi' | 'retries' | 'moves on';
+  /** Where a window ends: on the grid, at the clock, or at the source's newest row. */
+  cutoff: 'grid' | 'clock' | 'newest row';
+  lag: number;
+}
 
 export type State = 'running' | 'done' | 'failed';
 

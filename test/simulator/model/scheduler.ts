@@ -4,8 +4,8 @@ import type pg from 'pg';
 import type { Random } from '../../proof/rig/random';
 import { DAY, HOUR, MILLISECOND, MINUTE, SECOND } from '../machine/clock';
 import type { Flow } from './flow';
+import type { Scheduler as Habits } from './log';
 import { LogTable } from './log-table';
-import type { Scheduler as Habits } from './site';
 import { comesAgain, floorTo, formatWindow, nextLine, skipClockGap, type Wall, type Window } from './time';
 import { isPlanned, type World } from './world';
 

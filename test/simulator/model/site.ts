@@ -2,16 +2,8 @@
 import type { Random } from '../../proof/rig/random';
 import { DAY, HOUR, MINUTE, SECOND } from '../machine/clock';
 import { DECOYS, type Decoy } from './decoys';
-import { chooseJobLog, chooseLog, type Log } from './log';
+import { chooseJobLog, chooseLog, type Log, type Scheduler } from './log';
 import { nextLine, type Wall, type Window } from './time';
-
-export interface Scheduler {
-  /** After a failure, `odi` deletes its row, `retries` starts from the same time again, and `moves on` leaves a hole. */
-  kind: 'odi' | 'retries' | 'moves on';
-  /** Where a window ends: on the grid, at the clock, or at the source's newest row. */
-  cutoff: 'grid' | 'clock' | 'newest row';
-  lag: number;
-}
 
 export type Job =
   | { type: 'sql'; deletesFirst: boolean; transaction: boolean; ownConnection: boolean }

@@ -100,7 +100,7 @@ function findKeyTargets(key: SampledColumn, owner: CatalogTable, tables: Catalog
       // A table that has this key beside its own refers to the same thing, and is not that thing.
       return (
         (first === 'id' || first === 'code') &&
-        !(mayBeOwnId && holdsRuns(table)) &&
+        !(mayBeOwnId && isNamedAfterKey(owner) && holdsRuns(table)) &&
         !table.columns.includes(key.name) &&
         isNamedAfterKey(table)
       );

@@ -118,7 +118,8 @@ export function wordsWithComment(name: string, comment = ''): string {
 }
 
 /** The abbreviations with which a name ends, and those that stand before them. They are too short to be sought anywhere. */
-const GLUED_TIME = /^(.*?)(to|fro?m|fr|(?<!la)sta?|ed(?!at$)|beg|bgng|hwm)??(ymdhms|ymd|dt?tm|dt|tm|ts|at)$/;
+const GLUED_TIME =
+  /^(.*?)(to|fro?m|fr|(?<!la)sta?|ed(?!at$)|beg|bgng|(?<![aelmps])end|hwm)??(ymdhms|ymd|dt?tm|dt|tm|ts|at)$/;
 const GLUED_OTHER =
   /^(.*?)((?:sta?t?|sts|rslt)(?=cd)|scs|succ|try|tbl|svr)??(stt?s|stat|id|no|nr|sn|seq|cd|nm|yn|flg|cnt|ip|ok)$/;
 
@@ -134,6 +135,6 @@ function ungluedWordsOf({ name, type }: Column, prefix: string): string {
 export function sharedPrefixOf(columns: string[]): string {
   const names = columns.filter((name) => name.toLowerCase() !== 'id');
   const prefixes = [3, 2, 1].map((length) => names[0]?.slice(0, length) ?? '');
-  const isShared = (prefix: string) => /^\w+$/.test(prefix) && names.every((name) => name.startsWith(prefix));
+  const isShared = (prefix: string) => /^[a-z\d]+_?$/i.test(prefix) && names.every((name) => name.startsWith(prefix));
   return (names.length > 2 && prefixes.find(isShared)) || '';
 }
