@@ -115,7 +115,7 @@ function resultsFromTimes(all: TimeColumn[], ofRuns: TimeColumn[]): ResultColumn
 function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {
   return bestOf(columns, (column) => {
     const isOther =
-      suggests(column, 'attempt', 'error', 'otherCount', 'duration', 'time') || / id $/.test(column.words);
+      suggests(column, 'attempt', 'error', 'otherCount', 'duration', 'time') || column.words.endsWith(' id ');
     if (column.type !== 'number' || column.join || isOther) return 0;
     // A bare "count" whose values are all tiny counts runs or retries.
     const isLarge = column.values.length === 0 || column.values.some((value) => Number(value) > 5);

@@ -3,7 +3,7 @@ import type { LogConfig } from '../../../config/schema';
 import { DAY, HOUR } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { wordsOf } from '../words';
-import { bestOf, groupRows, medianOf, shareOf, weigh, type SampledColumn, type TimeColumn } from './columns';
+import { bestOf, groupRows, medianOf, shareOf, weigh, type TimeColumn } from './columns';
 import { storedLike, withFallbackTime } from './times';
 import { suggests } from './vocabulary';
 
@@ -115,7 +115,7 @@ function findWindow(evidence: TimeEvidence): LogTimes | undefined {
   const pairs = times
     .flatMap((start) => times.map((end) => ({ start, end, named: nameScore(start) + nameScore(end) })))
     .filter(({ start, end }) => start !== end && !suggests(start, 'end') && !suggests(end, 'start'))
-    .filter(({ start, end }) => !suggests(start, 'created', 'updated', 'period') || suggests(start, 'start'))
+    .filter(({ start }) => !suggests(start, 'created', 'updated', 'period') || suggests(start, 'start'))
     .filter(
       ({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2,
     )
@@ -175,7 +175,7 @@ function findPeriod({ rows, sessions, times }: TimeEvidence): LogTimes | undefin
       return 0;
     const isRound = time.holdsDays || time.seconds.every((each) => (each ?? 0) % (HOUR / 12) === 0);
     if (suggests(time, 'period')) return isRound ? 3 : 0;
-    if (!time.holdsDays || (rows.length > 0 && sessions.length === rows.length && rows.length > 1)) return 0;
+    if (!time.holdsDays || (sessions.length === rows.length && rows.length > 1)) return 0;
     if (time.inKey || !clock) return 2;
     // The day on which the run began says nothing of its data. One that lies before it does.
     const lags = rows.map((row) => (clock.seconds[row] ?? NaN) - (time.seconds[row] ?? NaN));
