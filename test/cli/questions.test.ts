@@ -65,6 +65,17 @@ describe('the zone', () => {
     ]);
   });
 
+  test("of a loader's source decides how far a session that is after it may load", async () => {
+    const site = await freshSite();
+    const sessions = { A: { every: '1h', job: COPY_LOAD }, B: { every: '1h', after: ['A'], job: APPEND } };
+    site.configure({ log: { timeZone: 'Asia/Seoul' }, sessions });
+    await site.query(COPY_TABLES);
+    for (const session of ['A', 'B']) await site.done(session, -1, 0);
+    const { error } = (await site.cli('catch-up', 'B', '--json')).json;
+    expect(error.question.zonePath).toEqual(['logs', 'nightly', 'sessions', 'A', 'job', 'from', 'timeZone']);
+    expect(await site.loaded('B')).toEqual([]);
+  });
+
   test('decides the rows of SQL that meets a zoned column, so not even an old window is loaded', async () => {
     const site = await auditSite({ writes: 'rows', log: DEFAULTS, sessions: hourly(COPY_SQL) });
     await site.query(COPY_TABLES.replaceAll('timestamp', 'timestamptz'));

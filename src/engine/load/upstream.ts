@@ -1,20 +1,43 @@
 import { directUpstreamSessions } from '../../config/links';
 import type { SessionHealth } from '../../core/health/health';
 import { findBlockingWait, type UpstreamWait } from '../../core/health/upstream';
-import { TidemarkError } from '../../core/messages/errors';
+import { TidemarkError, unansweredQuestionError } from '../../core/messages/errors';
 import { listWithAnd, plural } from '../../core/messages/text';
 import type { PlannedWindow } from '../../core/model/plan';
 import { boundingInterval, overlaps, formatInterval, type Interval } from '../../core/time/interval';
 import type { Time } from '../../core/time/time';
 import { resumesAtWatermark } from '../../logs/capabilities';
 import type { ActionContext } from '../actions/plan';
-import { inspectSession } from '../health/inspect';
+import { inspectSession, inspectWithoutUpstream } from '../health/inspect';
+import { findTimeZoneQuestion } from '../questions/zone';
 import { Log } from '../workspace/log';
 
 // Keeps a session from loading a window before its upstream sessions (its "after") have loaded that range.
 
 export const hasUpstream = (log: Log, session: string): boolean =>
   directUpstreamSessions(log.workspace.config.logs, { log: log.name, session }).length > 0;
+
+/**
+ * Throws if windows would be converted between a session's zone and an upstream session's while a loader's is only a
+ * guess. The session could then seem free to load hours that upstream has not loaded.
+ */
+export async function refuseIfUpstreamZoneOpen(log: Log, session: string): Promise<void> {
+  for (const id of directUpstreamSessions(log.workspace.config.logs, { log: log.name, session })) {
+    const ends = [
+      { log: log.workspace.log(id.log), session: id.session },
+      { log, session },
+    ];
+    const loaders = ends.flatMap((end) =>
+      end.log.jobsOf(end.session).flatMap((job) => (job.source?.readZoneEvidence ? { ...end, job } : [])),
+    );
+    if (loaders.length === 0) continue;
+    const [up, own] = await Promise.all(ends.map((end) => end.log.dataClock(end.session).read()));
+    for (const each of up?.zone === own?.zone ? [] : loaders) {
+      const open = await findTimeZoneQuestion(each.log, await inspectWithoutUpstream(each.log, each.session), each.job);
+      if (open) throw unansweredQuestionError(`Nothing was loaded for ${session}.`, open.question);
+    }
+  }
+}
 
 export function describeUpstreamWait(session: string, window: Interval, { on, trouble }: UpstreamWait): string {
   const advice = trouble ? `Repair ${on.session} there first.` : `It can be loaded once ${on.session} has loaded it.`;
