@@ -33,6 +33,6 @@ export function describeHealth(health: SessionHealth): string[] {
   if (passedOver) phrases.push(`last run ${passedOver.code}`);
   if (state === 'healthy' && health.lateness === 'on demand') phrases.push('on demand');
   // Add "3 of the last 10 runs failed", unless it would only repeat the failures that are already listed.
-  const hasEarlierFailures = recent && recent.failed > counts.failed;
+  const hasEarlierFailures = recent && recent.of > 1 && recent.failed > counts.failed;
   return hasEarlierFailures ? [...phrases, `${recent.failed} of the last ${recent.of} runs failed`] : phrases;
 }

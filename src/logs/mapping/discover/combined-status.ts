@@ -43,7 +43,7 @@ export function combineResults(
     return { column, status: COMPUTED_CODES, unreadResults: [] };
   }
 
-  const status = first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt });
+  const status = first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt, past: findPastRows(reading) });
   const mayBeDone = (row: number) => (meaningOf(status, first.column.values[row]) ?? 'done') === 'done';
   // A column that would call nearly every success a failure has another meaning than its name suggests.
   const disputing = others.filter((other) => {
@@ -73,4 +73,9 @@ export function combineResults(
 
 export function meaningOf({ otherwise, ...lists }: StatusSettings, code: string | null | undefined) {
   return code ? (meaningOfStatusCode(lists as Partial<StatusCodes>, code) ?? otherwise) : undefined;
+}
+
+function findPastRows({ sessions, times: { startedAt } }: LogReading): Set<number> {
+  const secondsOf = (row: number) => startedAt?.seconds[row] ?? 0;
+  return new Set(sessions.flatMap((rows) => rows.toSorted((a, b) => secondsOf(a) - secondsOf(b)).slice(0, -1)));
 }

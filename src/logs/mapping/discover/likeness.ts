@@ -99,10 +99,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   if (!time) return false;
 
   const hasEnd = Boolean(times.endedAt ?? reading.computedEnd);
-  const saysHowRunsEnd = Boolean(
-    result?.status ??
-    (result && distinctValues(result.column).some((code) => /done|failed/.test(obviousStatusMeaning(code) ?? ''))),
-  );
+  const saysHowRunsEnd = tellsHowRunsEnd(reading);
   // With one row for each name, the table lists jobs or anything else, unless the row tells of a last run.
   const isList = names.length > 0 && sample.rows.length > 1 && sessions.length === sample.rows.length;
   if (
@@ -131,4 +128,11 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
     [isBusiness, -4],
   );
   return score + scoreTableName(table) >= LOG_BY_ROWS;
+}
+
+/** Whether the result is plainly that of a run, and not a setting such as "enabled". */
+export function tellsHowRunsEnd({ results: [result] }: LogReading): boolean {
+  const isOutcome = (code: string) => /done|failed/.test(obviousStatusMeaning(code) ?? '');
+  if (!result || (result.rank === 1 && !suggests(result.column, 'error'))) return false;
+  return Boolean(result.status ?? result.onlyFailures) || distinctValues(result.column).some(isOutcome);
 }

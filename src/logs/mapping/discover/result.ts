@@ -2,6 +2,7 @@
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
 import { asTextSql, bestOf, distinctValues, isText, shareOf, textLiteral, weigh, type SampledColumn } from './columns';
+import { readCodesInComment } from './comments';
 import type { DraftLogSettings } from './trial';
 import { suggests } from './vocabulary';
 
@@ -32,7 +33,7 @@ const FLAG_SPELLINGS = [
   ['J', 'N'],
 ] as const;
 /** Parts of words with which a message tells of a failure. */
-const FAILURE_STEMS = ['error', 'fail', 'exception', 'abort', 'ora-', 'エラー', '失敗', '異常', '오류', '실패'];
+const FAILURE_STEMS = 'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
 export const tellsOfFailure = (text: string): boolean =>
   FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
 
@@ -41,7 +42,8 @@ export function findResultColumns(columns: SampledColumn[], dialect: Dialect): R
   return columns
     .filter(({ join }) => !join || suggests(join.key, 'result'))
     .flatMap((column) => asFlag(column, dialect) ?? asNumber(column, dialect) ?? asCode(column, dialect) ?? [])
-    .toSorted((a, b) => b.rank - a.rank);
+    .toSorted((a, b) => b.rank - a.rank)
+    .filter(({ column }, place) => place === 0 || !suggests(column, 'message'));
 }
 
 function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
@@ -99,9 +101,12 @@ function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   const filled = column.values.filter((value) => value !== null);
   const plain = codes.length <= 200 ? new Map(codes.map((code) => [code, obviousStatusMeaning(code)])) : undefined;
   const plainShare = shareOf(filled, (value) => value.length <= 40 && plain?.get(value));
-  const isNamed = suggests(column, 'result', 'exitCode') || (suggests(column, 'success') && column.type !== 'number');
+  const isExplained = new Set(readCodesInComment(column.comment ?? '').values()).size > 1;
+  const isNamed = isExplained || suggests(column, 'result', 'exitCode') || (suggests(column, 'success') && column.type !== 'number');
   if (codes.length > MAX_STATUS_CODES && plainShare < 0.5) return undefined;
   if (column.values.length > 0 && filled.length === 0) return undefined;
+  // What a job returns is often called its result too.
+  if (codes.some((code) => /^[[{<]/.test(code))) return undefined;
   const saysSuccess = [...(plain?.values() ?? [])].includes('done');
   const isProse = suggests(column, 'message', 'error', 'rows', 'count') && !/ (status|state) $/.test(column.words);
   if (!(isNamed && !isProse) && !(plainShare >= 0.5 && saysSuccess)) return undefined;
@@ -110,7 +115,10 @@ function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   const rank = weigh(
     [true, 2],
     [isNamed && !isProse, 3],
-    [plainShare >= 0.5, 3],
+    [plainShare >= 0.5 || isExplained, 3],
+    [isProse, -2],
+    // One code that says nothing is a weaker sign than a flag which does.
+    [codes.length === 1 && plainShare === 0, -1.5],
     [/^ ((run|job|load|exec\w*|last|etl|batch) )?(status|state|result) /.test(column.words), 0.5],
     // A word says more than the number that leads to it.
     [column.join && isText(column), 0.5],
@@ -151,19 +159,24 @@ export function resultFromMessage(column: SampledColumn): ResultColumn {
 }
 
 /** A column of a few short codes that has no other use. Whatever its name, it may be the result, and so is asked about. */
-export function findUnnamedResult(columns: SampledColumn[]): ResultColumn | undefined {
+export function findUnnamedResult(columns: SampledColumn[], sessions: number[][]): ResultColumn | undefined {
   const column = bestOf(columns, (each) => {
     const codes = distinctValues(each);
     const isShort =
       codes.length > 0 && codes.length <= 5 && codes.every((code) => code.length <= (isText(each) ? 12 : 5));
     const isOther = suggests(each, 'circumstance', 'attempt', 'rows', 'count', 'duration', 'name', 'job', 'subject');
+    // With one row for each job, nothing shows that a value changes from run to run.
+    if (sessions.length === each.values.length && !codes.some((code) => obviousStatusMeaning(code))) return 0;
     if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark')) return 0;
     // Names that differ only in a number are those of machines.
     if (codes.every((code) => /^\p{L}{3,}[-_]?\d+$/u.test(code))) return 0;
     if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;
     // One value in every row is more often a setting than a result, unless it is as short as a code.
     if (codes.length === 1) return codes.every((code) => code.length <= 2) && !suggests(each, 'id') ? 1 : 0;
-    return weigh([true, 2], [isText(each), 1], [codes.some((code) => obviousStatusMeaning(code)), 3]);
+    // What never changes within a job describes the job, unless it is a bare code: a job may fail every time.
+    const varies = sessions.some((rows) => new Set(rows.map((row) => each.values[row])).size > 1);
+    if (!varies && codes.some((code) => code.length > 2 && !obviousStatusMeaning(code))) return 0;
+    return weigh([true, 2], [varies, 2], [isText(each), 1], [codes.some((code) => obviousStatusMeaning(code)), 3]);
   });
   return column && { column, rank: 1 };
 }

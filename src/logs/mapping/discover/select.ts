@@ -55,7 +55,9 @@ const aliasesOf = (fields: Fields, among: LogField[]) =>
 export function selectRunsOfEvents(select: string, fields: Fields, codes: StatusSettings, dialect: Dialect): string {
   const begins = fields.status ? hasCodeSql(fields.status, codes.running, dialect) : '';
   const same = aliasesOf(fields, ['session', 'period', 'start']);
-  const order = `order by started_at, case when ${begins} then 0 else 1 end`;
+  // A run's last row may repeat its start, and so is placed by its end.
+  const isAlike = fields.endedAt && fields.endedAt.format === fields.startedAt?.format;
+  const order = `order by ${isAlike ? 'coalesce(ended_at, started_at)' : 'started_at'}, case when ${begins} then 0 else 1 end`;
   const over = `over (${same.length > 0 ? `partition by ${same.join(', ')} ` : ''}${order})`;
   const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at');
   const times = fields.endedAt

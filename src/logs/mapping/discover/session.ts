@@ -1,5 +1,6 @@
 // Finds the columns that name a session: those whose rows, taken together, are the runs of one job.
 import { HOUR } from '../../../core/time/duration';
+import { obviousStatusMeaning } from '../code-words';
 import {
   bestOf,
   distinctValues,
@@ -35,12 +36,14 @@ export function findSessionColumns(
     (column) =>
       column.type !== 'long-text' &&
       !column.variety?.match(/float|double|boolean/) &&
+      !describesRun(column) &&
       (!suggests(column, 'attempt', 'error', 'duration', 'schedule', 'rows', 'count') ||
         leadsToText(column, columns)) &&
       (rows.length === 0 || shareOf(column.values, (value) => value !== null) >= 0.5),
   );
   const runKeys = usable.filter((column) => !suggests(column, 'circumstance') && isRunKey(rows, column, time));
-  const candidates = usable.filter((column) => !runKeys.includes(column));
+  const runId = runKeys.find((key) => suggests(key, 'id') && suggests(key, 'run'));
+  const candidates = usable.filter((column) => !runKeys.includes(column)).map((column) => filledFromRun(rows, column, runId));
   const steadinessBy = (names: SampledColumn[]) => measureSteadiness(groupRows(rows, names), time);
   const alone = steadinessBy([]);
 
@@ -64,12 +67,34 @@ export function findSessionColumns(
   const names = only ? [only] : [];
   while (names.length < MAX_NAME_COLUMNS) {
     const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
-    const part = bestOf(parts, (column) => 5 + scoreAsSessionName(column) + weigh([isText(column), 2]));
+    const part = bestOf(parts, (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 3]));
     if (!part) break;
     names.push(part);
   }
   const named = withoutRedundantNames(rows, names).map((name) => nameBehindKey(rows, name, usable) ?? name);
   return { ...foldUnnamedSteps(rows, named, runKeys), steadiness: steadinessBy(named) };
+}
+
+/** A flag, or a word such as START or FAILED. As part of a name, it would put a job's failures in a session apart. */
+function describesRun(column: SampledColumn): boolean {
+  const values = distinctValues(column);
+  if (values.length === 0 || values.length > 8) return false;
+  if (isText(column) && values.every((value) => /^[01YN]$/i.test(value))) return true;
+  const meanings = values.map((value) => obviousStatusMeaning(value));
+  return meanings.includes('running') && shareOf(meanings, Boolean) >= 0.5 && !/name/.test(column.words);
+}
+
+/** Gives a name to the rows of a run that were written before it was known, from the run's later rows. */
+function filledFromRun(rows: number[], column: SampledColumn, runKey: SampledColumn | undefined): SampledColumn {
+  if (!runKey || !isText(column) || !column.values.includes(null)) return column;
+  const values = [...column.values];
+  for (const run of groupRows(rows, [runKey])) {
+    const [name = null, other] = new Set(run.flatMap((row) => column.values[row] ?? []));
+    if (other !== undefined) return column;
+    for (const row of run) values[row] = name;
+  }
+  const sql = `coalesce(${column.sql}, max(${column.sql}) over (partition by ${runKey.sql}))`;
+  return values.some((value, row) => value !== column.values[row]) ? { ...column, sql, values, inputs: [column, runKey] } : column;
 }
 
 const isNamedAsLoad = (column: SampledColumn) =>

@@ -3,6 +3,7 @@ import { groupBy } from '../../../core/collections';
 import { obviousStatusMeaning } from '../code-words';
 import type { StatusMeaning } from '../fields';
 import { shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { readCodesInComment } from './comments';
 import { tellsOfFailure, type StatusSettings } from './result';
 import { suggests } from './vocabulary';
 
@@ -12,10 +13,12 @@ export interface CodeEvidence {
   declared: string[];
   message?: SampledColumn;
   endedAt?: TimeColumn;
+  /** The rows that a later run of their session has followed. */
+  past?: Set<number>;
 }
 
 /** A code that proves nothing is left out, so that it is asked about. */
-export function proveStatusCodes({ status, declared, message, endedAt }: CodeEvidence): StatusSettings {
+export function proveStatusCodes({ status, declared, message, endedAt, past }: CodeEvidence): StatusSettings {
   const rowsByCode = groupBy(status.values.keys(), (row) => status.values[row] ?? '');
   rowsByCode.delete('');
   const commented = readCodesInComment(status.comment ?? '');
@@ -39,10 +42,14 @@ export function proveStatusCodes({ status, declared, message, endedAt }: CodeEvi
   const open = () =>
     codes.filter((code) => meanings.has(code) && !meanings.get(code) && /^(-?\d+|\p{L}{1,2})$/u.test(code));
 
+  // Some sites write no end for a failure. Such rows lie among the past runs, but are fewer than marks of a beginning.
+  const isLeftBehind = (code: string) =>
+    shareOf(rowsOf(code), (row) => past?.has(row)) > 0.5 && rowsOf(code).length < status.values.length * 0.35;
+
   const clean = codes.filter(isClean);
   for (const code of clean.length > 0 ? open() : []) {
     if (shareOf(rowsOf(code), hasError) >= 0.8 && !/^w$/i.test(code)) meanings.set(code, 'failed');
-    else if (endedAt && !rowsOf(code).some((row) => hasEnd(row) || hasError(row))) meanings.set(code, 'running');
+    else if (endedAt && !rowsOf(code).some((row) => hasEnd(row) || hasError(row)) && !isLeftBehind(code)) meanings.set(code, 'running');
   }
   // Beside a code that is seen to fail, the one code whose runs all end without an error is the one that succeeds.
   const [done, rival] = open().filter((code) => isClean(code) || shareOf(rowsOf(code), hasError) < 0.8);
@@ -54,16 +61,4 @@ export function proveStatusCodes({ status, declared, message, endedAt }: CodeEvi
   const settings: Partial<Record<StatusMeaning, string[]>> = {};
   for (const [code, meaning] of meanings) if (meaning) (settings[meaning] ??= []).push(code);
   return settings;
-}
-
-/** Reads a comment such as "S: success, F: failed" or "상태(1=진행중 2=완료)". Only plain words count. */
-function readCodesInComment(comment: string): Map<string, StatusMeaning> {
-  const code = String.raw`'?(?<![\p{L}\p{N}])(-?[A-Za-z\d]{1,3})'?(?:\s*[:：=＝]\s*(?!\s*[A-Za-z\d]{1,3}\s*[=＝])|\s+-\s+|(?<=\d|\b[A-Z])-)`;
-  const pairs = comment.matchAll(new RegExp(String.raw`${code}(.+?)(?=\s*([,;/|、，)）\]\n]|$)|\s+${code})`, 'gu'));
-  return new Map(
-    [...pairs].flatMap(([, each = '', words = '']) => {
-      const meaning = obviousStatusMeaning(words);
-      return meaning ? [[each.toUpperCase(), meaning] as const] : [];
-    }),
-  );
 }

@@ -8,9 +8,9 @@ import { parseSqlName } from '../../../db/names';
 import { rawSql } from '../../../db/sql';
 import { timer } from '../../../db/timer';
 import type { CatalogTable } from './catalog';
-import { distinctValues } from './columns';
+import { distinctValues, shareOf } from './columns';
 import { readTableAsLog } from './custom-log';
-import { createNameScorer, isLogOfJobs, LIKELY_BY_NAMES } from './likeness';
+import { createNameScorer, isLogOfJobs, LIKELY_BY_NAMES, tellsHowRunsEnd } from './likeness';
 import { recognisePresets, type PresetLogTable } from './presets';
 import type { LogReading } from './read-log';
 import { suggests } from './vocabulary';
@@ -79,7 +79,7 @@ async function findSchedulerRuns(database: Database): Promise<DiscoveredLogTable
 
 /** A table that would only repeat another log, or show old runs as late, is named but not added. */
 function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: CatalogTable[]): string | undefined {
-  const { sample, sessions, names } = reading;
+  const { sample, names } = reading;
   const others = all.filter(({ table, leftOut }) => table !== sample.table && !leftOut);
   const catalogOf = (name: string) => tables.find((table) => table.name === name);
   const own = catalogOf(sample.table);
@@ -97,9 +97,15 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   });
   if (original) return `It is a copy of ${original.table}.`;
 
-  const isList = sessions.length === sample.rows.length && !reading.results[0];
   const user = others.find((log) => log.reading?.sample.columns.some(({ join }) => join?.table === sample.table));
-  if (isList && user) return `It lists the jobs of ${user.table}.`;
+  const [name] = names;
+  const sharesSessions = ({ reading: other }: DiscoveredLogTable) => {
+    const known = other?.names.flatMap(distinctValues) ?? [];
+    return name && shareOf(distinctValues(name), (each) => known.includes(each)) > 0.5;
+  };
+  const isList = ({ sessions, sample: { rows } }: LogReading) => sessions.length === rows.length;
+  const runs = user ?? others.find((log) => log.reading && !isList(log.reading) && sharesSessions(log));
+  if (isList(reading) && !tellsHowRunsEnd(reading) && runs) return `It lists the jobs of ${runs.table}.`;
   if (user && !reading.results[0]) return `It holds the headers of ${user.table}.`;
 
   const owner = others.find((log) =>
@@ -107,7 +113,6 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   );
   if (owner) return `It holds the errors of ${owner.table}.`;
 
-  const [name] = names;
   const shown = others.find((log) => {
     const known = log.reading?.names.flatMap(distinctValues) ?? [];
     return name && !catalogOf(log.table)?.isView && distinctValues(name).every((each) => known.includes(each));

@@ -11,14 +11,14 @@ const VOCABULARY = {
   /** Work that a scheduler runs. */
   job: anyOf(
     'sess procs? prc prg dags? pkg bat flows? scen wf etl elt if dts lote tache lauf zadacha',
-    `job task batch btch prcs pgm wrk _etl pipeline process proces prozess procedure program script workflow dataflow package mapping interface
+    `job task batch btch prcs pgm wrk _etl pipeline process proces prozess procedure program script workflow dataflow package pacote paquete paket mapping interface
     chain session scenario loader routine rotina rutina traitement tarea tarefa auftrag aufgabe schnittstelle strecke interfaz trabajo verarbeitung shori syori
     ジョブ バッチ 処理 イベント タスク プログラム 連携 작업 배치 프로그램 프로세스 인터페이스 연계 任务 作业 任務 задач процесс`,
   ),
   /** What such work moves, or one part of it. */
   subject: anyOf(
     'tbl tab src tgt trgt obj stp api view site shard db',
-    `table tabla tabela tabelle source target dest feed entity object dataset stream model resource endpoint topic collection
+    `(?<!execu|edi|mu|accep|por|selec|repea|restar)table tabla tabela tabelle source target dest feed entity object dataset stream model resource endpoint topic collection
     connector report step stage phase etape etapa paso schritt fuente fonte quelle flux schema tenant region system
     テーブル ステップ 테이블 단계 表名 步骤 таблиц`,
   ),
