@@ -1,36 +1,7 @@
 // Tables that no preset describes, from nothing typed to each session's verdict.
 import { describe, expect, test } from 'vitest';
-import { tryLogSettings } from '../../src/engine/setup/trial';
-import { proposeSettingsForTable } from '../../src/logs/mapping/discover/propose';
-import { findLogTables, listTables } from '../../src/logs/mapping/discover/tables';
-import { writeLogs, type LogWriting } from '../support/nightly-logs';
-import { DIALECTS, freshSite, type DialectName } from '../support/site';
-
-/** Each session as "name: state", each question as "? fact", and each table that is left out with its reason. */
-async function discover(dialect: DialectName, write: (log: LogWriting) => string[]) {
-  const site = await freshSite({ dialect, ddl: 'create table prices (sku integer)' });
-  await site.query(write(writeLogs(site.hour(0))).join(';\n'));
-  const { database } = site.log;
-  const lines: string[] = [];
-  for (const found of await findLogTables(database, await listTables(database))) {
-    if (found.leftOut) {
-      lines.push(`${found.table}: ${found.leftOut}`.toLowerCase().replaceAll(/(public|tidemark)\./g, ''));
-      continue;
-    }
-    const { draft } = await proposeSettingsForTable(database, found);
-    const { report } = await tryLogSettings(database, 'log', draft);
-    lines.push(...report.sessions.map(({ session, state }) => `${session}: ${state}`));
-    lines.push(...report.questions.map(({ fact }) => `? ${fact}`));
-  }
-  return lines.toSorted();
-}
-
-const JOBS = ['fx', 'orders'];
-/** Whether this is the run that failed: last night's, of `fx`. */
-const bad = (job: string, ago: number) => job === 'fx' && ago === 0;
-const FX_FAILED = ['fx: failed', 'orders: healthy'];
-
-type Case = [name: string, write: (log: LogWriting) => string[], verdicts: string[]];
+import { bad, discover, FX_FAILED, JOBS, runsWith, type Case } from '../support/discover';
+import { DIALECTS } from '../support/site';
 
 const NAMES: Case[] = [
   [
@@ -188,135 +159,6 @@ const KEYS: Case[] = [
   ],
 ];
 
-const runsWith =
-  (columns: string, cells: (failed: boolean, n: number) => (string | number | null)[]): Case[1] =>
-  ({ nightly }) => [
-    `create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, ${columns})`,
-    nightly('job_log', ({ ago, at, n }) => JOBS.map((job) => [job, at(), at(4), ...cells(bad(job, ago), n)])),
-  ];
-const ASKED = ['? status', 'fx: unknown', 'orders: healthy'];
-
-const RESULTS: Case[] = [
-  ['only an error message', runsWith('error_message varchar(40)', (failed) => [failed ? 'timeout' : null]), FX_FAILED],
-  [
-    'only a remark',
-    runsWith('message varchar(40)', (failed, n) => [failed ? 'Load failed: no file' : `Copied ${n} rows`]),
-    FX_FAILED,
-  ],
-  ['a flag for an error', runsWith('err_yn char(1)', (failed) => [failed ? 'Y' : 'N']), FX_FAILED],
-  [
-    'an error code that is NULL for a success',
-    runsWith('error_code varchar(9)', (failed) => [failed ? 'ORA-00054' : null]),
-    FX_FAILED,
-  ],
-  [
-    'letters that the messages explain',
-    runsWith('sts char(1), err_msg varchar(40)', (failed) => (failed ? ['F', 'timeout'] : ['S', null])),
-    FX_FAILED,
-  ],
-  [
-    'letters that nothing explains',
-    runsWith('sts char(1)', (failed) => [failed ? 'A' : 'B']),
-    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
-  ],
-  [
-    'a code under a name that says nothing',
-    runsWith('kz integer', (failed) => [failed ? 7 : 3]),
-    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
-  ],
-  [
-    'a failure that a word weakens',
-    runsWith('status varchar(20), err_msg varchar(40)', (failed) =>
-      failed ? ['ERROR_IGNORED', 'bad row'] : ['SUCCESS', null],
-    ),
-    ASKED,
-  ],
-  [
-    'a return code that is 1 for a success',
-    runsWith('status varchar(9), return_code integer', (failed) => (failed ? ['FAILED', -1] : ['OK', 1])),
-    FX_FAILED,
-  ],
-  [
-    'a success that a second column disputes',
-    runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]),
-    ASKED,
-  ],
-  [
-    'no result, and a count of retries',
-    runsWith('retry_count integer', (failed) => [failed ? 2 : 0]),
-    ['fx: healthy', 'orders: healthy'],
-  ],
-  [
-    'a row for the beginning of each run, and one for its end',
-    ({ nightly }) => [
-      'create table etl_events (process_name varchar(9), event_type varchar(9), event_time timestamp)',
-      nightly('etl_events', ({ ago, at }) =>
-        [...JOBS, 'hung'].flatMap((job) => [
-          [job, 'START', at()],
-          ...(job === 'hung' && ago === 0 ? [] : [[job, bad(job, ago) ? 'ERROR' : 'END', at(4)]]),
-        ]),
-      ),
-    ],
-    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
-  ],
-  [
-    'a run that failed before it began',
-    ({ nightly }) => [
-      'create table task_runs (task varchar(9), created_at timestamp, started_at timestamp, state varchar(9))',
-      nightly('task_runs', ({ ago, at }) =>
-        JOBS.map((job) => [job, at(), bad(job, ago) ? null : at(1), bad(job, ago) ? 'failed' : 'success']),
-      ),
-    ],
-    FX_FAILED,
-  ],
-];
-
-const LINES: Case[] = [
-  [
-    'lines with levels, where a run goes on after an error or never ends',
-    ({ nightly }) => [
-      'create table etl_log (log_time timestamp, proc_name varchar(9), log_level varchar(9), message varchar(40))',
-      nightly('etl_log', ({ ago, at, n }) =>
-        [...JOBS, 'hung'].flatMap((job) => [
-          [at(), job, 'INFO', 'Started'],
-          bad(job, ago) || (job === 'orders' && ago === 3)
-            ? [at(1), job, 'ERROR', 'deadlock']
-            : [at(1), job, 'INFO', `Inserted ${n} rows`],
-          ...(job === 'hung' && ago === 0 ? [] : [[at(2), job, 'INFO', 'Finished']]),
-        ]),
-      ),
-    ],
-    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
-  ],
-  [
-    'lines without levels, that a key ties together',
-    ({ nightly }) => [
-      'create table job_trace (run_id integer, job varchar(9), logged_at timestamp, message varchar(40))',
-      nightly('job_trace', ({ ago, at, n }) =>
-        JOBS.flatMap((job, j) =>
-          [bad(job, ago) ? 'Copy failed' : `Copied ${n} rows`, `Closed file ${n}`].map((text, line) => [
-            n * 2 + j,
-            job,
-            at(line),
-            text,
-          ]),
-        ),
-      ),
-    ],
-    FX_FAILED,
-  ],
-  [
-    'runs with no result, beside a table of their errors',
-    ({ nightly, rows, night }) => [
-      'create table load_run (load_id integer, job_name varchar(9), started_at timestamp, ended_at timestamp)',
-      'create table load_error (load_id integer, raised_at timestamp, message varchar(40))',
-      nightly('load_run', ({ at, n }) => JOBS.map((job, j) => [n * 2 + j, job, at(), at(3)])),
-      rows('load_error', [24, night(0).at(1), 'deadlock'], [5, night(10).at(1), 'timeout']),
-    ],
-    ['fx: failed', 'load_error: it holds the errors of load_run.', 'orders: healthy'],
-  ],
-];
-
 const LOADS: Case[] = [
   [
     'an end that comes before its run, and so is that of the data, which has stopped moving',
@@ -367,6 +209,17 @@ const LOADS: Case[] = [
 
 const OTHER_TABLES: Case[] = [
   [
+    'a list of jobs with settings and times of editing, and a table of their locks',
+    (log) => [
+      ...runsWith('status varchar(9)', (failed) => [failed ? 'FAILED' : 'DONE'])(log),
+      'create table batch_job (job_name varchar(9), paused char(1), created_at timestamp, last_updated timestamp)',
+      'create table job_lock (job_name varchar(9), last_updated timestamp)',
+      log.rows('batch_job', ...JOBS.map((job) => [job, 'N', log.night(90).at(), log.night(40).at()])),
+      log.rows('job_lock', ...JOBS.map((job) => [job, log.night(0).at()])),
+    ],
+    ['fx: failed', 'job_lock: it lists the jobs of job_log.', 'orders: healthy'],
+  ],
+  [
     'tables of business data, of logins and of messages',
     ({ nightly, id }) => [
       'create table payments (id integer, method varchar(9), amount integer, status varchar(9), created_at timestamp, completed_at timestamp)',
@@ -401,7 +254,7 @@ const OTHER_TABLES: Case[] = [
 ];
 
 describe.each(DIALECTS)('on %s, discovery reads', (dialect) => {
-  test.each([...NAMES, ...KEYS, ...RESULTS, ...LINES, ...LOADS, ...OTHER_TABLES])('%s', async (_, write, verdicts) => {
+  test.each([...NAMES, ...KEYS, ...LOADS, ...OTHER_TABLES])('%s', async (_, write, verdicts) => {
     expect(await discover(dialect, write)).toEqual(verdicts);
   });
 });

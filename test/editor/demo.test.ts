@@ -5,6 +5,7 @@ import { openEditor, type Editor } from '../../scripts/rig/editor';
 import { makeTempDir, removeDir } from '../../scripts/rig/temp';
 import { zoneInMidHour } from '../support/clock';
 import { freshSite } from '../support/site';
+import { logPageOf } from '../support/log-page';
 import { wizardOf } from '../support/wizard';
 
 const SLOW = { timeout: 120_000 };
@@ -168,9 +169,11 @@ step("a log that is connected from the demo goes into the user's own config", as
   await wizard.type('URL', `${site.postgres.url}?sslmode=disable`);
   await wizard.type('Password', site.postgres.password);
   await wizard.pick('Log', 'public.etl_job_log');
-  await wizard.pick('Done code', 'E means done');
   await wizard.pick('Access', 'Development');
   await wizard.pick('History', 'On this machine');
+  const page = logPageOf(editor);
+  await page.verdict(/OUR_OWN/);
+  await page.save();
   await editor.row('OUR_OWN').waitFor();
   expect(await editor.sideBar.innerText()).not.toContain('LOAD_ORDERS');
 });

@@ -43,7 +43,8 @@ export function combineResults(
     return { column, status: COMPUTED_CODES, unreadResults: [] };
   }
 
-  const status = first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt, past: findPastRows(reading) });
+  const status =
+    first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt, past: findPastRows(reading) });
   const mayBeDone = (row: number) => (meaningOf(status, first.column.values[row]) ?? 'done') === 'done';
   // A column that would call nearly every success a failure has another meaning than its name suggests.
   const disputing = others.filter((other) => {

@@ -64,7 +64,9 @@ function mapFields(fields: Fields, nameOf: (field: LogField, column: SampledColu
 }
 
 /** The session's name. A run whose job was deleted keeps its key for a name. */
-function joinNames({ names, sample }: LogReading, dialect: Dialect): SampledColumn | undefined {
+function joinNames({ names: found, sample }: LogReading, dialect: Dialect): SampledColumn | undefined {
+  // A header's name comes before that of its step.
+  const names = found.toSorted((a, b) => Number(!a.join) - Number(!b.join));
   const [first] = names;
   if (!first || (names.length === 1 && !first.join)) return first;
   const parts = names.map((name) => {

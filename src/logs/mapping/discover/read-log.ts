@@ -59,15 +59,20 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
   const session = clock ? findSessionColumns(rows, free(), clock, hasOwnResult) : { names: [], steadiness: 0 };
-  for (const column of [...session.names, session.runKey, ...sample.columns.map(({ join }) => join?.key)]) take(column);
+  for (const column of [
+    ...session.names.flatMap((name) => name.inputs ?? name),
+    session.runKey,
+    ...sample.columns.map(({ join }) => join?.key),
+  ])
+    take(column);
   const counted = take(findRowCount(free()));
 
+  const sessions = groupRows(rows, session.names);
   if (!hasOwnResult) {
-    const unnamed = level ? undefined : findUnnamedResult(free());
+    const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);
     else results.push(...(message ? [resultFromMessage(message)] : []), ...resultsFromTimes(allTimes, runTimes));
   }
-  const sessions = groupRows(rows, session.names);
   const times = assignTimes({ rows, sessions, times: runTimes, hasResult: results.length > 0, dialect });
   const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
   const lines =

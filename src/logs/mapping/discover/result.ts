@@ -33,7 +33,8 @@ const FLAG_SPELLINGS = [
   ['J', 'N'],
 ] as const;
 /** Parts of words with which a message tells of a failure. */
-const FAILURE_STEMS = 'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
+const FAILURE_STEMS =
+  'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
 export const tellsOfFailure = (text: string): boolean =>
   FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
 
@@ -102,7 +103,8 @@ function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   const plain = codes.length <= 200 ? new Map(codes.map((code) => [code, obviousStatusMeaning(code)])) : undefined;
   const plainShare = shareOf(filled, (value) => value.length <= 40 && plain?.get(value));
   const isExplained = new Set(readCodesInComment(column.comment ?? '').values()).size > 1;
-  const isNamed = isExplained || suggests(column, 'result', 'exitCode') || (suggests(column, 'success') && column.type !== 'number');
+  const isNamed =
+    isExplained || suggests(column, 'result', 'exitCode') || (suggests(column, 'success') && column.type !== 'number');
   if (codes.length > MAX_STATUS_CODES && plainShare < 0.5) return undefined;
   if (column.values.length > 0 && filled.length === 0) return undefined;
   // What a job returns is often called its result too.

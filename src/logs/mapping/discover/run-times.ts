@@ -86,7 +86,9 @@ export function assignTimes(evidence: TimeEvidence): LogTimes {
 /** A table with one row for each session, and a time that says how far that session is loaded. */
 function findWatermark({ rows, sessions, times, hasResult }: TimeEvidence): LogTimes | undefined {
   if (sessions.length < rows.length) return undefined;
-  const own = times.filter(({ join }) => !join);
+  // Beside a time of creation, one of the last change tells when somebody edited the row.
+  const isAudited = times.some((time) => !time.join && suggests(time, 'created'));
+  const own = times.filter((time) => !time.join && !(isAudited && suggests(time, 'updated') && !isNamedAsData(time)));
   // Beside a result, "last run" is the time of that result, and no promise about the data.
   const isLatestData = (time: TimeColumn) =>
     (suggests(time, 'latest') &&
@@ -116,6 +118,7 @@ function findWindow(evidence: TimeEvidence): LogTimes | undefined {
     .flatMap((start) => times.map((end) => ({ start, end, named: nameScore(start) + nameScore(end) })))
     .filter(({ start, end }) => start !== end && !suggests(start, 'end') && !suggests(end, 'start'))
     .filter(({ start }) => !suggests(start, 'created', 'updated', 'period') || suggests(start, 'start'))
+    .filter(({ end }) => !suggests(end, 'created', 'updated') || suggests(end, 'end', 'latest', 'watermark'))
     .filter(
       ({ start, end }) => shareOf(rows, (row) => (start.seconds[row] ?? 0) > (end.seconds[row] ?? Infinity)) < 0.2,
     )

@@ -43,7 +43,9 @@ export function findSessionColumns(
   );
   const runKeys = usable.filter((column) => !suggests(column, 'circumstance') && isRunKey(rows, column, time));
   const runId = runKeys.find((key) => suggests(key, 'id') && suggests(key, 'run'));
-  const candidates = usable.filter((column) => !runKeys.includes(column)).map((column) => filledFromRun(rows, column, runId));
+  const candidates = usable
+    .filter((column) => !runKeys.includes(column))
+    .map((column) => filledFromRun(rows, column, runId));
   const steadinessBy = (names: SampledColumn[]) => measureSteadiness(groupRows(rows, names), time);
   const alone = steadinessBy([]);
 
@@ -67,7 +69,10 @@ export function findSessionColumns(
   const names = only ? [only] : [];
   while (names.length < MAX_NAME_COLUMNS) {
     const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
-    const part = bestOf(parts, (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 3]));
+    const part = bestOf(
+      parts,
+      (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 3]),
+    );
     if (!part) break;
     names.push(part);
   }
@@ -94,7 +99,9 @@ function filledFromRun(rows: number[], column: SampledColumn, runKey: SampledCol
     for (const row of run) values[row] = name;
   }
   const sql = `coalesce(${column.sql}, max(${column.sql}) over (partition by ${runKey.sql}))`;
-  return values.some((value, row) => value !== column.values[row]) ? { ...column, sql, values, inputs: [column, runKey] } : column;
+  return values.some((value, row) => value !== column.values[row])
+    ? { ...column, sql, values, inputs: [column, runKey] }
+    : column;
 }
 
 const isNamedAsLoad = (column: SampledColumn) =>

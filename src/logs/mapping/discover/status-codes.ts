@@ -49,7 +49,8 @@ export function proveStatusCodes({ status, declared, message, endedAt, past }: C
   const clean = codes.filter(isClean);
   for (const code of clean.length > 0 ? open() : []) {
     if (shareOf(rowsOf(code), hasError) >= 0.8 && !/^w$/i.test(code)) meanings.set(code, 'failed');
-    else if (endedAt && !rowsOf(code).some((row) => hasEnd(row) || hasError(row)) && !isLeftBehind(code)) meanings.set(code, 'running');
+    else if (endedAt && !rowsOf(code).some((row) => hasEnd(row) || hasError(row)) && !isLeftBehind(code))
+      meanings.set(code, 'running');
   }
   // Beside a code that is seen to fail, the one code whose runs all end without an error is the one that succeeds.
   const [done, rival] = open().filter((code) => isClean(code) || shareOf(rowsOf(code), hasError) < 0.8);

@@ -1,0 +1,182 @@
+// The ways in which a table that no preset describes tells how a run ended.
+import { describe, expect, test } from 'vitest';
+import { bad, discover, FX_FAILED, JOBS, runsWith, type Case } from '../support/discover';
+import { DIALECTS } from '../support/site';
+
+const ASKED = ['? status', 'fx: unknown', 'orders: healthy'];
+
+const RESULTS: Case[] = [
+  [
+    'a payload called results, beside a flag',
+    runsWith('results varchar(9), has_error char(1)', (failed) => ['{}', failed ? 'Y' : 'N']),
+    FX_FAILED,
+  ],
+  [
+    'a flag that flips with a failure',
+    runsWith('status varchar(9), restartable char(1)', (failed) => (failed ? ['FAILED', '1'] : ['OK', '0'])),
+    FX_FAILED,
+  ],
+  [
+    "a code that a comment explains, beside a job's layer",
+    ({ nightly }) => [
+      'create table job_log (job_name varchar(9), grp varchar(3), started_at timestamp, tipo char(1))',
+      "comment on column job_log.tipo is 'Tipo (I-Iniciado/F-Finalizado sem erro/E-Finalizado com erro)'",
+      nightly('job_log', ({ ago, at }) =>
+        JOBS.map((job, j) => [job, j ? 'STG' : 'DWH', at(), bad(job, ago) ? 'E' : 'F']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'failures that have no end, and a message for every run',
+    ({ nightly }) => [
+      'create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, status char(1), msg varchar(40))',
+      nightly('job_log', ({ ago, at }) =>
+        JOBS.map((job) =>
+          bad(job, ago) || ago === 5
+            ? [job, at(), null, 'F', 'NullPointerException']
+            : [job, at(), at(1), 'S', 'Finished'],
+        ),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    "events whose step repeats the status, and whose first row lacks the table's name",
+    ({ nightly }) => [
+      'create table exec_log (execution_id integer, step varchar(9), table_name varchar(9), start_time timestamp, end_time timestamp, status varchar(9))',
+      nightly('exec_log', ({ ago, at, n }) =>
+        JOBS.flatMap((job, j) => [
+          [n * 2 + j, 'START', null, at(), null, 'STARTED'],
+          [n * 2 + j, 'LOAD', job, at(1), null, 'LOADING'],
+          [n * 2 + j, bad(job, ago) ? 'FAILED' : 'FINISH', job, at(), at(2), bad(job, ago) ? 'FAILED' : 'SUCCESS'],
+        ]),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  ['only an error message', runsWith('error_message varchar(40)', (failed) => [failed ? 'timeout' : null]), FX_FAILED],
+  [
+    'only a remark',
+    runsWith('message varchar(40)', (failed, n) => [failed ? 'Load failed: no file' : `Copied ${n} rows`]),
+    FX_FAILED,
+  ],
+  ['a flag for an error', runsWith('err_yn char(1)', (failed) => [failed ? 'Y' : 'N']), FX_FAILED],
+  [
+    'an error code that is NULL for a success',
+    runsWith('error_code varchar(9)', (failed) => [failed ? 'ORA-00054' : null]),
+    FX_FAILED,
+  ],
+  [
+    'letters that the messages explain',
+    runsWith('sts char(1), err_msg varchar(40)', (failed) => (failed ? ['F', 'timeout'] : ['S', null])),
+    FX_FAILED,
+  ],
+  [
+    'letters that nothing explains',
+    runsWith('sts char(1)', (failed) => [failed ? 'A' : 'B']),
+    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
+  ],
+  [
+    'a code under a name that says nothing',
+    runsWith('kz integer', (failed) => [failed ? 7 : 3]),
+    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
+  ],
+  [
+    'a failure that a word weakens',
+    runsWith('status varchar(20), err_msg varchar(40)', (failed) =>
+      failed ? ['ERROR_IGNORED', 'bad row'] : ['SUCCESS', null],
+    ),
+    ASKED,
+  ],
+  [
+    'a return code that is 1 for a success',
+    runsWith('status varchar(9), return_code integer', (failed) => (failed ? ['FAILED', -1] : ['OK', 1])),
+    FX_FAILED,
+  ],
+  [
+    'a success that a second column disputes',
+    runsWith('status varchar(9), exit_code integer', (failed) => ['COMPLETED', failed ? 1 : 0]),
+    ASKED,
+  ],
+  [
+    'no result, and a count of retries',
+    runsWith('retry_count integer', (failed) => [failed ? 2 : 0]),
+    ['fx: healthy', 'orders: healthy'],
+  ],
+  [
+    'a row for the beginning of each run, and one for its end',
+    ({ nightly }) => [
+      'create table etl_events (process_name varchar(9), event_type varchar(9), event_time timestamp)',
+      nightly('etl_events', ({ ago, at }) =>
+        [...JOBS, 'hung'].flatMap((job) => [
+          [job, 'START', at()],
+          ...(job === 'hung' && ago === 0 ? [] : [[job, bad(job, ago) ? 'ERROR' : 'END', at(4)]]),
+        ]),
+      ),
+    ],
+    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
+  ],
+  [
+    'a run that failed before it began',
+    ({ nightly }) => [
+      'create table task_runs (task varchar(9), created_at timestamp, started_at timestamp, state varchar(9))',
+      nightly('task_runs', ({ ago, at }) =>
+        JOBS.map((job) => [job, at(), bad(job, ago) ? null : at(1), bad(job, ago) ? 'failed' : 'success']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+];
+
+const LINES: Case[] = [
+  [
+    'lines with levels, where a run goes on after an error or never ends',
+    ({ nightly }) => [
+      'create table etl_log (log_time timestamp, proc_name varchar(9), log_level varchar(9), message varchar(40))',
+      nightly('etl_log', ({ ago, at, n }) =>
+        [...JOBS, 'hung'].flatMap((job) => [
+          [at(), job, 'INFO', 'Started'],
+          bad(job, ago) || (job === 'orders' && ago === 3)
+            ? [at(1), job, 'ERROR', 'deadlock']
+            : [at(1), job, 'INFO', `Inserted ${n} rows`],
+          ...(job === 'hung' && ago === 0 ? [] : [[at(2), job, 'INFO', 'Finished']]),
+        ]),
+      ),
+    ],
+    ['? timeZone', 'fx: failed', 'hung: stuck', 'orders: healthy'],
+  ],
+  [
+    'lines without levels, that a key ties together',
+    ({ nightly }) => [
+      'create table job_trace (run_id integer, job varchar(9), logged_at timestamp, message varchar(40))',
+      nightly('job_trace', ({ ago, at, n }) =>
+        JOBS.flatMap((job, j) =>
+          [bad(job, ago) ? 'Copy failed' : `Copied ${n} rows`, `Closed file ${n}`].map((text, line) => [
+            n * 2 + j,
+            job,
+            at(line),
+            text,
+          ]),
+        ),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'runs with no result, beside a table of their errors',
+    ({ nightly, rows, night }) => [
+      'create table load_run (load_id integer, job_name varchar(9), started_at timestamp, ended_at timestamp)',
+      'create table load_error (load_id integer, raised_at timestamp, message varchar(40))',
+      nightly('load_run', ({ at, n }) => JOBS.map((job, j) => [n * 2 + j, job, at(), at(3)])),
+      rows('load_error', [24, night(0).at(1), 'deadlock'], [5, night(10).at(1), 'timeout']),
+    ],
+    ['fx: failed', 'load_error: it holds the errors of load_run.', 'orders: healthy'],
+  ],
+];
+
+describe.each(DIALECTS)('on %s, discovery reads', (dialect) => {
+  test.each([...RESULTS, ...LINES])('%s', async (_, write, verdicts) => {
+    expect(await discover(dialect, write)).toEqual(verdicts);
+  });
+});
