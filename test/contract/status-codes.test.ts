@@ -51,6 +51,17 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect((await look(await withRuns(codes, status, column))).verdict).toBe(expected);
   });
 
+  test('a run with no result yet is stuck in time, where the log has neither an end nor a running code', async () => {
+    const site = await withRuns('0', { done: [0], otherwise: 'failed' });
+    const log = logWith({ done: [0], otherwise: 'failed' });
+    site.configure({
+      log: { ...log, columns: { ...log.columns, endedAt: undefined } },
+      sessions: { A: { lateAfter: '1d', stuckAfter: '1m' } },
+    });
+    await site.query('update loads set st = null');
+    expect((await look(site)).verdict).toBe('stuck');
+  });
+
   test('answers keep the codes that are known, also if all were asked at once', async () => {
     const site = await withRuns('OK W W K X');
     const { asked } = await look(site);

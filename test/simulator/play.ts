@@ -56,6 +56,7 @@ export async function play(seed: number, server: Server, product: Product, onlyI
   const trace = [...heading, '', ...world.trace, '', ...failures.map(({ rule, message }) => `${rule}: ${message}`)]
     .join('\n')
     .replaceAll(world.folder, '')
+    .replaceAll(/, pid \d+/g, '')
     .replaceAll(`:${server.port}`, '');
   return { seed, failures, counts: world.counts, trace };
 }

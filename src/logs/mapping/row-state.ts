@@ -24,6 +24,11 @@ function unsetFlagCodes({ layout }: MappedTable): string[] {
   return ['false', ...(layout.status.running.length === 0 ? failed : [])];
 }
 
+/** With neither a running code nor an end, a run can show that it is under way only by having no result yet. */
+function isRunningWhileBlank({ fields, layout }: MappedTable): boolean {
+  return !fields.endedAt && !fields.watermark && layout.status.running.length === 0;
+}
+
 export function stateOfRow(table: MappedTable, cells: RawRowValues): RunState {
   const { status, startedAt, endedAt, message } = table.fields;
   const isBlank = (column: LogColumn | undefined) => column !== undefined && !cells[column.name]?.trim();
@@ -31,7 +36,7 @@ export function stateOfRow(table: MappedTable, cells: RawRowValues): RunState {
   if (!status) return isUnfinished ? 'running' : isBlank(endedAt) ? 'idle' : 'done';
 
   const code = cells[status.name]?.trim();
-  if (!code) return isUnfinished ? 'running' : 'unknown';
+  if (!code) return isUnfinished || (isRunningWhileBlank(table) && !isBlank(startedAt)) ? 'running' : 'unknown';
   const isUnset = meaningOfCode(status, { running: unsetFlagCodes(table) }, code) !== undefined;
   if (isUnset && isUnfinished && !(message && cells[message.name])) return 'running';
   return meaningOfCode(status, table.layout.status, code) ?? table.layout.otherStatus ?? 'unknown';
@@ -74,6 +79,8 @@ export function hasStateSql(table: MappedTable, state: StatusMeaning): Sql {
     state === otherStatus
       ? sql`(not ${isBlankSql(status)} and not (${hasCodeSql(status, Object.values({ ...lists, [state]: [] }).flat())}))`
       : hasCodeSql(status, lists[state]);
+  if (state === 'running' && isRunningWhileBlank(table))
+    return sql`(${coded} or (${isBlankSql(status)} and not (${startedAt ? isBlankSql(startedAt) : NEVER})))`;
   if (!endedAt) return coded;
   const flags = unsetFlagCodes(table);
   const noMessage = message ? sql` and coalesce(length(${message.text}), 0) = 0` : rawSql('');

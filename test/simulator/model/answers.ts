@@ -73,6 +73,8 @@ export async function followMessage(team: Team, message: string): Promise<boolea
   if (second && first!.session.target === second.session.target && flows.every(({ name }) => message.includes(name))) {
     second.session.target = 'target_2';
     await client.query(targetTable(world.site, second.session));
+    await client.query(`with moved as (delete from target_1 where id > 2000 returning id, changed_at, loaded_by)
+      insert into target_2 (id, changed_at, loaded_by) select * from moved`);
     return change(second, `gives ${second.name} a target of its own`);
   }
   for (const flow of flows) {

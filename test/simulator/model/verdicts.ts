@@ -45,7 +45,8 @@ export async function checkVerdicts(world: World, audit: Audit, terminal: Termin
   const isBehind = (row: Row) => flow.within({ start: 0, end: watermark })(row);
   // Tidemark asks for a zone only before a write. Until then it tells lateness by the database's clock.
   const now = Math.min(world.wall, wallOf(world.clock.now, world.site.serverZone));
-  const isOverdue = ({ at }: Row) => at < now - patienceOf(world);
+  const isOnDemand = !world.site.scheduler && flow.session.every === 'run';
+  const isOverdue = ({ at }: Row) => !isOnDemand && at < now - patienceOf(world);
   lacking = lacking.filter((row) => isBehind(row) || isOverdue(row));
   // What is built on a window need not have the rows of an attempt that has not succeeded.
   if (flow.input instanceof Flow)
