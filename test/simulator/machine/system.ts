@@ -136,6 +136,10 @@ function netOf(current: Current) {
       super(current().setting.network, current().setting);
     }
 
+    override connect(): this {
+      return current().alive ? super.connect() : this;
+    }
+
     /** A child's pipes are sockets too. */
     static override [Symbol.hasInstance](value: unknown): boolean {
       return value instanceof Stream;
@@ -145,7 +149,9 @@ function netOf(current: Current) {
 }
 
 function randomOf(current: Current) {
-  const between = (least: number, most: number) => current().setting.random.between(least, most);
+  // The driver's own timers are real, and may wake a killed run at any time. It must not shift the choices of the living.
+  const between = (least: number, most: number) =>
+    current().alive ? current().setting.random.between(least, most) : least;
   const randomBytes = (count: number) => Buffer.from(Array.from({ length: count }, () => between(0, 255)));
   return {
     randomBytes,
