@@ -141,6 +141,8 @@ export type Job = {
   repeatable: boolean;
   /** True if the job uses a window's start or end, and so cannot run without a window. */
   needsWindow: boolean;
+  /** True if the job takes only one bound, so that a longer window must be cut into periods for it. */
+  loadsOnePeriod?: boolean;
   /**
    * Returns the windows whose load would remove target rows that the source no longer has. Such a window is loaded only
    * with `force`.

@@ -42,7 +42,7 @@ test.each<[string, SiteOptions, level: string, message: RegExp]>([
   ['a history folder that is a file', { log: { history: { dir: 'tidemark.json' } } }, 'error', /is not a folder/],
   ['an unreadable ODI repository', { log: { odi: { schema: 'odi' } } }, 'error', /ODI's repository/],
   ['a missing onFailure program', { log: { onFailure: ['no-such-mailer'] } }, 'error', /no-such-mailer was not found/],
-  ['a job with no period', job(APPEND, {}), 'error', /Add "every"/],
+  ['a job with no period', job(APPEND, {}), 'error', /add "every": "1h" to logs.nightly.sessions.A/],
   ['a missing SQL file', job({ type: 'sql', file: 'a.sql' }), 'error', /a.sql cannot be read/],
   ['SQL with no bounds', job({ type: 'sql', sql: 'select 1' }), 'warning', /neither :start nor :end/],
   ['a program that is not executable', job({ type: 'command', run: ['./tidemark.json'] }), 'error', /not executable/],

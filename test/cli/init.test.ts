@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
@@ -18,6 +18,19 @@ async function emptyFolder(ddl: string) {
   const init = (...args: string[]) => cli('init', database.url, ...args);
   return { database, cwd, file: join(cwd, 'tidemark.json'), cli, init };
 }
+
+test('a session that init showed is missed once its rows are purged, and a dry run keeps nothing', async () => {
+  const { init, cli, cwd, database } = await emptyFolder(`
+    create table job_log (id serial primary key, job_name text, started_at timestamp, ended_at timestamp, status text);
+    insert into job_log (job_name, started_at, ended_at, status)
+      select job, now() - n * interval '1 h', now() - n * interval '1 h' + interval '1 s', 'SUCCESS'
+      from generate_series(30, 0, -1) n, unnest(array['orders', 'stock']) job`);
+  expect(await init('--dry-run')).toMatchObject({ code: 0 });
+  expect(readdirSync(cwd)).toEqual([]);
+  expect(await init()).toMatchObject({ code: 0 });
+  await database.query("delete from job_log where job_name = 'orders'");
+  expect(await cli('status', '--check')).toMatchObject({ code: 5, stdout: expect.stringMatching(/orders +unknown/) });
+});
 
 test('init connects every likely log, after which status shows their trouble', async () => {
   const all = ['audit', 'business-date', 'spring-batch', 'kettle', 'talend', 'watermark', 'airflow-3'];

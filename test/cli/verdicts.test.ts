@@ -88,6 +88,39 @@ describe('lateness', () => {
     expect(await verdicts(site)).toEqual(['DAILY healthy', 'DEAD late', 'PAUSED healthy', 'STOPPED late']);
   });
 
+  test('of a cutoff that stands while runs succeed depends on how it used to move', async () => {
+    const site = await emptyAudit({ columns: { ...AUDIT_MAPPING.columns, start: undefined }, timeZone: 'UTC' });
+    const cutoffs = {
+      FROZEN: 'greatest(n, 20)',
+      MOVING: 'n',
+      NEVER: '200',
+      PAUSED: 'greatest(n, 2)',
+      QUIET: '(n + 1) / 12 * 12 + 10',
+      SILENT: 'greatest(n / 4 * 4 + 3, 40)',
+    };
+    for (const [name, hoursAgo] of Object.entries(cutoffs))
+      await site.query(`insert into runs (job_name, window_end, started_at, ended_at, status)
+        select '${name}', t - (${hoursAgo}) * interval '3601 s', t - n * interval '1 h', t - n * interval '1 h', 'SUCCESS'
+        from generate_series(100, 0, -1) n, date_trunc('hour', now()::timestamp) t`);
+    expect(await verdicts(site)).toEqual([
+      'FROZEN late',
+      'MOVING healthy',
+      'NEVER unknown',
+      'PAUSED healthy',
+      'QUIET healthy',
+      'SILENT unknown',
+      'lateAfter? NEVER SILENT',
+    ]);
+  });
+
+  test('of a job that has only been queued counts from its oldest row', async () => {
+    const site = await emptyAudit({ ...PLAIN_RUNS, timeZone: 'UTC' }, { RARE: { lateAfter: 'never' } });
+    await site.query(`insert into runs (job_name, started_at, status)
+      select name, now() - n * step::interval, 'QUEUED' from generate_series(1, 30) n,
+        (values ('HOURLY', '1 h'), ('OFTEN', '3 min'), ('FRESH', '1 s'), ('RARE', '1 h'), ('BLANK', null)) v (name, step)`);
+    expect(await verdicts(site)).toEqual(['BLANK empty', 'FRESH empty', 'HOURLY late', 'OFTEN late', 'RARE empty']);
+  });
+
   test('that is open blocks no run, and a failure outranks it', async () => {
     const job = { type: 'sql', sql: 'select 1' };
     const site = await emptyAudit({ ...PLAIN_RUNS, writes: 'rows' }, { A: { job } });
@@ -132,6 +165,14 @@ describe('the zone', () => {
     const { sessions, questions } = (await site.cli('status', '--json')).json;
     expect(sessions).toMatchObject([{ state: 'unknown', problems: [expect.stringContaining('the clock of its job')] }]);
     expect(questions).toMatchObject([{ zonePath: ['logs', 'nightly', 'sessions', 'A', 'job', 'from', 'timeZone'] }]);
+  });
+
+  test('is offered only from those in which a run that is stamped ahead is past', async () => {
+    const site = await emptyAudit(PLAIN_RUNS, { A: { every: '1d' } });
+    await site.attempt(0, 'SUCCESS', { at: site.hour(9) });
+    const offered = (await inspect(site)).questions[0]!.answers.map(({ value }) => value);
+    expect(offered).toEqual(expect.arrayContaining(['Asia/Seoul', 'Asia/Tokyo']));
+    for (const zone of ['UTC', 'Asia/Shanghai']) expect(offered).not.toContain(zone);
   });
 
   test('of a running row that is stamped ahead is asked', async () => {

@@ -66,6 +66,19 @@ describe.each(DIALECTS)('%s', (dialect) => {
       expect([...(await verdicts(site, 'A')), await spans(site)]).toEqual([state, expected]);
     });
 
+    test.each([
+      ['F:-2 F:-1', undefined],
+      ['F:_:-1', '"every": "1h"'],
+    ])('with no period stated, a rerun of %s needs %s', async (failures, line) => {
+      const site = await open({ end: 'cutoff' });
+      site.configure({ sessions: { A: { settle: '0s', job: APPEND } } });
+      await insert(site, 'S:-6 S:-5 S:-4 S:-3');
+      await insert(site, failures);
+      const plan = site.plan(rerunAction, 'A', FAILED);
+      if (line) await expect(plan).rejects.toThrow(line);
+      else expect((await plan).windows.at(-1)).toMatchObject({ end: site.hour(-1) });
+    });
+
     test('tells a session that is after it what was loaded since', async () => {
       const site = await open({ end: 'cutoff' });
       const columns = { session: 'job', end: 'cutoff', status: 'st', startedAt: 't0', endedAt: 't1' };

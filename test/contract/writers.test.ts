@@ -67,8 +67,9 @@ describe.each(DIALECTS)('%s', (dialect) => {
       await site.attempt(-1, 'FAILED');
       const request = { states: ['failed'], ranges: [site.window(-1)] } as RerunRequest;
       const risk = [expect.stringContaining('Pause it first')];
+      const repeat = [expect.stringMatching(/will load .* again.* watermark.*retry.*"rows".*logsItself.*repeatable/)];
       expect(await site.plan(rerunAction, 'A', request)).toMatchObject({
-        warnings: risk,
+        warnings: writes === 'never' ? repeat : risk,
         needsYes: expect.any(String),
       });
       site.configure({ sessions: { '*': { every: '1h', job: { ...APPEND, repeatable: true } } } });
@@ -76,6 +77,43 @@ describe.each(DIALECTS)('%s', (dialect) => {
         warnings: risk,
         needsYes: expect.any(String),
       });
+    });
+
+    test('a window needs no period if its row has its bounds, and a refusal gives the inferred one', async () => {
+      const site = await open({ sessions: { A: { job: APPEND } } });
+      await expect(site.plan(rerunAction, 'A', HOLES)).rejects.toThrow('add "every": "1h" to logs.nightly.sessions.A');
+      expect((await site.act(rerunAction, 'A', { states: ['failed'] })).error).toBeUndefined();
+      expect(await site.loaded('A')).toEqual(['-4 -3']);
+
+      site.configure({ sessions: { A: { job: { type: 'command', run: [process.execPath, '-v', '{start}'] } } } });
+      const again = { states: ['done'], ranges: [site.window(-6)] } as RerunRequest;
+      await expect(site.plan(rerunAction, 'A', again)).rejects.toThrow('"every": "1h"');
+    });
+
+    test('a failed run with no start takes its place by its end, or else its run number', async () => {
+      const columns = { ...AUDIT_MAPPING.columns, start: undefined, end: undefined };
+      const site = await open({ log: { columns }, sessions: { A: { lateAfter: '1d' } } });
+      const fail = (end: string) =>
+        site.query(`insert into runs (job_name, ended_at, status) values ('A', ${end}, 'FAILED')`);
+      const state = async () => (await site.health('A')).state;
+      for (let hour = -20; hour < -6; hour++) await site.attempt(hour, 'SUCCESS');
+      await fail(`timestamp '${site.hour(-30)}'`);
+      expect(await state()).toBe('healthy');
+      await fail(`timestamp '${site.hour(0)}'`);
+      expect(await state()).toBe('failed');
+      for (const range of [undefined, { start: site.hour(-1), end: site.hour(1) }]) {
+        const listed = await listWindows(site.log, await site.health('A'), { range, limit: 2 });
+        expect(listed.map((each) => each.state)).toEqual(['failed', 'done']);
+      }
+      await site.attempt(-1, 'SUCCESS');
+      expect(await state()).toBe('healthy');
+      await fail('null');
+      expect(await state()).toBe('failed');
+      await site.attempt(-1, 'SUCCESS');
+      expect(await state()).toBe('healthy');
+
+      site.configure({ log: { ...AUDIT_MAPPING, writes, columns: { ...columns, runId: undefined } } });
+      expect(await state()).toBe('unknown');
     });
 
     test('nothing runs while the log shows the session running, even if that began after the preview', async () => {

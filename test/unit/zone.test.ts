@@ -7,10 +7,22 @@ import {
   provesSameZoneAsClock,
   clocksInPossibleZones,
   collectZoneEvidence,
+  zonesFitting,
 } from '../../src/core/time/zone';
 
 const UTC = '2026-01-14 12:05:00';
 const clockIn = (zone: string) => ({ utc: UTC, now: utcToWallTime(UTC, zone), zone });
+
+test.each([
+  [[], ['UTC', 'America/Denver']],
+  [['2026-01-14 11:00:00'], ['UTC']],
+  [['2026-01-14 20:55:00'], ['Asia/Seoul', 'Asia/Tokyo', 'Australia/Brisbane', 'Australia/Adelaide']],
+  // Past in no zone.
+  [['2026-01-15 09:00:00'], ['UTC', 'America/Denver']],
+])('for the times %j, the zones %j are offered', (stamps, zones) => {
+  const clock = clockIn('UTC');
+  expect(zonesFitting(collectZoneEvidence(clock, stamps), clock, ['UTC', 'America/Denver'])).toEqual(zones);
+});
 
 test.each([
   ['UTC', [], 12 * 3600],

@@ -7,7 +7,12 @@ import { configError, usageError, errorMessageOf } from '../../core/messages/err
 import { describeHealth } from '../../core/health/describe';
 import { formatQuestion } from '../../core/messages/question';
 import { joinParagraphs, plural, truthyItems } from '../../core/messages/text';
-import { proposeConfig, type CandidateLogTable, type ProposeConfigOptions } from '../../engine/setup/first-config';
+import {
+  proposeConfig,
+  rememberProposedSessions,
+  type CandidateLogTable,
+  type ProposeConfigOptions,
+} from '../../engine/setup/first-config';
 import type { ProposedLog } from '../../engine/setup/first-log';
 import { LOG_PRESETS } from '../../logs/mapping/presets/index';
 import { askOnTerminal } from '../ask';
@@ -65,6 +70,7 @@ export const initCommand: CommandSpec<ProposeConfigOptions> = {
         if (error.code === 'EEXIST') throw exists;
         throw configError(`${file} cannot be written: ${errorMessageOf(error)}. Name another with --config.`);
       });
+      await rememberProposedSessions(url, file, { text, candidates });
     }
     const warnings = logs.flatMap((log) => log.notes);
     const questions = logs.flatMap((log) => log.questions);

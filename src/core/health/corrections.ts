@@ -3,6 +3,7 @@
 import { windowOf, type HistoryEntry } from '../model/history';
 import { mergeIntervals, subtractIntervals } from '../time/interval';
 import { rowIdentityOf, isDoneOrSkipped, type LogSummary, type Run, type RunState } from '../model/run';
+import { runTimeOf } from '../model/run-time';
 import { compareText } from '../messages/text';
 
 export const NOT_IN_THE_LOG_LABEL = 'by Tidemark, not in the log';
@@ -80,6 +81,6 @@ export function applyHistoryCorrections(
   return { logSummary: { ...logSummary, done, others, newest }, corrections };
 }
 
-/** Sorts runs by the start of their window, latest first. A run without a window sorts by its own start time. */
+/** Sorts runs by the start of their window, latest first. A run without a window sorts by when it ran. */
 export const newestRunFirst = (a: Run, b: Run) =>
-  compareText(b.window?.start ?? b.startedAt ?? '', a.window?.start ?? a.startedAt ?? '');
+  compareText(b.window?.start ?? runTimeOf(b) ?? '', a.window?.start ?? runTimeOf(a) ?? '');

@@ -28,6 +28,7 @@ import { ReadFailure, type ValueOrReadFailure } from './read';
 import { findPassedOverRun, runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
 import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '../model/session';
 import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type ActiveRun, type RunProcessInfo } from './stuck';
+import { findOverdueFirstRun } from './standstill';
 import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
 import { compareText, truncateList } from '../messages/text';
 import type { Time } from '../time/time';
@@ -223,7 +224,14 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
     runQueueOf(logSummary),
   );
   const notes = withoutAttemptInProgress(recorded, lease, active);
-  const progress = evidence.computeProgress({ logSummary, schedule, notes, clock, dataClock, active });
+  const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
+  const computed = evidence.computeProgress({ logSummary, schedule, notes, clock, dataClock, active });
+  const awaitsFirstRun =
+    !hasRun && active.length === 0 && !computed.late && !computed.watermark && computed.lateness !== 'on demand';
+  const waited = awaitsFirstRun && findOverdueFirstRun(logSummary, schedule, computed.grid, clock);
+  const progress: SessionProgress = waited
+    ? { ...computed, late: true, lateness: 'inferred', behindSeconds: waited }
+    : computed;
 
   // Without history, it is not known whether a repair has removed the rows.
   const comparison: RowComparison =
@@ -247,7 +255,6 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
     ...rowProblems.doubts,
   ];
   const doubts = [...new Set(reasons.flatMap((each) => each ?? []))];
-  const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
   const isLatenessOpen = progress.lateness === 'open' && logSummary.complete && hasRun && active.length === 0;
   const openFacts = isLatenessOpen ? [OPEN_LATENESS_MESSAGE] : [];
   const findings = { concerns, comparison, rowProblems, doubts, openFacts };

@@ -1,5 +1,6 @@
 // When a session is late, where neither the config nor a scheduler states its schedule: its runs prove it, or it is open.
 import type { LogSummary, Run } from '../model/run';
+import { runTimeOf } from '../model/run-time';
 import type { SessionSchedule } from '../model/session';
 import type { Clock } from '../time/clock';
 import { laterOf, secondsBetween, type Timestamp } from '../time/time';
@@ -39,9 +40,9 @@ export function findCadenceOfRuns(
   clock: Clock,
 ): Cadence | undefined {
   const runs = [...newest, ...earlier].filter(({ state, isGuard }) => state !== 'idle' && !isGuard);
-  const isTimed = runs.some(stampOf);
+  const isTimed = runs.some(runTimeOf);
   const timed = runs.flatMap((run): TimedRun[] => {
-    const at = isTimed ? stampOf(run) : run.window?.end;
+    const at = isTimed ? runTimeOf(run) : run.window?.end;
     return at ? [{ at, run }] : [];
   });
   // An old window that is loaded again says nothing about the scheduler, so only the newest window's runs count.
@@ -63,8 +64,6 @@ interface TimedRun {
   at: Timestamp;
   run: Run;
 }
-
-const stampOf = ({ startedAt, endedAt }: Run) => startedAt ?? endedAt;
 
 /** False for a retry, and for a window of a catch-up that the next one followed at once. `all` is newest first. */
 function isRegularRun({ at, run }: TimedRun, index: number, all: TimedRun[]): boolean {

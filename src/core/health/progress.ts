@@ -17,7 +17,9 @@ import type { InPeriodStarts } from './in-period';
 import type { SessionListing } from '../model/listing';
 import type { HistorySummary } from './notes';
 import { watermarkOf, type LogSummary } from '../model/run';
+import { runTimeOf } from '../model/run-time';
 import { configuredOrInferredGrid, withDaysOff, type SessionSchedule } from '../model/session';
+import { judgeStandstill } from './standstill';
 import type { ActiveRun } from './stuck';
 import { earlierOf, secondsBetween, truncateToSecond, type Time } from '../time/time';
 import { findPeriodAndLateness } from './timetable';
@@ -87,7 +89,10 @@ export function sessionProgressFromWindows(input: SessionProgressInput): Session
   const start = watermarkOf({ done: [...done, ...tried], others: logSummary.others }) ?? firstStart;
   const backlog = measureBacklog(start, schedule, grid, dataClock);
   const { behindSeconds, frontier } = backlog;
-  const { late, lateness } = judgeBacklog(input, grid, backlog);
+  const byBacklog = judgeBacklog(input, grid, backlog);
+  const seemsOnTime = byBacklog.lateness === 'inferred' && !byBacklog.late;
+  const { late, lateness } =
+    (seemsOnTime && behindSeconds && judgeStandstill(logSummary, schedule, behindSeconds)) || byBacklog;
 
   const canBeDue = (grid !== undefined || lateness === 'stated' || late) && Boolean(behindSeconds);
   const { spans } = divideIntoStateSpans({
@@ -189,7 +194,7 @@ function hasMorePeriodsThan(periods: number, parts: Interval[], grid: PeriodGrid
  */
 export function sessionProgressFromRuns({ logSummary, schedule, clock }: SessionProgressInput): SessionProgress {
   const runs = logSummary.newest.filter((run) => run.state !== 'idle');
-  const lastStart = runs.find((run) => run.startedAt)?.startedAt;
+  const lastStart = runs.map(runTimeOf).find(Boolean);
   const finished = runs.filter(({ state }) => state === 'done' || state === 'failed');
   const recent = { failed: finished.filter(({ state }) => state === 'failed').length, of: finished.length };
   return {

@@ -14,6 +14,7 @@ import {
 } from '../time/grid';
 import { findCadenceOfRuns, judgeByCadence, ON_DEMAND, type Lateness } from './lateness';
 import type { LogSummary, Run } from '../model/run';
+import { runTimeOf } from '../model/run-time';
 import { configuredPeriodGrid, withDaysOff, type SessionSchedule } from '../model/session';
 import {
   addSeconds,
@@ -51,7 +52,8 @@ export function findPeriodAndLateness(
   clock: Clock,
 ): PeriodAndLateness {
   const { newest: runs, listing } = logSummary;
-  const last = runs.find(({ state, startedAt }) => state !== 'idle' && startedAt);
+  const lastRun = runs.find((run) => run.state !== 'idle' && runTimeOf(run));
+  const last = lastRun && { ...lastRun, startedAt: runTimeOf(lastRun) };
   const configuredGrid = configuredPeriodGrid(schedule);
   const isCron = typeof configuredGrid?.period === 'object';
   const secondsSinceLastStart = (grid = withDaysOff({ period: DAY, offset: 0 }, schedule)) =>

@@ -1,5 +1,6 @@
 // Rows that vanish are never a recovery. Compares a session's rows with what an earlier read showed.
 import type { LogSummary } from '../model/run';
+import { runTimeOf } from '../model/run-time';
 import { boundsOf, compareByStart, formatInterval, isEmptyInterval, overlaps, type Interval } from '../time/interval';
 import { truncateToSecond, type Timestamp } from '../time/time';
 import type { UnrepairableProblem } from './concerns';
@@ -55,7 +56,7 @@ export function compareWithSeenRows(
 
 function findNewestFailure({ newest, others }: LogSummary): SeenRows['failure'] {
   const last = newest.find(({ state }) => state !== 'idle');
-  if (!newest.some(({ window }) => window)) return last?.state === 'failed' ? last.startedAt : undefined;
+  if (!newest.some(({ window }) => window)) return last?.state === 'failed' ? runTimeOf(last) : undefined;
   const failed = others.flatMap(({ state, window }) => (state === 'failed' && window) || []);
   const window = failed.toSorted(compareByStart).findLast((each) => !isEmptyInterval(each));
   return window && boundsOf(window);
@@ -63,7 +64,7 @@ function findNewestFailure({ newest, others }: LogSummary): SeenRows['failure'] 
 
 /** Whether the log still tells what became of a failure: a later run, or any state of its window but "due". */
 function isAccountedFor(failure: Interval | Timestamp, { newest }: LogSummary, spans: readonly StateSpan[]): boolean {
-  if (typeof failure === 'string') return newest.some(({ startedAt = '' }) => startedAt >= failure);
+  if (typeof failure === 'string') return newest.some((run) => (runTimeOf(run) ?? '') >= failure);
   // A run that loads from the last good cutoff starts where the failed one did, and may end there too.
   const isRetried = newest.some(({ window, state }) => state !== 'failed' && window?.start === failure.start);
   return isRetried || spans.some((span) => span.state !== 'due' && overlaps(span, failure));

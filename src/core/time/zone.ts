@@ -93,6 +93,40 @@ export function maxSecondsBehindClock({ newest }: ZoneEvidence, clock: Clock): n
 export const provesSameZoneAsClock = (evidence: ZoneEvidence, clock: Clock): boolean =>
   !evidence.ahead && maxSecondsBehindClock(evidence, clock) === 0;
 
+/** Zones in which many logs are written, with at least one for each usual offset. */
+const COMMON_ZONES = [
+  'UTC',
+  'Pacific/Honolulu',
+  ...['Anchorage', 'Los_Angeles', 'Denver', 'Chicago', 'New_York', 'Halifax', 'Sao_Paulo'].map(
+    (city) => `America/${city}`,
+  ),
+  ...['London', 'Berlin', 'Athens', 'Moscow'].map((city) => `Europe/${city}`),
+  ...['Dubai', 'Karachi', 'Kolkata', 'Dhaka', 'Jakarta', 'Shanghai', 'Singapore', 'Seoul', 'Tokyo'].map(
+    (city) => `Asia/${city}`,
+  ),
+  ...['Adelaide', 'Brisbane', 'Sydney'].map((city) => `Australia/${city}`),
+  'Pacific/Auckland',
+  'Pacific/Kiritimati',
+];
+const MAX_COMMON_ZONES_OFFERED = 4;
+
+/**
+ * The zones to offer as answers: those of `likely` that the evidence leaves possible and, if it rules out the clock's
+ * own, the common zones in which its time is most recent. A time that is past in no zone is a bad row, and tells nothing.
+ */
+export function zonesFitting({ newest, ahead }: ZoneEvidence, clock: Clock, likely: string[]): string[] {
+  const latest = ahead ?? newest;
+  if (!latest) return likely;
+  const ageIn = (zone: string) => secondsBetween(latest, utcToWallTime(clock.utc, zone));
+  const fits = (zone: string) =>
+    ageIn(zone) >= -MAX_CLOCK_DRIFT_SECONDS || (zone === clock.zone && !isAheadOfClock(latest, clock));
+  const possible = likely.filter(fits);
+  const common = ahead || possible.length === 0 ? COMMON_ZONES.filter(fits) : [];
+  const nearest = common.toSorted((a, b) => ageIn(a) - ageIn(b)).slice(0, MAX_COMMON_ZONES_OFFERED);
+  const zones = [...new Set([...possible, ...nearest])];
+  return zones.length > 0 ? zones : likely;
+}
+
 /** One representative zone for each daylight-saving rule. */
 const DAYLIGHT_SAVING_ZONES = [
   ...['Adak', 'Anchorage', 'Los_Angeles', 'Denver', 'Chicago', 'New_York', 'Halifax', 'St_Johns', 'Santiago'].map(

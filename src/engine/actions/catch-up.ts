@@ -13,6 +13,7 @@ import { refuseIfRunningOrStuck, refuseIfHealthUnknown, refuseIfHistoryUncertain
 import { performCatchUp, secondsToWaitAfterWindowEnd, type CatchUpRequest } from '../load/catch-up';
 import { DueWindowCalculator } from '../load/complete';
 import { createSessionJob, type SessionJob } from '../load/job';
+import { refuseUnstatedPeriod } from '../load/period';
 import { refuseIfDoneCodeUnknown } from '../questions/status';
 import type { UnconfirmedTimeZone } from '../questions/zone';
 import { Log } from '../workspace/log';
@@ -69,6 +70,7 @@ async function planSessionCatchUp(
 ): Promise<Plan<CatchUpRequest>> {
   const { session, watermark } = health;
   const job = await createSessionJob(log, session, 'main');
+  refuseUnstatedPeriod(log, health);
   refuseIfRunningOrStuck(health);
   await refuseIfDoneCodeUnknown(log, health);
   if (health.watermarkError) throw new TidemarkError(health.watermarkError.code, health.watermarkError.message);

@@ -82,6 +82,8 @@ interface DuplicateRowRisks {
   partlyLoaded: PlannedWindow[];
   inTarget: Interval[];
   raced: PlannedWindow[];
+  /** The scheduler cannot learn of the load, so it will load `raced` again even if it is paused meanwhile. */
+  isRepeatCertain: boolean;
 }
 
 async function findDuplicateRowRisks(
@@ -98,11 +100,13 @@ async function findDuplicateRowRisks(
     partlyLoaded: job.repeatable ? [] : findPartlyLoadedWindows(health, windows),
     inTarget: (fresh.length > 0 && (await job.findWindowsAlreadyLoaded?.(fresh))) || [],
     raced: await findWindowsSchedulerMayLoad(log, health, job, windows),
+    isRepeatCertain:
+      !job.logsItself && !job.repeatable && resumesAtWatermark(log.layout) && !(await log.getWriter()).writesRows,
   };
 }
 
 function describeDuplicateRowRisks(
-  { done, loadedBefore: before, partlyLoaded: partly, inTarget, raced }: DuplicateRowRisks,
+  { done, loadedBefore: before, partlyLoaded: partly, inTarget, raced, isRepeatCertain }: DuplicateRowRisks,
   job: SessionJob,
 ): string[] {
   const span = (windows: Interval[]) => formatInterval(boundingInterval(windows));
@@ -128,6 +132,13 @@ function describeDuplicateRowRisks(
     inTarget.length > 0 &&
       `The target holds rows of ${span(inTarget)} already, which would be there twice. First remove them, or set the watermark past them. A hole can be skipped.`,
     raced.length > 0 &&
+      isRepeatCertain &&
+      joinSentences(
+        `The site's scheduler will load ${span(raced)} again when it next runs, and double its rows, unless you move its own watermark past that. Tidemark does not write this log, so a pause alone does not help.`,
+        'Instead, let the scheduler retry, set "writes": "rows", give the session a job with "logsItself", or mark the job "repeatable" if a second load doubles nothing.',
+      ),
+    raced.length > 0 &&
+      !isRepeatCertain &&
       joinSentences(
         plural(
           raced.length,
@@ -146,6 +157,7 @@ function whyConsentIsNeeded(risks: DuplicateRowRisks, job: SessionJob, windows: 
   if (risks.partlyLoaded.length > 0) return 'It reruns windows that are partly loaded.';
   if (risks.done.some(({ stale }) => !stale || !job.repeatable)) return 'It reruns done windows.';
   if (risks.inTarget.length > 0) return 'It adds rows that the target has.';
+  if (risks.raced.length > 0 && risks.isRepeatCertain) return "The site's scheduler will load the same rows again.";
   if (risks.raced.length > 0) return "The site's scheduler may load the same windows.";
   // Due windows need no consent: a loaded window is due again only because the user chose to move the watermark back.
   if (risks.loadedBefore.some(({ state }) => state !== 'due')) return 'It reruns windows that were loaded before.';

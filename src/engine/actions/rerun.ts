@@ -24,6 +24,7 @@ import { hasWindows } from '../../logs/capabilities';
 import type { SessionReport } from '../health/inspect';
 import { refuseIfRunningOrStuck, refuseIfHealthUnknown } from '../health/refusals';
 import { createSessionJob } from '../load/job';
+import { refuseRerunByGuessedPeriod } from '../load/period';
 import { performRerun, rereadHealthIfTruncated, type RerunInstructions } from '../load/rerun';
 import { readDoneRuns } from '../windows/read';
 import { Log } from '../workspace/log';
@@ -89,6 +90,7 @@ async function planWindowRerun(log: Log, report: SessionReport, given: RerunRequ
   if (windows.length === 0) return nothingToRerunPlanOrThrow(log, health, request, leftOut);
 
   const job = await createSessionJob(log, session, 'rerun');
+  await refuseRerunByGuessedPeriod(log, health, job, windows);
   refuseIfRunningOrStuck(health);
   const assessment = await assessLoadRisks(log, health, job, windows);
   return createPlan(log, session, 'rerun', { unreached } satisfies RerunInstructions, {

@@ -2,11 +2,16 @@
 import { assessSessionHealth, type SessionHealth, type SessionHealthInput } from '../../core/health/health';
 import { ReadFailure } from '../../core/health/read';
 import type { Question } from '../../core/messages/question';
-import { joinSentences } from '../../core/messages/text';
+import { compareText, joinSentences } from '../../core/messages/text';
 import { isTidemarkRunId, type Run } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import { addSeconds, secondsBetween, startOfDay, truncateToSecond } from '../../core/time/time';
-import { isAheadOfClock, MAX_ZONE_DIFFERENCE_SECONDS, maxSecondsBehindClock } from '../../core/time/zone';
+import {
+  isAheadOfClock,
+  MAX_ZONE_DIFFERENCE_SECONDS,
+  maxSecondsBehindClock,
+  type ZoneEvidence,
+} from '../../core/time/zone';
 import { keepsOnlyWatermark, resumesAtWatermark } from '../../logs/capabilities';
 import type { LogTable } from '../../logs/mapping/table';
 import { buildLogTimeZoneQuestion, describeTimeZoneEvidence, zoneEvidenceFromRuns } from '../questions/zone';
@@ -42,18 +47,18 @@ export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all
   if (timeZone !== undefined || grace === 0 || (table.layout.guarded && !clock.zone)) return { openFacts };
 
   const foreign = sessions.filter(({ health }) => health.newest.some(isByAnotherProgram));
-  const ask = (about: AssessedSession[], ...sentences: string[]): Question => ({
-    ...buildLogTimeZoneQuestion(log.name, clock, joinSentences(...sentences)),
+  const ask = (about: AssessedSession[], times: ZoneEvidence, ...sentences: string[]): Question => ({
+    ...buildLogTimeZoneQuestion(log.name, clock, times, joinSentences(...sentences)),
     sessions: about.map(({ health }) => health.session),
   });
-  const telling = ahead.find(({ mayBeZone }) => mayBeZone);
+  const telling = ahead.filter(({ mayBeZone }) => mayBeZone).toSorted((a, b) => compareText(b.time, a.time))[0];
   if (telling) {
     // The times of the log's other sessions are then ahead too, and look fresher than they are.
     const scheduled = foreign.filter(({ health }) => health.lateness !== 'on demand' || openFacts.has(health.session));
     for (const { health } of scheduled)
       if (!openFacts.has(health.session)) openFacts.set(health.session, OPEN_ZONE_MESSAGE);
     const meanwhile = 'Until that is stated, Tidemark cannot tell whether a session is late or stuck.';
-    return { openFacts, question: ask(scheduled, telling.text, meanwhile) };
+    return { openFacts, question: ask(scheduled, { ahead: telling.time }, telling.text, meanwhile) };
   }
 
   const troubled = foreign.filter(({ health }) => health.late || health.counts.stuck > 0);
@@ -64,7 +69,7 @@ export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all
   const doubtful = lag > 0 ? troubled.filter((each) => isWellInZoneBehind(table, each, lag)) : [];
   if (doubtful.length === 0) return { openFacts };
   const meanwhile = "In a zone behind the database's, a session that shows as late or stuck may not be.";
-  return { openFacts, question: ask(doubtful, describeTimeZoneEvidence(evidence, clock), meanwhile) };
+  return { openFacts, question: ask(doubtful, evidence, describeTimeZoneEvidence(evidence, clock), meanwhile) };
 }
 
 const isByAnotherProgram = ({ runId, state, unlogged }: Run) =>
@@ -83,7 +88,7 @@ function findTimeAhead(table: LogTable, { evidence: { clock, dataClock }, health
   if (stamp) {
     const text = `A run of ${session} is stamped ${truncateToSecond(stamp)}, but ${shown}.`;
     const column = table.fields.startedAt ?? table.fields.endedAt;
-    return { session, text, mayBeZone: Boolean(column?.isZoneless) && isNear(stamp) };
+    return { session, text, time: stamp, mayBeZone: Boolean(column?.isZoneless) && isNear(stamp) };
   }
 
   const window = runs.find(({ state }) => state === 'done')?.window;
@@ -97,9 +102,10 @@ function findTimeAhead(table: LogTable, { evidence: { clock, dataClock }, health
   // An end that is further ahead is reported as a bad row, with the other problems of rows.
   if (!isNear(window.end)) return undefined;
   const loaded = `${session} is loaded to ${truncateToSecond(window.end)}`;
-  if (dataClock.zone === clock.zone) return { session, text: `${loaded}, but ${shown}.`, mayBeZone: column.isZoneless };
+  if (dataClock.zone === clock.zone)
+    return { session, time: window.end, text: `${loaded}, but ${shown}.`, mayBeZone: column.isZoneless };
   const text = `${loaded}, but the clock of its job shows only ${truncateToSecond(dataClock.now)}.`;
-  return { session, text, mayBeZone: false, isOfJob: true };
+  return { session, text, time: window.end, mayBeZone: false, isOfJob: true };
 }
 
 /** Whether a late or stuck session would not be, if its times were written in a zone `lag` seconds behind. */

@@ -17,7 +17,7 @@ export type SessionJob = Job & {
 
 /** Creates the session's "job" (for `main`) or its "rerunJob" (for `rerun`). If only one is configured, uses that. */
 export async function createSessionJob(log: Log, session: string, purpose: 'main' | 'rerun'): Promise<SessionJob> {
-  const { job, rerunJob, grid, retries } = log.sessionSettings(session);
+  const { job, rerunJob, retries } = log.sessionSettings(session);
   const config = purpose === 'rerun' ? (rerunJob ?? job) : (job ?? rerunJob);
   const where = `logs.${log.name}.sessions.${session}`;
   if (!config)
@@ -26,9 +26,6 @@ export async function createSessionJob(log: Log, session: string, purpose: 'main
     );
   const traits = await log.readTraits(session);
   const noWindows = !hasWindows(log.layout, traits);
-  // A rerun keeps to the periods that are shown, so the scheduler's own schedule will do for it.
-  if (!noWindows && grid === undefined && !(purpose === 'rerun' && traits?.grid))
-    throw configError(`${session} has a job but no period. Add "every", such as "1h", to ${where} in tidemark.json.`);
 
   const made = await log.createJob(session, config);
   await refuseSharedTarget(log, session);

@@ -13,6 +13,7 @@ import {
   maxSecondsBehindClock,
   provesSameZoneAsClock,
   collectZoneEvidence,
+  zonesFitting,
   type ZoneEvidence,
 } from '../../core/time/zone';
 import { DatabaseClock } from '../../db/clock';
@@ -68,13 +69,14 @@ export async function findTimeZoneQuestion(
     'timeZone',
   ];
   const clock = await new DatabaseClock(source.database, undefined).read();
-  const ask = (evidence: string) =>
+  const ask = (times: ZoneEvidence, evidence: string) =>
     buildTimeZoneQuestion(
       {
         log: log.name,
         session: health.session,
         path,
         clock,
+        times,
         evidence,
         text: `In which time zone are the windows and the source of ${health.session}?`,
       },
@@ -83,7 +85,7 @@ export async function findTimeZoneQuestion(
   if (!(await source.readTraits()).zoned) {
     const evidence = await source.readZoneEvidence();
     if (provesSameZoneAsClock(evidence, clock)) return undefined;
-    const question = ask(joinSentences(describeTimeZoneEvidence(evidence, clock), ONLY_PAST_WINDOWS_MESSAGE));
+    const question = ask(evidence, joinSentences(describeTimeZoneEvidence(evidence, clock), ONLY_PAST_WINDOWS_MESSAGE));
     return {
       question,
       lag: maxSecondsBehindClock(evidence, clock),
@@ -99,6 +101,7 @@ export async function findTimeZoneQuestion(
   if (await isWrittenOnlyByTidemark(log, health)) return undefined;
   if (logClock.zone === clock.zone) return findLogTimeZoneQuestion(log, health, job, all);
   const question = ask(
+    {},
     "Another program has written its windows, and the log's zone is not that of the source's database.",
   );
   return { question, lag: 0, refusesAll: true };
@@ -135,6 +138,7 @@ async function findLogTimeZoneQuestion(
   const question = buildLogTimeZoneQuestion(
     log.name,
     clock,
+    evidence,
     joinSentences(describeTimeZoneEvidence(evidence, clock), meanwhile),
     health.session,
   );
@@ -184,12 +188,19 @@ export function describeTimeZoneEvidence({ newest, ahead }: ZoneEvidence, { now 
     : "It has no recent time to hold against the database's clock.";
 }
 
-export function buildLogTimeZoneQuestion(log: string, clock: Clock, evidence: string, session?: string): Question {
+export function buildLogTimeZoneQuestion(
+  log: string,
+  clock: Clock,
+  times: ZoneEvidence,
+  evidence: string,
+  session?: string,
+): Question {
   return buildTimeZoneQuestion({
     log,
     session,
     path: ['logs', log, 'timeZone'],
     clock,
+    times,
     evidence,
     text: `In which time zone are the times of the log ${log} written?`,
   });
@@ -201,16 +212,25 @@ function buildTimeZoneQuestion(
     session,
     path,
     clock,
+    times,
     evidence,
     text,
-  }: { log: string; session?: string; path: string[]; clock: Clock; evidence: string; text: string },
+  }: {
+    log: string;
+    session?: string;
+    path: string[];
+    clock: Clock;
+    times: ZoneEvidence;
+    evidence: string;
+    text: string;
+  },
   likely?: string,
 ): Question {
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = new Set(
     truthyItems([clock.zone, likely, own, 'UTC']).map((zone) => (zone === 'Etc/UTC' ? 'UTC' : zone)),
   );
-  const answers = [...zones].map((zone) => ({
+  const answers = zonesFitting(times, clock, [...zones]).map((zone) => ({
     label: `${zone}, where it is ${utcToWallTime(clock.utc, zone).slice(0, 16)} now`,
     path,
     value: zone,

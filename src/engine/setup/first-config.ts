@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { withCommentsIn } from '../../config/edit';
 import { makeConnectionConfigKey, makeLogConfigKey, passwordEnvVariableName } from '../../config/keys';
 import { CONFIG_FILE_NAME } from '../../config/load';
@@ -13,6 +14,8 @@ import {
   findLogByTableName,
   type DiscoveredLogTable,
 } from '../../logs/mapping/discover/tables';
+import { seenSessionsOf } from '../health/no-rows';
+import { Workspace } from '../workspace/workspace';
 import { proposeLog, type FirstLogOptions, type ProposedLog } from './first-log';
 
 /** `tidemark init` tries at most this many logs. A warehouse can have hundreds, each costing queries. */
@@ -80,6 +83,30 @@ export async function proposeConfig(
     return { label: database.label, config, text, candidates, unsetVariable };
   } finally {
     database.close();
+  }
+}
+
+/** Keeps the sessions that the proposal showed, once it is saved as `file`, so that `status` notices if they vanish. */
+export async function rememberProposedSessions(
+  url: string,
+  file: string,
+  { text, candidates }: Pick<ProposedConfig, 'text' | 'candidates'>,
+): Promise<void> {
+  const { password } = parseAddress({ url });
+  const workspace = new Workspace(parseConfig(text, file), {
+    open: (connection) => openDatabase(connection, dirname(file), async () => password),
+  });
+  try {
+    for (const { name, report } of candidates.flatMap(({ log }) => log ?? [])) {
+      if (!report) continue;
+      const log = workspace.log(name);
+      seenSessionsOf(log, await log.describeTables()).save(report.sessions.map(({ session, seen }) => [session, seen]));
+    }
+  } catch (error) {
+    // The config is written, and the first `status` keeps the sessions too.
+    if (!hasErrorCode(error, 'config', 'database')) throw error;
+  } finally {
+    workspace.close();
   }
 }
 

@@ -112,7 +112,7 @@ export function judgeZone({ report, tables: { main } }: LogTrial): { proven?: st
   const evidence = zoneEvidenceFromRuns(main, clock, runs);
   return provesSameZoneAsClock(evidence, clock)
     ? { proven: clock.zone }
-    : { question: buildLogTimeZoneQuestion(log, clock, describeTimeZoneEvidence(evidence, clock)) };
+    : { question: buildLogTimeZoneQuestion(log, clock, evidence, describeTimeZoneEvidence(evidence, clock)) };
 }
 
 /** The writer that was asked for, or else the one that the layout implies if the table can take it, or else none. */

@@ -4,6 +4,7 @@ import { newestRunFirst, type HistoryCorrections } from '../../core/health/corre
 import { LIMITS } from '../../core/limits';
 import { assertPlanWithinLimit } from '../../core/model/plan';
 import { rowIdentityOf, isDoneOrSkipped, type Run } from '../../core/model/run';
+import { runTimeOf } from '../../core/model/run-time';
 import { cutAtPeriodBoundaries, countPeriodsIn } from '../../core/time/grid';
 import {
   ALL_TIME,
@@ -52,8 +53,10 @@ export async function readRuns(
   };
 }
 
-const isRunInRange = ({ window, startedAt = '' }: Run, range: Interval) =>
-  window ? overlaps(window, range) : startedAt >= range.start && startedAt < range.end;
+function isRunInRange(run: Run, range: Interval): boolean {
+  const at = runTimeOf(run) ?? '';
+  return run.window ? overlaps(run.window, range) : at >= range.start && at < range.end;
+}
 
 /**
  * Reads the done and skipped runs that overlap `range`. For a log that stores only a watermark, returns one synthetic

@@ -62,9 +62,9 @@ async function createCommandJob(config: CommandJobConfig, setting: JobEnvironmen
   const needsWindow = config.run.some(usesWindowBound);
   const repeatable = config.repeatable ?? false;
   /** A command that gets only a start or only an end loads one period (say, a day), so longer windows are split. */
+  const loadsOnePeriod = !config.logsItself && usesOnlyOneBound(config.run);
   const splitWindow = async (window: Interval) => {
-    const isPerPeriod = !config.logsItself && usesOnlyOneBound(config.run);
-    const parts = isPerPeriod ? await splitIntoPeriods(window, setting) : [window];
+    const parts = loadsOnePeriod ? await splitIntoPeriods(window, setting) : [window];
     for (const part of parts) checkBoundPrecision(config.run, subject, part, repeatable);
     return parts;
   };
@@ -74,6 +74,7 @@ async function createCommandJob(config: CommandJobConfig, setting: JobEnvironmen
     description: config.run.map(maskLoginPasswords).map(quoteWord).join(' '),
     repeatable,
     needsWindow,
+    loadsOnePeriod,
     atomic: false,
     async preflight(windows) {
       for (const window of windows) await splitWindow(window);

@@ -138,6 +138,7 @@ async function createSqlJob(config: SqlJobConfig, setting: JobEnvironment): Prom
     description: text.replace(/\r\n?/g, '\n').trim(),
     repeatable: config.repeatable ?? false,
     needsWindow: statements.some(bindsWindowBounds),
+    loadsOnePeriod: loadsOnePeriod(statements),
   };
   const clock = clockForOtherConnection(config, setting);
   const preflight = async (windows: readonly Interval[]) => {

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../core/collections';
+import { getOrCreate, groupBy } from '../../core/collections';
 import type { Run } from '../../core/model/run';
 import { fetchFirstClause, splitIntoBatches, joinSql, rawSql, sql, type SqlRow, type Sql } from '../../db/sql';
 import { decodeRun } from '../mapping/decode';
@@ -6,6 +6,7 @@ import type { LogTables } from '../mapping/describe';
 import type { LogTable } from '../mapping/table';
 import { sortAttemptsLatestFirst } from './attempts';
 import { updateSessionTraits } from './traits';
+import { placeUnstartedRuns, unstartedRowsSql } from './unstarted';
 
 /** How many runs are read per session: enough to tell its period and its usual duration. */
 export const NEWEST_RUNS_PER_SESSION = 10;
@@ -137,13 +138,19 @@ async function readNewestRunsOfTable(
   const batches =
     names || indexed ? splitIntoBatches(names ?? (await readNamesInRows(table)), MAX_SESSIONS_PER_QUERY) : [undefined];
   const sessions = new Map<string, Run[]>();
+  const unstarted: Run[] = [];
+  const unstartedSql = unstartedRowsSql(table);
   const rank = (row: SqlRow) => Number(row[table.mapped.length]);
+  const readRanked = async (query: Sql) =>
+    (await table.database.query(query)).toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row));
   const read = async (batch: string[] | undefined) => {
-    const rows = await table.database.query(
+    const runs = await readRanked(
       batch && indexed ? newestRunsByIndexQuery(table, batch, count) : newestRunsByFullScanQuery(table, batch, count),
     );
-    const runs = rows.toSorted((a, b) => rank(a) - rank(b)).map((row) => table.toRun(row));
     for (const run of runs) getOrCreate(sessions, run.session, () => []).push(run);
+    if (!unstartedSql) return;
+    for (const run of await readRanked(newestRunsByFullScanQuery(table, batch, count, unstartedSql)))
+      unstarted.push(run);
   };
   // The pool runs two queries at a time, so one batch is decoded while the server reads the next.
   await Promise.all(batches.map(read));
@@ -152,6 +159,10 @@ async function readNewestRunsOfTable(
     if (runs.length < count || table.shape.inPlace || runs.some(({ state }) => state !== 'idle')) continue;
     const ran = sql`${table.sessionFilterSql(name)} and not (${table.hasStateSql('idle')})`;
     runs.push(...(await table.select(sql`${ran} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`)));
+  }
+  for (const [name, runs] of groupBy(unstarted, ({ session }) => session)) {
+    const byStart = sessions.get(name) ?? [];
+    sessions.set(name, placeUnstartedRuns(table, byStart, runs).slice(0, Math.max(count, byStart.length)));
   }
   return new Map([...sessions].map(([name, runs]) => [name, sortAttemptsLatestFirst(table, table.runsOfRows(runs))]));
 }
@@ -172,13 +183,19 @@ function newestRunsByIndexQuery(table: LogTable, names: string[], count: number)
 }
 
 /** The query for a table with no index on the session: one scan for all sessions, instead of one scan for each. */
-function newestRunsByFullScanQuery(table: LogTable, names: string[] | undefined, count: number): Sql {
+function newestRunsByFullScanQuery(
+  table: LogTable,
+  names: string[] | undefined,
+  count: number,
+  only?: { where: Sql; order: Sql },
+): Sql {
   const { inner, outer } = nestedQuerySelectLists(table);
-  const where = names ? table.sessionFilterSql(...names) : sql`${table.column('session').ref} is not null`;
-  const ranked = sql`select ${inner}, ${newestFirstRankSql(table)} place from ${table.facts.from} t where ${where}`;
+  const own = names ? table.sessionFilterSql(...names) : sql`${table.column('session').ref} is not null`;
+  const where = only ? sql`${own} and ${only.where}` : own;
+  const ranked = sql`select ${inner}, ${newestFirstRankSql(table, only?.order)} place from ${table.facts.from} t where ${where}`;
   return sql`select ${outer}, place from (${ranked}) r where place <= ${rawSql(String(count))}`;
 }
 
-function newestFirstRankSql(table: LogTable): Sql {
-  return sql`row_number() over (${table.partitionBySession} order by ${table.orderNewestFirstSql})`;
+function newestFirstRankSql(table: LogTable, order = table.orderNewestFirstSql): Sql {
+  return sql`row_number() over (${table.partitionBySession} order by ${order})`;
 }

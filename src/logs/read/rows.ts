@@ -6,6 +6,7 @@ import type { StatusCodes } from '../mapping/fields';
 import type { LogTable } from '../mapping/table';
 import { sortAttemptsLatestFirst } from './attempts';
 import { mergeLatestAndPastRuns, tableOfSession } from './newest';
+import { placeUnstartedRuns, unstartedRowsSql } from './unstarted';
 
 export interface RowPageQuery {
   /** Selects the rows whose window overlaps this range or, if the log has no windows, whose run started in it. */
@@ -20,16 +21,16 @@ export interface RowPageQuery {
  */
 export async function readSessionRows(tables: LogTables, session: string, query: RowPageQuery): Promise<Run[]> {
   const { range, state, limit } = query;
+  const bounded = range && !sameBounds(range, ALL_TIME) ? range : undefined;
   const [main, runs] = [await tableOfSession(tables.main, session), tables.runs];
   const read = async (table: LogTable, count: number) => {
-    const tests = [
-      table.sessionFilterSql(session),
-      ...rangeConditionsSql(table, session, range),
-      ...(state ? [table.hasStateSql(state)] : []),
-    ];
-    const rows = await table.select(
-      sql`${joinSql(tests, ' and ')} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`,
-    );
+    const own = [table.sessionFilterSql(session), ...(state ? [table.hasStateSql(state)] : [])];
+    const select = (tests: Sql[], order: Sql) =>
+      table.select(sql`${joinSql([...own, ...tests], ' and ')} order by ${order} ${fetchFirstClause(count)}`);
+    const rows = await select(bounded ? [table.overlapsRangeSql(bounded, session)] : [], table.orderNewestFirstSql);
+    const unstarted = unstartedRowsSql(table, bounded);
+    if (unstarted)
+      return placeUnstartedRuns(table, rows, await select([unstarted.where], unstarted.order)).slice(0, count);
     return table.shape.runsOfRow ? table.runsOfRows(rows).filter((run) => matchesQuery(run, query)) : rows;
   };
   // Read extra rows, because some are dropped below: Tidemark's guard rows, repeated loads and duplicates.
@@ -60,9 +61,4 @@ function matchesQuery({ state, window }: Run, query: RowPageQuery): boolean {
   const { range = ALL_TIME } = query;
   const isInRange = !window || (window.start < range.end && (window.end > range.start || window.start === range.start));
   return isInRange && (query.state ?? state) === state;
-}
-
-function rangeConditionsSql(table: LogTable, session: string, range: Interval = ALL_TIME): Sql[] {
-  if (range.start === ALL_TIME.start && range.end === ALL_TIME.end) return [];
-  return [table.overlapsRangeSql(range, session)];
 }

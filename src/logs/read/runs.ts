@@ -7,8 +7,10 @@ import { secondsBetween } from '../../core/time/time';
 import { fetchFirstClause, rawSql, sql } from '../../db/sql';
 import { isPresumedRunning } from '../mapping/row-state';
 import type { LogShape, SessionScanResult } from './shape';
+import { unplacedFailuresSql } from './unstarted';
 
 const NO_WINDOWS_MESSAGE = 'The runs of this log load no particular span of time, so they have no window.';
+const UNPLACED_FAILURE_MESSAGE = 'It has failed, and has no time or run number to show whether a later run succeeded.';
 
 function throwNoWindowsError(): never {
   throw usageError(NO_WINDOWS_MESSAGE);
@@ -45,11 +47,11 @@ export const plainRunLogShape: LogShape = {
   fieldValuesForWindow: throwNoWindowsError,
   matchesWindowSql: throwNoWindowsError,
 
-  /** Reads the runs that are still running or have an unknown status code. Older finished runs affect nothing. */
+  /** Reads the runs that are still running or have an unknown status code, and failures that may be the latest run. */
   async scanSessions(table, newest) {
     const finished = sql`${table.hasStateSql('done')} or ${table.hasStateSql('failed')} or ${table.hasStateSql('idle')}`;
     const open = await table.select(
-      sql`${table.sessionFilterSql(...newest.keys())} and not (${finished})
+      sql`${table.sessionFilterSql(...newest.keys())} and (not (${finished}) or (${unplacedFailuresSql(table)}))
         order by ${plainRunLogShape.orderNewestFirstSql(table)} ${fetchFirstClause(LIMITS.irregularRows)}`,
     );
     const rowsOf = (name: string): SessionScanResult => {
@@ -60,7 +62,16 @@ export const plainRunLogShape: LogShape = {
       const isSuperseded = (run: Run) =>
         isPresumedRunning(table, run) && (run.startedAt ?? '') < (lastFinished?.startedAt ?? '');
       const own = open.filter((run) => run.session === name && !isSuperseded(run));
-      return { done: [], others: [...own, ...(broken ?? [])] };
+      // Where a failure is shown as the latest run, it does not matter when the others were.
+      const unplaced = lastFinished?.state === 'failed' ? [] : own.filter(({ state }) => state === 'failed');
+      return {
+        done: [],
+        others: [
+          ...own.filter(({ state }) => state !== 'failed'),
+          ...unplaced.map((run) => ({ ...run, problem: UNPLACED_FAILURE_MESSAGE })),
+          ...(broken ?? []),
+        ],
+      };
     };
     return { rowsOf, cut: open.length >= LIMITS.irregularRows };
   },

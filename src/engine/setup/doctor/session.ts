@@ -7,7 +7,7 @@ import { rerunAction } from '../../actions/rerun';
 import { runAction } from '../../actions/run';
 import type { SessionReport } from '../../health/inspect';
 import { createSessionJob } from '../../load/job';
-import { refuseUnfitPeriod } from '../../load/period';
+import { refuseUnfitPeriod, refuseUnstatedPeriod } from '../../load/period';
 import type { Log } from '../../workspace/log';
 import { checkFirstLoadAndListWarnings } from '../../workspace/new-session';
 import type { FindingCollector } from './finding';
@@ -40,6 +40,7 @@ export async function checkSessionJob(log: Log, health: SessionReport, findings:
       const main = await createSessionJob(log, session, 'main');
       if (rerunJob) await createSessionJob(log, session, 'rerun');
       if (noWindows) return;
+      refuseUnstatedPeriod(log, health);
       if (log.jobsOf(session).some(({ logsItself }) => !logsItself)) await refuseUnfitPeriod(log, session);
       if (main.picksWindow && !rerunJob)
         findings.add('note', 'Its job logs itself, so it cannot rerun a chosen window. For that, add a "rerunJob".');
