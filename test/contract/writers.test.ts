@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { addSeconds } from '../../src/core/time/time';
 import { errorMessageOf } from '../../src/core/messages/errors';
 import { RERUN_STATES } from '../../src/core/model/plan';
 import { allowedActionsFor } from '../../src/engine/actions';
@@ -112,6 +113,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
       await site.attempt(-1, 'SUCCESS');
       expect(await state()).toBe('healthy');
 
+      await site.attempt(-1, 'SUCCESS', { at: addSeconds(site.hour(0), 60) });
       site.configure({ log: { ...AUDIT_MAPPING, writes, columns: { ...columns, runId: undefined } } });
       expect(await state()).toBe('unknown');
     });

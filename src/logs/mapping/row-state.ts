@@ -90,7 +90,7 @@ export function hasStateSql(table: MappedTable, state: StatusMeaning): Sql {
   return hasFlag ? sql`(${coded} and not (${unfinished} and ${unset}))` : coded;
 }
 
-function isBlankSql({ type, ref, text }: LogColumn): Sql {
+export function isBlankSql({ type, ref, text }: LogColumn): Sql {
   // Oracle treats '' as NULL, and PostgreSQL does not.
   return type === 'text' || type === 'char' ? sql`(coalesce(length(trim(${text})), 0) = 0)` : sql`(${ref} is null)`;
 }

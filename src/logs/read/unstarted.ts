@@ -3,14 +3,11 @@
 import type { Run } from '../../core/model/run';
 import type { Interval } from '../../core/time/interval';
 import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
-import type { LogColumn } from '../mapping/column';
+import { isBlankSql } from '../mapping/row-state';
 import type { ReadableLogTable } from './shape';
 
 const isUnstarted = ({ startedAt, state, problem }: Run) =>
   !startedAt && state !== 'idle' && state !== 'running' && !problem;
-
-const isBlankSql = ({ ref, text, format }: LogColumn) =>
-  format ? sql`coalesce(length(trim(${text})), 0) = 0` : sql`${ref} is null`;
 
 const runNumberColumn = ({ fields: { runId } }: ReadableLogTable) => (runId?.type === 'number' ? runId : undefined);
 
