@@ -33,6 +33,9 @@ const columnMappingsSchema = z.strictObject({
   startedAt: columnMappingSchema.describe('When the run started.'),
   endedAt: columnMappingSchema.describe('When the run ended.'),
   status: columnMappingSchema.describe('The status code. Without one, each row that has ended is a success.'),
+  errors: columnMappingSchema.describe(
+    'A second sign of failure, such as an exit code or an error count. A done run that has one is in doubt.',
+  ),
   message: columnMappingSchema.describe("The run's message."),
   rows: columnMappingSchema.describe('How many rows the run loaded.'),
   schedule: columnMappingSchema.describe("The job's cron expression, in a log whose runs have no window."),

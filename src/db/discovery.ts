@@ -17,4 +17,5 @@ export interface DiscoverySql {
   fromEpochSeconds(seconds: string): string;
   fromIsoText(text: string): string;
   secondsToInterval(seconds: string): string;
+  jsonField(json: string, key: string): string;
 }

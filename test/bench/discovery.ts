@@ -44,7 +44,13 @@ export async function benchDiscovery(database: TestDatabase, folder: string): Pr
   await init();
   const read = (await rowsRead()) - before;
   return [
-    under('`init` on 5,000 tables and a log of 10 million rows, beside one scan of it', times.init, 10_000, 'ms', times.scan),
+    under(
+      '`init` on 5,000 tables and a log of 10 million rows, beside one scan of it',
+      times.init,
+      10_000,
+      'ms',
+      times.scan,
+    ),
     under("Of that log's rows, those read", read, 100_000, 'rows', LOG_ROWS),
   ];
 }

@@ -7,6 +7,62 @@ const ASKED = ['? status', 'fx: unknown', 'orders: healthy'];
 
 const RESULTS: Case[] = [
   [
+    'a state that is the same for every end, beside a result',
+    runsWith('state char(1), result_cd char(1), err_msg varchar(9)', (failed) =>
+      failed ? ['4', '3', 'timeout'] : ['4', '1', null],
+    ),
+    FX_FAILED,
+  ],
+  [
+    'a remark that good runs do not have',
+    runsWith('message varchar(40)', (failed, n) => [failed ? 'connection refused' : `Loaded ${n} rows, 0 errors`]),
+    ASKED,
+  ],
+  [
+    'only a count of failed rows',
+    runsWith('rows_ok integer, rows_failed integer', (failed) => (failed ? [0, 100] : [100, 0])),
+    ASKED,
+  ],
+  [
+    'a success with an error message',
+    runsWith('status varchar(9), error_message varchar(40)', (failed) => ['SUCCESS', failed ? 'ORA-01653' : null]),
+    ['fx: unknown', 'orders: healthy'],
+  ],
+  [
+    'a state beside the result',
+    runsWith('job_phase char(1), status varchar(9)', (failed) => (failed ? ['2', 'FAILED'] : ['4', 'OK'])),
+    FX_FAILED,
+  ],
+  [
+    'an end that follows an error, and a wait before each beginning',
+    ({ nightly }) => [
+      'create table etl_events (job_name varchar(9), event varchar(9), event_time timestamp)',
+      nightly('etl_events', ({ ago, at }) =>
+        JOBS.flatMap((job) => [
+          [job, 'PENDING', at(-1)],
+          [job, 'START', at()],
+          ...(bad(job, ago) ? [[job, 'ERROR', at(1)]] : []),
+          [job, 'END', at(2)],
+        ]),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'numbered steps that all succeeded, under a header that failed',
+    ({ nightly }) => [
+      'create table job_master (job_id integer primary key, job_name varchar(9), start_date timestamp, end_date timestamp, status varchar(9))',
+      'create table job_audit (seq_id integer, job_id integer, step_number integer, job_date timestamp, step_status varchar(9))',
+      nightly('job_master', ({ ago, at, n }) =>
+        JOBS.map((job, j) => [n * 2 + j, job, at(), at(9), bad(job, ago) ? 'FAIL' : 'SUCCESS']),
+      ),
+      nightly('job_audit', ({ at, n }) =>
+        [0, 1].flatMap((j) => [1, 2].map((step) => [n * 9 + j * 2 + step, n * 2 + j, step, at(step), 'Done'])),
+      ),
+    ],
+    ['fx: failed', 'fx: failed', 'orders: healthy', 'orders: healthy'],
+  ],
+  [
     'a payload called results, beside a flag',
     runsWith('results varchar(9), has_error char(1)', (failed) => ['{}', failed ? 'Y' : 'N']),
     FX_FAILED,
@@ -130,6 +186,22 @@ const RESULTS: Case[] = [
 ];
 
 const LINES: Case[] = [
+  ...[
+    ['CRIT', 'disk full'],
+    ['INFO', 'Finished with errors'],
+  ].map(([level = '', text = '']): Case => [
+    `lines that end with ${level} ${text}`,
+    ({ nightly }) => [
+      'create table etl_log (log_time timestamp, proc_name varchar(9), log_level varchar(9), message varchar(40))',
+      nightly('etl_log', ({ ago, at }) =>
+        JOBS.flatMap((job) => [
+          [at(), job, 'INFO', 'Started'],
+          [at(1), job, ...(bad(job, ago) ? [level, text] : ['INFO', 'Finished'])],
+        ]),
+      ),
+    ],
+    FX_FAILED,
+  ]),
   [
     'lines with levels, where a run goes on after an error or never ends',
     ({ nightly }) => [
@@ -171,7 +243,7 @@ const LINES: Case[] = [
       nightly('load_run', ({ at, n }) => JOBS.map((job, j) => [n * 2 + j, job, at(), at(3)])),
       rows('load_error', [24, night(0).at(1), 'deadlock'], [5, night(10).at(1), 'timeout']),
     ],
-    ['fx: failed', 'load_error: it holds the errors of load_run.', 'orders: healthy'],
+    FX_FAILED,
   ],
 ];
 
@@ -179,4 +251,11 @@ describe.each(DIALECTS)('on %s, discovery reads', (dialect) => {
   test.each([...RESULTS, ...LINES])('%s', async (_, write, verdicts) => {
     expect(await discover(dialect, write)).toEqual(verdicts);
   });
+});
+
+test('on postgres, discovery reads a status inside JSON', async () => {
+  const write = runsWith('result jsonb', (failed, n) => [
+    JSON.stringify({ rows: n, status: failed ? 'failed' : 'ok' }),
+  ]);
+  expect(await discover('postgres', write)).toEqual(FX_FAILED);
 });

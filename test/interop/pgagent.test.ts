@@ -45,13 +45,20 @@ test('from init with nothing typed, a failed job is shown, and a SQL job has pgA
   expect((await cli('errors', 'load_stock / check')).stdout).toContain('division by zero');
 
   const file = join(cwd, 'tidemark.json');
-  const job = { type: 'sql', logsItself: true, sql: 'update pgagent.pga_job set jobnextrun = now() where jobname = :session' };
+  const job = {
+    type: 'sql',
+    logsItself: true,
+    sql: 'update pgagent.pga_job set jobnextrun = now() where jobname = :session',
+  };
   const settings: [string[], unknown][] = [
     [['logs', 'pga_joblog', 'lateAfter'], 'never'],
     [['logs', 'pga_jobsteplog', 'lateAfter'], 'never'],
     [['logs', 'pga_joblog', 'sessions'], { '*': { job } }],
   ];
-  writeFileSync(file, settings.reduce((text, [path, value]) => withSetting(text, path, value), readFileSync(file, 'utf8')));
+  writeFileSync(
+    file,
+    settings.reduce((text, [path, value]) => withSetting(text, path, value), readFileSync(file, 'utf8')),
+  );
   expect(await cli('rerun', 'load_stock')).toMatchObject({ code: 1 });
 
   await database.query('update divisor set n = 1');

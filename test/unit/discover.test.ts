@@ -162,7 +162,8 @@ test.each<[string, object]>([
   ['S:e C:e F:em', { failed: ['F'] }],
   ['S:e W:em', {}],
   ['OK:e 7:e 9:em', { done: ['OK'], failed: ['9'] }],
-  ['TRANSFERRED:e ERROR_IGNORED:em FAILED:em', { failed: ['FAILED'] }],
+  ['TRANSFERRED:e ERROR_IGNORED:em FAILED:em', { done: ['TRANSFERRED'], failed: ['FAILED'] }],
+  ['PARTIAL:e FAILED:em', { failed: ['FAILED'] }],
 ])('the rows %s (e has an end, m an error message) prove', (given, expected) => {
   const rows = given.split(' ').map((each) => each.split(':') as [string, string]);
   const column = (name: string, values: (string | null)[]) => ({

@@ -26,7 +26,7 @@ export interface UnrepairableProblem {
 
 /** A session's unrepairable problems that no user has accepted yet. `logged` is what the log table shows as loaded. */
 export function findUnacceptedProblems(
-  { others: rows, concurrent = [] }: LogSummary,
+  { others: rows, newest, concurrent = [] }: LogSummary,
   logged: readonly Interval[],
   { overlaps, spans }: SessionProgress,
   notes: HistorySummary,
@@ -35,6 +35,7 @@ export function findUnacceptedProblems(
   return [
     ...findOverlappingDoneRows(overlaps, notes),
     ...findUnreadableRows(rows),
+    ...findDisputedRuns(newest, notes),
     ...findFailedReruns(spans, notes),
     ...findPartlyLoadedWindowsLoadedAgain(spans, notes),
     ...findLoadsRepeatedByScheduler(logged, notes),
@@ -60,6 +61,23 @@ function findUnreadableRows(rows: Run[]): UnrepairableProblem[] {
       key: `row ${rowIdentityOf(run)}`,
       text: `Tidemark cannot read a row (${formatRun(run)}). ${run.problem}`,
       state: 'unknown',
+    }));
+}
+
+/** The newest runs that are done by their status and failed by another column, unless a later run has replaced them. */
+function findDisputedRuns(newest: Run[], { reruns }: HistorySummary): UnrepairableProblem[] {
+  const isReplaced = ({ window, startedAt = '' }: Run, at: number) =>
+    newest
+      .slice(0, at)
+      .some((later) => later.state === 'done' && (!window || (later.window && sameBounds(later.window, window)))) ||
+    reruns.some((rerun) => window && sameBounds(rerun, window) && rerun.startedAt > startedAt);
+  return newest
+    .filter((run, at) => run.disputedBy && !isReplaced(run, at))
+    .map((run): UnrepairableProblem => ({
+      key: `disputed ${rowIdentityOf(run)}`,
+      text: `A run (${formatRun(run)}) is done by its status, but ${run.disputedBy} tells of an error.`,
+      state: 'unknown',
+      window: run.window,
     }));
 }
 

@@ -21,6 +21,8 @@ export interface Run {
   /** When the run ended. If `isGuard` is set, the time of the last heartbeat instead. */
   endedAt?: Timestamp;
   message?: string;
+  /** The column that tells of an error, though the run's status is done. */
+  disputedBy?: string;
   rows?: number;
   /** The job's schedule as its scheduler writes it: a cron expression, `@hourly` or `10 seconds`. */
   schedule?: string;

@@ -31,5 +31,6 @@ export const oracleDiscoverySql: DiscoverySql = {
   fromEpochSeconds: (seconds) =>
     `from_tz(timestamp '1970-01-01 00:00:00' + numtodsinterval(${seconds} / 60, 'MINUTE'), 'UTC')`,
   fromIsoText: (text) => `to_timestamp_tz(replace(${text}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM')`,
+  jsonField: (json, key) => `json_value(${json}, '$.${key}')`,
   secondsToInterval: (seconds) => `numtodsinterval(${seconds}, 'SECOND')`,
 };

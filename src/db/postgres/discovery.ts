@@ -27,5 +27,6 @@ export const postgresDiscoverySql: DiscoverySql = {
   readsAsText: ({ variety }) => variety !== 'bytes',
   fromEpochSeconds: (seconds) => `to_timestamp(${seconds})`,
   fromIsoText: (text) => `nullif(${text}, '')::timestamptz`,
+  jsonField: (json, key) => `(nullif(${json}::text, '')::json ->> '${key}')`,
   secondsToInterval: (seconds) => `${seconds} * interval '1 second'`,
 };

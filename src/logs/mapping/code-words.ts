@@ -23,7 +23,7 @@ const IDLE_WORDS = [
   '未実行|未処理|待機中?|スキップ|대기 ?중?|미실행|건너뜀|未执行|未執行|未开始|待执行|等待中?|已?跳过',
 ];
 const FAILURE_WORDS = [
-  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful',
+  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful|fatal|critical',
   'fehler|fehlerhaft|fehlgeschlagen|abgebrochen|abbruch|echec|echouee?|erreurs?|annulee?|errores|fallo|fallid[oa]',
   'cancelad[oa]|abortad[oa]|erros?|falha|falhou',
 ];
@@ -61,3 +61,9 @@ export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
 /** Whether a status code could mean done: it has no other obvious meaning, and no word such as NOT or PARTIAL. */
 export const mayMeanDone = (code: string): boolean =>
   (obviousStatusMeaning(code) ?? 'done') === 'done' && !WEAKENING_PATTERN.test(wordsOf(code));
+
+/** Whether a value in the column mapped as `errors` tells of one. In a flag for errors, `true` does. */
+export function isSignOfError(value: string): boolean {
+  if (/^(0*(\.0*)?|false|no?|none|n\/a|null|-|\[]|\{}|なし|없음)$/i.test(value.trim())) return false;
+  return /^true$/i.test(value) || !['done', 'idle'].includes(obviousStatusMeaning(value) ?? '');
+}

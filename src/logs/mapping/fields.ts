@@ -63,6 +63,7 @@ export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'startedAt',
   'endedAt',
   'status',
+  'errors',
   'message',
   'rows',
   'schedule',

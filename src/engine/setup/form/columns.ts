@@ -21,6 +21,7 @@ const FIELD_LABELS: Partial<Record<LogField, string>> = {
   endedAt: 'Run ended',
   runId: 'Run number',
   message: 'Message',
+  errors: 'Second sign of failure',
   rows: 'Row count',
 };
 

@@ -1,9 +1,12 @@
+import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
+import { isSignOfError } from '../code-words';
 import { meaningOfStatusCode, type StatusCodes } from '../fields';
 import { asTextSql, distinctValues, shareOf, textLiteral, type SampledColumn, type TimeColumn } from './columns';
 import type { LogReading } from './read-log';
 import type { ResultColumn, StatusSettings } from './result';
 import { proveStatusCodes } from './status-codes';
+import { suggests } from './vocabulary';
 
 /** The codes of a status that a `select` computes. */
 const COMPUTED_CODES = { done: ['done'], failed: ['failed'], running: ['running'] };
@@ -34,13 +37,23 @@ export function combineResults(
 
   if (first.onlyFailures) {
     const signs = results.filter(({ failure }) => failure);
-    const failed = (row: number) => signs.some((sign) => fails(sign, row));
-    // What most runs have may be a remark that only sounds like a failure, such as "0 errors". So that is asked.
-    const code = shareOf(sample.rows, failed) > 0.5 && first.rank === 1 ? 'see message' : 'failed';
-    const running = endedAt ? ` when ${endedAt.sql} is null then 'running'` : '';
-    const sql = `case when ${signs.map(({ failure }) => failure?.sql).join(' or ')} then ${textLiteral(code)}${running} else 'done' end`;
-    const column = computed(`trim(${sql})`, signs, (row) => (failed(row) ? code : 'done'));
-    return { column, status: COMPUTED_CODES, unreadResults: [] };
+    // What most runs have may be a remark that only sounds like a failure. So that is asked too.
+    const isSure = (sign: ResultColumn) =>
+      !sign.isDoubtful && (sign.rank > 1 || shareOf(sample.rows, (row) => fails(sign, row)) <= 0.5);
+    const codeOf = (sign: ResultColumn) => (isSure(sign) ? 'failed' : `done but ${sign.column.name}`);
+    const whenOf = (sign: ResultColumn) => `when ${sign.failure?.sql} then ${textLiteral(codeOf(sign))}`;
+    const [sure, doubtful] = [signs.filter(isSure), signs.filter((sign) => !isSure(sign))];
+    const whens = [
+      ...sure.map(whenOf),
+      ...(endedAt ? [`when ${endedAt.sql} is null then 'running'`] : []),
+      ...doubtful.map(whenOf),
+    ];
+    const valueOf = (row: number) => (sure.some((sign) => fails(sign, row)) ? 'failed' : 'done');
+    return {
+      column: computed(`trim(case ${whens.join(' ')} else 'done' end)`, signs, valueOf),
+      status: COMPUTED_CODES,
+      unreadResults: [],
+    };
   }
 
   const status =
@@ -51,10 +64,12 @@ export function combineResults(
     const share = shareOf(sample.rows.filter(mayBeDone), (row) => fails(other, row));
     return (share > 0 || other.column.inputs) && share < 0.9;
   });
-  const unreadResults = others
-    .filter((other) => !disputing.includes(other) && other.column !== first.column.join?.key && !other.column.join)
-    .map(({ column }) => column.name);
-  if (disputing.length === 0) return { column: first.column, status, unreadResults };
+  const quiet = others.filter(
+    (other) => !disputing.includes(other) && other.column !== first.column.join?.key && !other.column.join,
+  );
+  const errors = findErrorsColumn(reading, quiet, sample.rows.filter(mayBeDone));
+  const unreadResults = quiet.flatMap(({ column }) => (column === errors ? [] : column.name));
+  if (disputing.length === 0) return { column: first.column, status, errors, unreadResults };
 
   // Whether such a run counts as done is for the user to say, so it gets a code of its own, which is asked about.
   const text = asTextSql(first.column, dialect);
@@ -69,7 +84,45 @@ export function combineResults(
     const code = first.column.values[row] ?? null;
     return other && code ? code + suffixOf(other) : code;
   });
-  return { column, status, unreadResults };
+  return { column, status, errors, unreadResults };
+}
+
+/** The column that could yet dispute a success: a second result that no done run has, or else the error's message. */
+function findErrorsColumn({ message, sessions, sample }: LogReading, others: ResultColumn[], done: number[]) {
+  const errorShare = ({ values }: SampledColumn) => shareOf(done, (row) => isSignOfError(values[row] ?? ''));
+  const second = others.find(({ column }) => !suggests(column, 'success') && errorShare(column) === 0);
+  // A row that is updated in place may keep the message of an earlier failure.
+  const fits =
+    message && suggests(message, 'error') && sessions.length < sample.rows.length && errorShare(message) < 0.1;
+  return second?.column ?? (fits ? message : undefined);
+}
+
+/**
+ * The status of steps that are read as one run. The steps that were logged may all have succeeded while their header
+ * has failed, or has not ended.
+ */
+export function withHeaderResult(
+  { header }: LogReading,
+  column: SampledColumn,
+  codes: StatusSettings,
+  dialect: Dialect,
+) {
+  if (!header || !codes.done) return { column, status: codes };
+  const text = asTextSql(column, dialect);
+  const isDone = `${text} in (${codes.done.map((code) => textLiteral(String(code))).join(', ')})`;
+  const whens = truthyItems([
+    header.result?.failure && `when ${isDone} and ${header.result.failure.sql} then 'failed'`,
+    header.endedAt && `when ${isDone} and ${header.endedAt.sql} is null then 'running'`,
+  ]);
+  if (whens.length === 0) return { column, status: codes };
+  const inputs = truthyItems([column, header.result?.column, header.endedAt]);
+  const status = {
+    ...codes,
+    failed: [...(codes.failed ?? []), 'failed'],
+    running: [...(codes.running ?? []), 'running'],
+  };
+  const sql = `case ${whens.join(' ')} else ${text} end`;
+  return { column: { ...column, type: 'text' as const, variety: undefined, sql, inputs }, status };
 }
 
 export function meaningOf({ otherwise, ...lists }: StatusSettings, code: string | null | undefined) {

@@ -43,11 +43,14 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
   const drafted = draftLogSettings(reading, declared, dialect);
   const { draft, unreadResults } = drafted;
   const [unread, read] = [listWithAnd(unreadResults), result?.name];
-  const notes = unread
-    ? [
-        `In ${sample.table}, the result is read from ${read}, and not from ${unread}, which in the sampled rows tells of no further failure.`,
-      ]
-    : [];
+  const notes =
+    !draft.columns?.status && !draft.columns?.watermark
+      ? [`No column of ${sample.table} tells of a failure, so each run that has ended counts as a success.`]
+      : unread
+        ? [
+            `In ${sample.table}, the result is read from ${read}, and not from ${unread}, which in the sampled rows tells of no further failure.`,
+          ]
+        : [];
   return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes };
 }
 

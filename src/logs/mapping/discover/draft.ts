@@ -3,7 +3,7 @@ import type { Dialect } from '../../../db/dialect';
 import { formatNameForConfig } from '../../../db/names';
 import { LOG_FIELDS, type LogField } from '../fields';
 import { asTextSql, groupRows, isStored, type SampledColumn } from './columns';
-import { combineResults, meaningOf } from './combined-status';
+import { combineResults, meaningOf, withHeaderResult } from './combined-status';
 import type { LogReading } from './read-log';
 import type { StatusSettings } from './result';
 import { aliasOf, selectFields, selectRunsOfEvents, selectRunsOfLines, selectRunsOfSteps, type Fields } from './select';
@@ -22,12 +22,18 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
   const { sample, times, message, rows, runId, runKey, lines } = reading;
   const { inclusiveEnds, ...timeFields } = times;
   const endedAt = times.endedAt ?? reading.computedEnd;
-  const result = combineResults(reading, endedAt, declared, dialect);
+  const own = combineResults(reading, endedAt, declared, dialect);
+  const isEvents = logsEvents(reading, own.column, own.status);
+  const result = {
+    ...own,
+    ...(own.column && !isEvents && !lines && withHeaderResult(reading, own.column, own.status, dialect)),
+  };
   const hasSpan = Boolean(times.end ?? times.period ?? times.watermark);
   const fields: Fields = {
     ...timeFields,
     session: joinNames(reading, dialect),
     status: result.column,
+    errors: result.errors,
     schedule: hasSpan ? undefined : reading.schedule,
     message,
     rows,
@@ -36,7 +42,6 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
   const settings = { status: result.column && result.status, inclusiveEnds };
   const read = { session: fields.session, unreadResults: result.unreadResults };
 
-  const isEvents = logsEvents(reading, result.column, result.status);
   if (!runKey && !isEvents && Object.values(fields).every((column) => !column || isStored(column))) {
     const columns = mapFields(fields, (_, { name }) => formatNameForConfig([name], dialect));
     return { draft: { layout: 'custom', table: sample.table, columns, ...settings }, ...read };
@@ -87,8 +92,9 @@ function logsEvents(
 ): boolean {
   const clock = times.startedAt;
   if (!status || !clock || times.watermark) return false;
-  const isRunning = (row: number) => meaningOf(codes, status.values[row]) === 'running';
   const rows = sessions.flat();
-  const [begun, ended] = [rows.filter(isRunning).length, rows.filter((row) => !isRunning(row)).length];
+  const count = (...meanings: unknown[]) =>
+    rows.filter((row) => meanings.includes(meaningOf(codes, status.values[row]))).length;
+  const [begun, ended] = [count('running'), rows.length - count('running', 'idle')];
   return begun > sessions.length && ended > 0 && begun >= ended * 0.7 && groupRows(rows, [status]).length > 1;
 }

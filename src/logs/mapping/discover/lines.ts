@@ -12,9 +12,8 @@ import {
   type SampledColumn,
   type TimeColumn,
 } from './columns';
-import { resultFromMessage } from './result';
+import { holdsOnlyErrors, namesFailure } from './messages';
 import { usualGapOf } from './session';
-import { suggests } from './vocabulary';
 
 export interface LineLog {
   /** Reads a line as `failed`, as `done` if a run may end with it, or as `running`. */
@@ -23,7 +22,8 @@ export interface LineLog {
   gapSeconds?: number;
 }
 
-const FAILURE_LEVELS = ['ERROR', 'ERR', 'FATAL', 'CRITICAL', 'SEVERE', 'E', 'F'];
+/** Any level that is not among these, nor an ordinary one in the sample, is a failure. */
+const HARMLESS_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'NOTICE', 'LOG', 'WARN', 'WARNING', 'D', 'I', 'W'];
 const ENDING_STEMS = ['finish', 'complet', 'success', 'done', 'end', '終了', '完了', '종료', '완료', '完成'];
 
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
@@ -46,7 +46,7 @@ export interface LineEvidence {
 /** Undefined unless the rows have levels, or else come in bursts of messages. */
 export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog | undefined {
   const { sessions, clock, runKey, level, message } = evidence;
-  const failure = level ? levelTest(level, 'failed', dialect) : message && messageTest(message);
+  const failure = level ? isFailureLevel(level, dialect) : message && messageTest(message);
   if (!failure || (!runKey && clock.format)) return undefined;
   const secondsOf = (row: number) => clock.seconds[row] ?? 0;
   const ordered = sessions.map((rows) => rows.toSorted((a, b) => secondsOf(a) - secondsOf(b)));
@@ -65,7 +65,10 @@ export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog |
     evidence,
     dialect,
   );
-  const otherwise = ending ? `when ${ending.sql} then 'done' else 'running'` : "else 'done'";
+  // A run may own up only in its last line, as with "finished with errors".
+  const endsBadly =
+    ending && level && message ? `when ${ending.sql} and ${namesFailure(message).sql} then 'failed' ` : '';
+  const otherwise = ending ? `${endsBadly}when ${ending.sql} then 'done' else 'running'` : "else 'done'";
   const values = clock.seconds.map((_, row) =>
     failure.test(row) ? 'failed' : !ending || ending.test(row) ? 'done' : 'running',
   );
@@ -79,22 +82,30 @@ interface LineTest {
   test: (row: number) => boolean;
 }
 
-function levelTest(level: SampledColumn, meaning: 'failed' | 'done', dialect: Dialect): LineTest | undefined {
-  const seen = distinctValues(level).filter((code) => obviousStatusMeaning(code) === meaning);
-  const codes = [
-    ...new Set([...seen.map((code) => code.toUpperCase()), ...(meaning === 'failed' ? FAILURE_LEVELS : [])]),
-  ];
-  if (codes.length === 0) return undefined;
+function hasLevel(level: SampledColumn, codes: string[], dialect: Dialect): LineTest {
+  const folded = [...new Set(codes.map((code) => code.toUpperCase()))];
   return {
-    sql: `upper(${asTextSql(level, dialect)}) in (${codes.map(textLiteral).join(', ')})`,
-    test: (row) => codes.includes(level.values[row]?.toUpperCase() ?? ''),
+    sql: `upper(${asTextSql(level, dialect)}) in (${folded.map(textLiteral).join(', ')})`,
+    test: (row) => folded.includes(level.values[row]?.toUpperCase() ?? ''),
   };
 }
 
+function isFailureLevel(level: SampledColumn, dialect: Dialect): LineTest {
+  const isOrdinary = (code: string) =>
+    (obviousStatusMeaning(code) ?? (shareOf(level.values, (value) => value === code) > 0.2 ? 'done' : 'failed')) !==
+    'failed';
+  const harmless = hasLevel(level, [...HARMLESS_LEVELS, ...distinctValues(level).filter(isOrdinary)], dialect);
+  return { sql: `not ${harmless.sql}`, test: (row) => level.values[row] !== null && !harmless.test(row) };
+}
+
+function isEndingLevel(level: SampledColumn, dialect: Dialect): LineTest | undefined {
+  const codes = distinctValues(level).filter((code) => obviousStatusMeaning(code) === 'done');
+  return codes.length > 0 ? hasLevel(level, codes, dialect) : undefined;
+}
+
 function messageTest(message: SampledColumn): LineTest | undefined {
-  const { failure } = resultFromMessage(message);
-  if (!failure || suggests(message, 'error')) return undefined;
-  return { sql: failure.sql, test: (row) => message.values[row] !== null && failure.test(message.values[row] ?? '') };
+  const { sql, test } = namesFailure(message);
+  return holdsOnlyErrors(message) ? undefined : { sql, test: (row) => test(message.values[row] ?? '') };
 }
 
 /** What the last line of nearly every good run has, and the fewest others. A run that lacks it has not ended. */
@@ -107,7 +118,7 @@ function findEnding(runs: number[][], { level, message }: LineEvidence, dialect:
         }
       : [],
   );
-  const byLevel = level && levelTest(level, 'done', dialect);
+  const byLevel = level && isEndingLevel(level, dialect);
   const lines = runs.flat();
   // Lines of one second have no order, so the ending may be any of a run's lines.
   return [...(byLevel ? [byLevel] : []), ...byWords]

@@ -11,13 +11,14 @@ import {
   type TimeColumn,
 } from './columns';
 import {
-  findMessageColumn,
+  findStatusesInJson,
   findResultColumns,
   findUnnamedResult,
-  resultFromMessage,
+  resultsFromMessage,
   type ResultColumn,
 } from './result';
 import { findLevelColumn, readAsLines, type LineLog } from './lines';
+import { findMessageColumn } from './messages';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, type SessionColumns } from './session';
 import { endFromDuration, findTimeColumns } from './times';
@@ -33,6 +34,8 @@ export interface LogReading extends SessionColumns {
   /** Every column that tells of the result. The first decides. */
   results: ResultColumn[];
   lines?: LineLog;
+  /** What the header says of a run whose steps are read as one. */
+  header?: { result?: ResultColumn; endedAt?: TimeColumn };
   message?: SampledColumn;
   rows?: SampledColumn;
   runId?: SampledColumn;
@@ -50,7 +53,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
 
   const level = take(findLevelColumn(free()));
   const results = findResultColumns(
-    free().filter((column) => !(level && suggests(column, 'message'))),
+    [...free().filter((column) => !(level && suggests(column, 'message'))), ...findStatusesInJson(free(), dialect)],
     dialect,
   );
   for (const { column } of results) take(column);
@@ -71,7 +74,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   if (!hasOwnResult) {
     const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);
-    else results.push(...(message ? [resultFromMessage(message)] : []), ...resultsFromTimes(allTimes, runTimes));
+    else results.push(...(message ? resultsFromMessage(message) : []), ...resultsFromTimes(allTimes, runTimes));
   }
   const times = assignTimes({ rows, sessions, times: runTimes, hasResult: results.length > 0, dialect });
   const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
@@ -97,12 +100,27 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     computedEnd: times.startedAt && !times.endedAt ? endFromDuration(times.startedAt, free(), dialect) : undefined,
     results,
     lines,
+    header: session.runKey && readHeader(session.runKey, sample, allTimes, dialect),
     message,
     rows: counted,
     runId: session.runKey ?? findRunId(free(), rows, session.names),
     schedule: free().find(holdsCronExpressions),
     idWatermark: hasOnlyIds && results.length === 0 ? free().find(isIdWatermark) : undefined,
   };
+}
+
+function readHeader(runKey: SampledColumn, { columns }: TableSample, times: TimeColumn[], dialect: Dialect) {
+  const isOfHeader = ({ join }: SampledColumn) => join?.key === runKey;
+  const ofHeader = columns.filter((column) => isOfHeader(column) && !times.some(({ sql }) => sql === column.sql));
+  const [found] = findResultColumns(
+    ofHeader.map((column) => ({ ...column, join: undefined })),
+    dialect,
+  );
+  const column = ofHeader.find(({ sql }) => sql === found?.column.sql);
+  const endedAt = times.find(
+    (time) => isOfHeader(time) && suggests(time, 'end') && !suggests(time, 'data') && time.seconds.some(Boolean),
+  );
+  return { result: found && column && { ...found, column }, endedAt };
 }
 
 /** A time such as `last_error_at` tells of a failure, unless a success came after it. */

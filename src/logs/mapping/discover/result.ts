@@ -1,8 +1,10 @@
 // Finds how a table tells whether a run succeeded: by a code, a flag, an exit code, or only by an error beside it.
+import { groupBy } from '../../../core/collections';
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
 import { asTextSql, bestOf, distinctValues, isText, shareOf, textLiteral, weigh, type SampledColumn } from './columns';
 import { readCodesInComment } from './comments';
+import { failureInMessage, findUnusualWording, type ValueTest } from './messages';
 import type { DraftLogSettings } from './trial';
 import { suggests } from './vocabulary';
 
@@ -18,7 +20,9 @@ export interface ResultColumn {
   /** Whether the column is NULL for a success, so that it cannot be mapped as it is. */
   onlyFailures?: boolean;
   /** Tells a failure from the column, as SQL and of a sampled value. */
-  failure?: { sql: string; test: (value: string) => boolean };
+  failure?: ValueTest;
+  /** Whether good runs may show that sign too, so that the user must say what it means. */
+  isDoubtful?: boolean;
 }
 
 /** A real status has few codes, though some sites add the cause to the code of a failure. */
@@ -32,19 +36,26 @@ const FLAG_SPELLINGS = [
   ['S', 'N'],
   ['J', 'N'],
 ] as const;
-/** Parts of words with which a message tells of a failure. */
-const FAILURE_STEMS =
-  'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
-export const tellsOfFailure = (text: string): boolean =>
-  FAILURE_STEMS.some((stem) => text.toLowerCase().includes(stem));
-
 /** Every column that looks like a result, the likeliest first. `columns` are those that hold no times. */
 export function findResultColumns(columns: SampledColumn[], dialect: Dialect): ResultColumn[] {
-  return columns
+  const results = columns
     .filter(({ join }) => !join || suggests(join.key, 'result'))
     .flatMap((column) => asFlag(column, dialect) ?? asNumber(column, dialect) ?? asCode(column, dialect) ?? [])
     .toSorted((a, b) => b.rank - a.rank)
     .filter(({ column }, place) => place === 0 || !suggests(column, 'message'));
+  const [first] = results;
+  const finer = first && results.find((other) => tellsEndsApart(other, first));
+  return finer ? [finer, ...results.filter((each) => each !== finer)] : results;
+}
+
+/** Whether `other` has several codes where `first` has only one that says nothing, as a result has beside "ended". */
+function tellsEndsApart(other: ResultColumn, first: ResultColumn): boolean {
+  if (other === first || other.status || first.status || other.rank < first.rank - 1) return false;
+  const { values } = first.column;
+  const groups = [...groupBy(values.keys(), (row) => values[row]).entries()];
+  const [usual, rows = []] = groups.toSorted((a, b) => b[1].length - a[1].length)[0] ?? [];
+  const codes = new Set(rows.flatMap((row) => other.column.values[row] ?? []));
+  return Boolean(usual) && !obviousStatusMeaning(usual ?? '') && codes.size > 1;
 }
 
 function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
@@ -79,16 +90,19 @@ function asNumber(column: SampledColumn, dialect: Dialect): ResultColumn | undef
   const values = distinctValues(column);
   const isExitCode = suggests(column, 'exitCode') && values.every((value) => /^-?\d+$/.test(value));
   const isErrorCode = suggests(column, 'error') && (column.type === 'number' || suggests(column, 'id'));
-  if (!isExitCode && (!isErrorCode || suggests(column, 'rows', 'otherCount', 'attempt', 'message'))) return undefined;
+  if (!isExitCode && (!isErrorCode || suggests(column, 'otherCount', 'attempt', 'message'))) return undefined;
+  const countsRows = suggests(column, 'rows');
   // A total over all runs says nothing of the last one.
   if (/ (total|max|limit|threshold) /.test(column.words) || column.type === 'long-text') return undefined;
   const zero = values.find((value) => /^0+$/.test(value)) ?? '0';
   const text = asTextSql(column, dialect);
   return {
     column,
-    rank: isExitCode ? 5 : 3,
+    rank: isExitCode ? 5 : countsRows ? 1.5 : 3,
+    isDoubtful: countsRows,
     status: { done: [zero], otherwise: 'failed' },
-    onlyFailures: !isExitCode && (column.values.includes(null) || Boolean(column.inputs) || !values.includes(zero)),
+    onlyFailures:
+      !isExitCode && (countsRows || column.values.includes(null) || Boolean(column.inputs) || !values.includes(zero)),
     failure: {
       sql: column.type === 'number' ? `${column.sql} <> 0` : `length(${text}) > 0 and ${text} <> ${textLiteral(zero)}`,
       test: (value) => !/^0+$/.test(value),
@@ -130,34 +144,27 @@ function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   return { column, rank, failure: failed.length > 0 ? { sql, test: (value) => failed.includes(value) } : undefined };
 }
 
-/** The column that holds an error or a remark. */
-export function findMessageColumn(columns: SampledColumn[]): SampledColumn | undefined {
-  return bestOf(
-    columns.filter((column) => isText(column) && !column.join),
-    (column) => {
-      const values = distinctValues(column);
-      const isProse = values.some((value) => value.length > 12 && /\s|[^\0-\u024f]/.test(value));
-      const isSparse = shareOf(column.values, (value) => value === null) > 0.5;
-      const isNamed = suggests(column, 'message', 'error') && !suggests(column, 'id', 'name', 'circumstance');
-      if (!isNamed && !(isProse && isSparse)) return 0;
-      return weigh([true, 1], [suggests(column, 'error'), 3], [/ (message|msg) /.test(column.words), 1], [isSparse, 1]);
-    },
-  );
+/** The results that a message gives: a failure that it tells of, and a wording that good runs do not have. */
+export function resultsFromMessage(column: SampledColumn): ResultColumn[] {
+  const unusual = findUnusualWording(column);
+  return [
+    { column, rank: 1, onlyFailures: true, failure: failureInMessage(column) },
+    ...(unusual ? [{ column, rank: 1, onlyFailures: true, failure: unusual, isDoubtful: true }] : []),
+  ];
 }
 
-/** A result read from a message, for a table that has no other: an error that is there, or a remark that names one. */
-export function resultFromMessage(column: SampledColumn): ResultColumn {
-  const isSparse = shareOf(column.values, (value) => value === null) > 0.5;
-  const none = distinctValues(column).filter((value) => /^(none|n\/a|null|-|ok|success|なし|없음)$/i.test(value));
-  const isNotNone = none.map((value) => ` and ${column.sql} not like ${textLiteral(value)}`).join('');
-  const failure =
-    suggests(column, 'error') || (isSparse && !suggests(column, 'message'))
-      ? { sql: `length(trim(${column.sql})) > 0${isNotNone}`, test: (value: string) => !none.includes(value) }
-      : {
-          sql: FAILURE_STEMS.map((stem) => `lower(${column.sql}) like ${textLiteral(`%${stem}%`)}`).join(' or '),
-          test: tellsOfFailure,
-        };
-  return { column, rank: 1, onlyFailures: true, failure };
+/** The status inside a JSON object, for each column whose sampled values nearly all have one. */
+export function findStatusesInJson(columns: SampledColumn[], dialect: Dialect): SampledColumn[] {
+  return columns.flatMap((column) => {
+    const found = column.values.map((value) =>
+      /^\{[^{]*?"(status|state|outcome|success|ok)"\s*:\s*"?([^",}]+)/.exec(value ?? ''),
+    );
+    const key = found.find(Boolean)?.[1];
+    if (!key || column.join || shareOf(found, (each) => each?.[1] === key) < 0.8) return [];
+    const values = found.map((each) => each?.[2] ?? null);
+    const sql = dialect.discovery.jsonField(column.sql, key);
+    return { name: column.name, words: ` ${key} `, type: 'text', sql, values, inputs: [column] };
+  });
 }
 
 /** A column of a few short codes that has no other use. Whatever its name, it may be the result, and so is asked about. */

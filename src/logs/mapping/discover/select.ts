@@ -53,7 +53,9 @@ const aliasesOf = (fields: Fields, among: LogField[]) =>
 
 /** Keeps of each run the row of its end, with the time of its beginning. A beginning that nothing follows is running. */
 export function selectRunsOfEvents(select: string, fields: Fields, codes: StatusSettings, dialect: Dialect): string {
-  const begins = fields.status ? hasCodeSql(fields.status, codes.running, dialect) : '';
+  const begins = fields.status
+    ? hasCodeSql(fields.status, [...(codes.running ?? []), ...(codes.idle ?? [])], dialect)
+    : '';
   const same = aliasesOf(fields, ['session', 'period', 'start']);
   // A run's last row may repeat its start, and so is placed by its end.
   const isAlike = fields.endedAt && fields.endedAt.format === fields.startedAt?.format;
@@ -63,8 +65,13 @@ export function selectRunsOfEvents(select: string, fields: Fields, codes: Status
   const times = fields.endedAt
     ? 'started_at'
     : `case when ${begins} then started_at else coalesce(began_at, started_at) end as started_at, case when not ${begins} then started_at end as ended_at`;
-  const neighbours = `lag(case when ${begins} then started_at end) ${over} as began_at, lead(started_at) ${over} as next_at`;
-  return `select ${[...kept, times].join(', ')} from (select e.*, ${neighbours} from (${select}) e) r where next_at is null or status is null or not ${begins}`;
+  const neighbours = `lag(case when ${begins} then started_at end) ${over} as began_at, lag(status) ${over} as last_status, lead(started_at) ${over} as next_at`;
+  // An end that follows a failure, with no beginning between them, is that of the run which failed.
+  const done = codes.done && fields.status && hasCodeSql(fields.status, codes.done, dialect);
+  const followsFailure =
+    done &&
+    ` and not (${done} and began_at is null and last_status is not null and not ${done.replace('status', 'last_status')})`;
+  return `select ${[...kept, times].join(', ')} from (select e.*, ${neighbours} from (${select}) e) r where status is null or (next_at is null or not ${begins})${followsFailure ?? ''}`;
 }
 
 /** Keeps of each run one row, which is that of a step that did not succeed if there is one, with the whole run's times. */

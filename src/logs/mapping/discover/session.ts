@@ -80,11 +80,12 @@ export function findSessionColumns(
   return { ...foldUnnamedSteps(rows, named, runKeys), steadiness: steadinessBy(named) };
 }
 
-/** A flag, or a word such as START or FAILED. As part of a name, it would put a job's failures in a session apart. */
+/** A flag, a digit, or a word such as START or FAILED. As part of a name, it would put a job's failures in a session apart. */
 function describesRun(column: SampledColumn): boolean {
   const values = distinctValues(column);
   if (values.length === 0 || values.length > 8) return false;
-  if (isText(column) && values.every((value) => /^[01YN]$/i.test(value))) return true;
+  const isBareCode = !suggests(column, 'id', 'name') && values.every((value) => /^\d$/.test(value));
+  if (isText(column) && (isBareCode || values.every((value) => /^[01YN]$/i.test(value)))) return true;
   const meanings = values.map((value) => obviousStatusMeaning(value));
   return meanings.includes('running') && shareOf(meanings, Boolean) >= 0.5 && !/name/.test(column.words);
 }
@@ -213,7 +214,7 @@ function withoutRedundantNames(rows: number[], names: SampledColumn[]): SampledC
 
 /** Steps that have only a number make poor sessions. Where a key ties them together, they are read as one run. */
 function foldUnnamedSteps(rows: number[], names: SampledColumn[], runKeys: SampledColumn[]) {
-  const named = names.filter((name, at) => at === 0 || name.type !== 'number');
+  const named = names.filter((name, at) => name.type !== 'number' || (at === 0 && !names.some(isText)));
   const hasSteps = (by: SampledColumn[], key: SampledColumn) =>
     shareOf(groupRows(rows, [...by, key]), (group) => group.length > 1) > 0.3;
   const keys = runKeys.filter((key) => key.values.every((value) => value !== null) && hasSteps(named, key));

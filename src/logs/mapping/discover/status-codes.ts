@@ -1,10 +1,11 @@
 // Works out what a table's status codes mean, as far as their words, the column's comment and the rows prove it.
 import { groupBy } from '../../../core/collections';
-import { obviousStatusMeaning } from '../code-words';
+import { mayMeanDone, obviousStatusMeaning } from '../code-words';
 import type { StatusMeaning } from '../fields';
 import { shareOf, type SampledColumn, type TimeColumn } from './columns';
 import { readCodesInComment } from './comments';
-import { tellsOfFailure, type StatusSettings } from './result';
+import { tellsOfFailure } from './messages';
+import type { StatusSettings } from './result';
 import { suggests } from './vocabulary';
 
 export interface CodeEvidence {
@@ -38,9 +39,8 @@ export function proveStatusCodes({ status, declared, message, endedAt, past }: C
   };
   const hasEnd = (row: number) => endedAt?.seconds[row] !== undefined;
   const isClean = (code: string) => rowsOf(code).every((row) => !hasError(row) && (!endedAt || hasEnd(row)));
-  // The rows can tell what a letter or a number means. A word that is not plain says something that they cannot.
-  const open = () =>
-    codes.filter((code) => meanings.has(code) && !meanings.get(code) && /^(-?\d+|\p{L}{1,2})$/u.test(code));
+  // A word such as IGNORED or PARTIAL says something that the rows cannot.
+  const open = () => codes.filter((code) => meanings.has(code) && !meanings.get(code) && mayMeanDone(code));
 
   // Some sites write no end for a failure. Such rows lie among the past runs, but are fewer than marks of a beginning.
   const isLeftBehind = (code: string) =>

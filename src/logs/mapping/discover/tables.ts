@@ -105,8 +105,13 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   };
   const isList = ({ sessions, sample: { rows } }: LogReading) => sessions.length === rows.length;
   const runs = user ?? others.find((log) => log.reading && !isList(log.reading) && sharesSessions(log));
-  if (isList(reading) && !tellsHowRunsEnd(reading) && runs) return `It lists the jobs of ${runs.table}.`;
+  const showsNoRuns = isList(reading) || (user && !reading.times.endedAt && reading.steadiness < 0.5);
+  if (showsNoRuns && !tellsHowRunsEnd(reading) && runs) return `It lists the jobs of ${runs.table}.`;
   if (user && !reading.results[0]) return `It holds the headers of ${user.table}.`;
+
+  const judge = others.find((log) => log.reading?.results[0] && sharesSessions(log));
+  if (judge && !reading.results[0] && !reading.lines && !reading.times.watermark)
+    return `It has no results, and ${judge.table} has those of its jobs.`;
 
   const owner = others.find((log) =>
     log.reading?.results.some(({ column }) => column.inputs && column.name === own?.table),

@@ -44,7 +44,7 @@ const VOCABULARY = {
   attempt: anyOf('try tries', 'attempt retry retries intento tentativ versuch リトライ 再試行 試行 재시도 시도 重试'),
   result: anyOf(
     'stat sts stts st sta stus rslt rst res etat stato',
-    `status state result outcome estado statut situacao zustand ergebnis kekka jotai joutai ステータス 状態 状況 結果 상태 결과 状态 结果 статус результат`,
+    `status state result outcome estado statut situacao zustand ergebnis kekka jotai joutai jyoutai ステータス 状態 状況 結果 상태 결과 状态 结果 статус результат`,
   ),
   success: anyOf(
     'ok done succ scs passed',
@@ -60,7 +60,7 @@ const VOCABULARY = {
   ),
   message: anyOf(
     'msg txt cn rmk info log output reason desc',
-    `message msg mensa meldung text detail remark note comment descri observa trace cause biko メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
+    `message msg mensa meldung text detail remark note comment descri observa trace cause biko naiyo メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
   ),
   rows: anyOf(
     'recs? nb',

@@ -1,0 +1,84 @@
+// Reads a result from a message, for a table that has no other.
+import { groupBy } from '../../../core/collections';
+import { bestOf, distinctValues, isText, shareOf, textLiteral, weigh, type SampledColumn } from './columns';
+import { suggests } from './vocabulary';
+
+/** A condition on a column, as SQL and of a sampled value. */
+export interface ValueTest {
+  sql: string;
+  test: (value: string) => boolean;
+}
+
+/** Parts of words with which a message tells of a failure, and those with which it says that there was none. */
+const FAILURE_STEMS =
+  'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
+const NO_FAILURE_PHRASES = [
+  ' 0 erro',
+  ' 0 fail',
+  'no erro',
+  'without erro',
+  'errors: 0',
+  'errors=0',
+  'failed: 0',
+  'failed=0',
+];
+
+const hasAny = (text: string, parts: string[]) => parts.some((part) => text.toLowerCase().includes(part));
+export const tellsOfFailure = (text: string): boolean =>
+  hasAny(text, FAILURE_STEMS) && !hasAny(text, NO_FAILURE_PHRASES);
+
+export function namesFailure({ sql }: SampledColumn): ValueTest {
+  const like = (parts: string[]) => parts.map((part) => `lower(${sql}) like ${textLiteral(`%${part}%`)}`).join(' or ');
+  return { sql: `(${like(FAILURE_STEMS)}) and not (${like(NO_FAILURE_PHRASES)})`, test: tellsOfFailure };
+}
+
+const isSparse = ({ values }: SampledColumn) => shareOf(values, (value) => value === null) > 0.5;
+
+/** The column that holds an error or a remark. */
+export function findMessageColumn(columns: SampledColumn[]): SampledColumn | undefined {
+  return bestOf(
+    columns.filter((column) => isText(column) && !column.join),
+    (column) => {
+      const values = distinctValues(column);
+      const isProse = values.some((value) => value.length > 12 && /\s|[^\0-\u024f]/.test(value));
+      const isNamed = suggests(column, 'message', 'error') && !suggests(column, 'id', 'name', 'circumstance');
+      if (!isNamed && !(isProse && isSparse(column))) return 0;
+      return weigh(
+        [true, 1],
+        [suggests(column, 'error'), 3],
+        [/ (message|msg) /.test(column.words), 1],
+        [isSparse(column), 1],
+      );
+    },
+  );
+}
+
+/** Whether any text in the column is an error, and not a remark that every run may have. */
+export const holdsOnlyErrors = (column: SampledColumn): boolean =>
+  suggests(column, 'error') || (isSparse(column) && !suggests(column, 'message'));
+
+export function failureInMessage(column: SampledColumn): ValueTest {
+  if (!holdsOnlyErrors(column)) return namesFailure(column);
+  const none = distinctValues(column).filter((value) => /^(none|n\/a|null|-|ok|success|なし|없음)$/i.test(value));
+  const isNotNone = none.map((value) => ` and ${column.sql} not like ${textLiteral(value)}`).join('');
+  return { sql: `length(trim(${column.sql})) > 0${isNotNone}`, test: (value) => !none.includes(value) };
+}
+
+const MAX_USUAL_WORDINGS = 5;
+
+/** No list of words knows every failure. So where good runs begin their message in a few ways, any other is in doubt. */
+export function findUnusualWording(column: SampledColumn): ValueTest | undefined {
+  if (holdsOnlyErrors(column)) return undefined;
+  const good = column.values.flatMap((value) => (value && !tellsOfFailure(value) ? value : []));
+  const openings = groupBy(good, (value) => /^\p{L}{1,12}/u.exec(value)?.[0] ?? '');
+  const usual = [...openings].flatMap(([word, all]) =>
+    word && all.length >= Math.max(3, good.length / 10) ? word : [],
+  );
+  const isUsual = (value: string) => usual.some((word) => value.startsWith(word));
+  if (usual.length > MAX_USUAL_WORDINGS || (good.length > 0 && shareOf(good, isUsual) < 0.8)) return undefined;
+  const tests = [
+    `length(trim(${column.sql})) > 0`,
+    ...usual.map((word) => `${column.sql} not like ${textLiteral(`${word}%`)}`),
+  ];
+  return { sql: tests.join(' and '), test: (value) => !isUsual(value) };
+}

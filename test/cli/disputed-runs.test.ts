@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { startCli } from '../support/cli';
+import { freshDatabase, freshDir } from '../support/fresh';
+
+test.each([
+  ['exit_code int default 0', 'exit_code = 137'],
+  ["extract_status text default 'OK'", "extract_status = 'FAILED'"],
+  ['has_error boolean default false', 'has_error = true'],
+])(
+  'a second result (%s) that first disputes a success after init is seen, until it is accepted',
+  async (column, mishap) => {
+    const database = await freshDatabase();
+    const cwd = freshDir();
+    const cli = (...args: string[]) => startCli(args, { cwd, env: { PGPASSWORD: database.password } }).ended;
+    await database.query(`create table job_log (job text, began timestamptz, status text, ${column});
+    insert into job_log select 'orders', now() - n * interval '1 h', 'SUCCESS' from generate_series(0, 20) n`);
+    expect((await cli('init', database.url, '--json')).json.config.logs.job_log).toMatchObject({
+      table: 'public.job_log',
+    });
+    expect(await cli('status', '--check')).toMatchObject({ code: 0 });
+    await database.query(`update job_log set ${mishap} where began = (select max(began) from job_log)`);
+    expect(await cli('status', '--check')).toMatchObject({
+      code: 5,
+      stdout: expect.stringContaining('tells of an error'),
+    });
+    expect(await cli('accept', 'orders')).toMatchObject({ code: 0 });
+    expect(await cli('status', '--check')).toMatchObject({ code: 0 });
+  },
+);
