@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { startCli } from '../support/cli';
 import { freshDatabase, freshDir } from '../support/fresh';
+import { APPEND, freshSite } from '../support/site';
 
 test.each([
   ['exit_code int default 0', 'exit_code = 137'],
@@ -27,3 +28,22 @@ test.each([
     expect(await cli('status', '--check')).toMatchObject({ code: 0 });
   },
 );
+
+test('a rerun that takes over a failed row clears its exit code', async () => {
+  const site = await freshSite({
+    ddl: `create table loads (job text, day date, status text, exit_code int not null default 0, primary key (job, day));
+      insert into loads select 'A', now()::date - n, case n when 2 then 'FAILED' else 'DONE' end, (n = 2)::int from generate_series(1, 5) n`,
+    log: {
+      layout: 'custom',
+      table: 'loads',
+      columns: { session: 'job', period: 'day', status: 'status', errors: 'exit_code' },
+      status: { done: ['DONE'], failed: ['FAILED'] },
+      writes: 'rows',
+    },
+    sessions: { A: { every: '1d', job: APPEND } },
+  });
+  const { code, stderr } = await site.cli('rerun', 'A');
+  expect(code, stderr).toBe(0);
+  expect(await site.query('select distinct status, exit_code from loads')).toEqual([['DONE', '0']]);
+  expect(await site.cli('status', '--check')).toMatchObject({ code: 0 });
+});

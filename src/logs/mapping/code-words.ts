@@ -67,3 +67,21 @@ export function isSignOfError(value: string): boolean {
   if (/^(0*(\.0*)?|false|no?|none|n\/a|null|-|\[]|\{}|なし|없음)$/i.test(value.trim())) return false;
   return /^true$/i.test(value) || !['done', 'idle'].includes(obviousStatusMeaning(value) ?? '');
 }
+
+/** Parts of words with which a message tells of a failure, and those with which it says that there was none. */
+export const FAILURE_STEMS =
+  'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
+export const NO_FAILURE_PHRASES = [
+  ' 0 erro',
+  ' 0 fail',
+  'no erro',
+  'without erro',
+  'errors: 0',
+  'errors=0',
+  'failed: 0',
+  'failed=0',
+];
+
+const hasAny = (text: string, parts: string[]) => parts.some((part) => text.toLowerCase().includes(part));
+export const tellsOfFailure = (text: string): boolean =>
+  hasAny(text, FAILURE_STEMS) && !hasAny(text, NO_FAILURE_PHRASES);

@@ -2,7 +2,7 @@ import { isTidemarkRunId, type RawRowValues, type Run } from '../../core/model/r
 import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/messages/secrets';
 import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
-import { isSignOfError } from './code-words';
+import { isSignOfError, tellsOfFailure } from './code-words';
 import type { LogField } from './fields';
 import { stateOfRow } from './row-state';
 import { isTidemarkRunIdFor } from './token';
@@ -53,7 +53,7 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     endedAt: state === 'running' && !isGuard ? undefined : endedAt,
     // Mask secrets in this copy only. `cells` keeps the original message, because Undo writes the cells back.
     message: message ? maskSecretsInTruncatedText(message) : undefined,
-    disputedBy: state === 'done' && isSignOfError(cell('errors') ?? '') ? fields.errors?.name : undefined,
+    disputedBy: state === 'done' && hasError(table, cell('errors')) ? fields.errors?.name : undefined,
     rows: /^\s*\d+(\.0*)?\s*$/.test(cell('rows') ?? '') ? Number(cell('rows')) : undefined,
     schedule: cell('schedule')?.trim() || undefined,
     scheduleZone: cell('scheduleZone')?.trim() || undefined,
@@ -63,4 +63,11 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     problem: [...new Set(faults)].join(' ') || undefined,
     cells,
   };
+}
+
+/** Tidemark leaves its own notes in the message column, so there only the words of another program's failure count. */
+function hasError({ fields }: ReadableLogTable, cell: string | null): boolean {
+  if (!cell) return false;
+  const isMessage = fields.errors?.name === fields.message?.name;
+  return isMessage ? tellsOfFailure(cell) && !cell.includes('Tidemark') : isSignOfError(cell);
 }

@@ -1,5 +1,6 @@
 // Reads a result from a message, for a table that has no other.
 import { groupBy } from '../../../core/collections';
+import { FAILURE_STEMS, NO_FAILURE_PHRASES, tellsOfFailure } from '../code-words';
 import { bestOf, distinctValues, isText, shareOf, textLiteral, weigh, type SampledColumn } from './columns';
 import { suggests } from './vocabulary';
 
@@ -8,24 +9,6 @@ export interface ValueTest {
   sql: string;
   test: (value: string) => boolean;
 }
-
-/** Parts of words with which a message tells of a failure, and those with which it says that there was none. */
-const FAILURE_STEMS =
-  'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' ');
-const NO_FAILURE_PHRASES = [
-  ' 0 erro',
-  ' 0 fail',
-  'no erro',
-  'without erro',
-  'errors: 0',
-  'errors=0',
-  'failed: 0',
-  'failed=0',
-];
-
-const hasAny = (text: string, parts: string[]) => parts.some((part) => text.toLowerCase().includes(part));
-export const tellsOfFailure = (text: string): boolean =>
-  hasAny(text, FAILURE_STEMS) && !hasAny(text, NO_FAILURE_PHRASES);
 
 export function namesFailure({ sql }: SampledColumn): ValueTest {
   const like = (parts: string[]) => parts.map((part) => `lower(${sql}) like ${textLiteral(`%${part}%`)}`).join(' or ');

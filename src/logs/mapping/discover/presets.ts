@@ -50,7 +50,8 @@ export function recognisePresets(tables: CatalogTable[], dialect: Dialect) {
     else if (layout) logs.push(toLog(table, layout));
     else continue;
     const parts = (layout && LOG_PRESETS[layout].signature?.parts) ?? [];
-    const isPart = (other: CatalogTable) => other.schema === table.schema && parts.some((name) => has(other, name));
+    const isPart = (other: CatalogTable) =>
+      other === table ? parts.length > 0 : other.schema === table.schema && parts.some((name) => has(other, name));
     for (const name of [table.name, ...(runs ? [runs.name] : []), ...withLinkedTables(tables.filter(isPart), tables)])
       taken.add(name);
   }

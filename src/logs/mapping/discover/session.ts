@@ -71,7 +71,7 @@ export function findSessionColumns(
     const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
     const part = bestOf(
       parts,
-      (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 3]),
+      (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 2]),
     );
     if (!part) break;
     names.push(part);

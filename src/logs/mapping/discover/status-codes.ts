@@ -1,10 +1,9 @@
 // Works out what a table's status codes mean, as far as their words, the column's comment and the rows prove it.
 import { groupBy } from '../../../core/collections';
-import { mayMeanDone, obviousStatusMeaning } from '../code-words';
+import { mayMeanDone, obviousStatusMeaning, tellsOfFailure } from '../code-words';
 import type { StatusMeaning } from '../fields';
 import { shareOf, type SampledColumn, type TimeColumn } from './columns';
 import { readCodesInComment } from './comments';
-import { tellsOfFailure } from './messages';
 import type { StatusSettings } from './result';
 import { suggests } from './vocabulary';
 

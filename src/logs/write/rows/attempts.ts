@@ -12,7 +12,7 @@ import { planStuckRowChanges } from '../stuck-rows';
 import { requireWriterNeeds } from '../table-rules';
 import { forbidWrites, type LogWriterContext, type LogRepair, type WriteKind } from '../writer';
 import { allowsOneRowPerWindow, findAttemptNumber, hasStatusCodeFor, rowsWriterNeeds } from './fit';
-import type { LogRowFormat, RunRowChanges } from './row-format';
+import { clearedErrors, type LogRowFormat, type RunRowChanges } from './row-format';
 
 /** How to write a log table that has one row per attempt or, if its unique key requires it, one row per window. */
 export function createRowPerAttemptFormat(logContext: LogWriterContext): LogRowFormat {
@@ -79,6 +79,7 @@ async function planRunRowChanges(
     startedAt,
     endedAt: null,
     message: null,
+    errors: clearedErrors(main, old?.cells),
     rows: null,
   };
   // When a done window is rerun, leave its row alone until the rerun succeeds, so that a failure keeps it done.

@@ -1,7 +1,9 @@
 import type { RowChange } from '../../../core/model/history';
 import type { PlannedWindow } from '../../../core/model/plan';
-import type { Run } from '../../../core/model/run';
+import type { RawRowValues, Run } from '../../../core/model/run';
 import type { Timestamp } from '../../../core/time/time';
+import { isSignOfError, obviousStatusMeaning } from '../../mapping/code-words';
+import type { LogTable } from '../../mapping/table';
 import type { LogRepair, WriteRestrictions, WriteKind, LogWriter } from '../writer';
 
 /** The way in which the user's own ETL jobs write rows to one kind of log table, so that Tidemark can do the same. */
@@ -31,4 +33,13 @@ export interface RunEndDetails {
   at: Timestamp;
   message?: string;
   rows?: number;
+}
+
+/** What a new run puts in the `errors` column of a row that it takes over. Undefined leaves the column as it is. */
+export function clearedErrors({ fields: { errors, message } }: LogTable, cells: RawRowValues | null | undefined) {
+  const old = errors && errors.name !== message?.name && cells?.[errors.name]?.trim();
+  if (!old || !isSignOfError(old)) return undefined;
+  if (/^-?\d+$/.test(old)) return '0';
+  // A second status is left, since only the site knows its code for a success.
+  return { true: 'false', y: 'N' }[old.toLowerCase()] ?? (obviousStatusMeaning(old) ? undefined : null);
 }

@@ -9,7 +9,7 @@ import { planStuckRowChanges } from '../stuck-rows';
 import { requireWriterNeeds } from '../table-rules';
 import { forbidWrites, type LogWriterContext } from '../writer';
 import { rowsWriterNeeds } from './fit';
-import type { LogRowFormat } from './row-format';
+import { clearedErrors, type LogRowFormat } from './row-format';
 
 /** How to write a table with one watermark per session. The value is updated only if unchanged since it was read. */
 export function createWatermarkTableFormat(logContext: LogWriterContext): LogRowFormat {
@@ -37,7 +37,11 @@ export function createWatermarkTableFormat(logContext: LogWriterContext): LogRow
   /** Adds the result of a good run to a change, if the row holds the last run's. It would else go on saying "failed". */
   function withSuccess(change: RowChange, run: LogFieldValues): RowChange {
     if (!main.logsLastRun) return change;
-    const cells = main.fieldValuesToCells({ status: requireStatusCode(tables, 'done'), ...run });
+    const cells = main.fieldValuesToCells({
+      status: requireStatusCode(tables, 'done'),
+      errors: clearedErrors(main, change.before),
+      ...run,
+    });
     return { ...change, after: { ...change.after, ...cells } };
   }
 
