@@ -32,7 +32,6 @@ test('Set Up Job takes a session from no job to a run', async () => {
   await wizard.type('SQL file');
   await wizard.shows('The log suggests 1h');
   await wizard.type('Period');
-  await wizard.type('Done code');
   await editor.notification('Write the SQL of LOAD_ORDERS');
   await editor.screenshot('job-template');
   expect(sessions().LOAD_ORDERS).toEqual({ every: '1h', job: { type: 'sql', file: 'jobs/LOAD_ORDERS.sql' } });

@@ -115,3 +115,8 @@ test('a run of Tidemark’s does not hide the scheduler’s own schedule', () =>
   const rows = [{ ...rowsOf([0])[0], schedule: '@daily' }, ...rowsOf([5])];
   expect([verdict(rows, 24), verdict(rows, 26)]).toEqual(['on time', 'late']);
 });
+
+test('a young daily job that has stopped stays late after a rerun of an old window', () => {
+  const rerun = { state: 'done', startedAt: at(16 * 24), window: { start: at(uneven(96, 4)), end: at(12 * 24) } };
+  expect(verdict([...rowsOf(on(range(5), [0]), uneven), rerun], 16 * 24 + 1, { grid: 'run' })).toBe('late');
+});

@@ -10,6 +10,7 @@ const MIN_GAP_SECONDS = 10;
 const RECENT_RUNS = 10;
 /** How many earlier weeks, or days, are asked what followed a run at this time. */
 const CYCLES_COMPARED = 5;
+const MAX_RUNS_SINCE_OUTAGE = 3;
 const WEEKEND = [5, 6];
 
 /**
@@ -47,7 +48,7 @@ export interface CadenceInput {
 /** The session's cadence, and whether a run is overdue by it. Undefined if its runs show no steady cadence. */
 export function findCadence({ starts, last, clock, except, lagGaps = 0 }: CadenceInput): Cadence | undefined {
   const times = [...new Set(starts.map(toEpochSeconds))].toSorted((a, b) => a - b);
-  const pace = measurePace(times.slice(-RECENT_RUNS)) ?? measurePace(times);
+  const pace = measurePace(times.slice(-RECENT_RUNS)) ?? measurePace(times) ?? paceBeforeOutage(times);
   if (!pace) return undefined;
   const from = toEpochSeconds(last);
   const now = from + ageInSeconds(last, clock);
@@ -117,6 +118,14 @@ function measurePace(times: number[]): Pace | undefined {
   const withoutPauses = gaps.filter((each) => each <= gap * 1.9);
   const longGap = quantile(withoutPauses, 0.9);
   return { gap, wait: longGap, jitter: gap / 2, margin: marginFor(longGap - gap) };
+}
+
+/** One long stop, and the runs by hand that ended it, would outweigh the few even gaps of a young session. */
+function paceBeforeOutage(times: number[]): Pace | undefined {
+  const gaps = gapsBetween(times);
+  const outage = gaps.indexOf(Math.max(...gaps));
+  const isRecent = gaps.length - outage <= MAX_RUNS_SINCE_OUTAGE;
+  return isRecent && (gaps[outage] ?? 0) > 2 * medianGap(gaps) ? measurePace(times.slice(0, outage + 1)) : undefined;
 }
 
 /** The first run to be expected after `from` that is not on a day off. It looks no further than `limit`. */

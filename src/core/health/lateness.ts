@@ -3,7 +3,7 @@ import type { LogSummary, Run } from '../model/run';
 import { runTimeOf } from '../model/run-time';
 import type { SessionSchedule } from '../model/session';
 import type { Clock } from '../time/clock';
-import { laterOf, secondsBetween, type Timestamp } from '../time/time';
+import { addSeconds, earlierOf, laterOf, secondsBetween, type Timestamp } from '../time/time';
 import { findCadence, type Cadence } from './cadence';
 
 export interface Lateness {
@@ -50,7 +50,7 @@ export function findCadenceOfRuns(
   const current = timed.filter(({ run }) => run.window?.end === newestEnd);
   if (current.length === 0) return undefined;
   const input = {
-    last: current.map(({ at }) => at).reduce(laterOf),
+    last: timeOfNewestWindow(current, timed),
     clock,
     except: typeof except === 'string' ? undefined : except,
     lagGaps: isTimed ? 0 : 1,
@@ -58,6 +58,23 @@ export function findCadenceOfRuns(
   const cadenceOf = (some: TimedRun[]) => findCadence({ ...input, starts: some.map(({ at }) => at) });
   // A run after a failure may be a retry, or the next regular run of a job that fails every time.
   return cadenceOf(timed.filter(isRegularRun)) ?? cadenceOf(timed);
+}
+
+/**
+ * When the newest window's last run began. A window that was loaded far longer after its end than any other, as by a
+ * late rerun, counts from when it would usually have been loaded: what came after its end is still not loaded.
+ */
+function timeOfNewestWindow(current: TimedRun[], all: TimedRun[]): Timestamp {
+  const last = current.map(({ at }) => at).reduce(laterOf);
+  const [done, again] = current.filter(({ run }) => run.state === 'done');
+  const before = all.flatMap(({ at, run }) =>
+    run.window && run.window.end !== done?.run.window?.end ? { at, ...run.window } : [],
+  );
+  const [previous] = before;
+  // A cutoff that stands still over several runs is judged apart.
+  if (!done?.run.window || again || !previous) return last;
+  const longestLag = Math.max(0, ...before.map(({ at, end }) => secondsBetween(end, at)));
+  return earlierOf(last, addSeconds(done.run.window.end, longestLag + secondsBetween(previous.start, previous.end)));
 }
 
 interface TimedRun {
