@@ -1,16 +1,8 @@
 import type { Clock } from '../time/clock';
 import { findUnacceptedProblems, type UnrepairableProblem } from './concerns';
 import type { ErrorInfo } from '../messages/errors';
-import { countPeriodsIn } from '../time/grid';
 import type { WindowFailure } from '../model/history';
-import {
-  indexOfFirstEndingAfter,
-  isEmptyInterval,
-  overlaps,
-  type Interval,
-  mergeIntervals,
-  intersection,
-} from '../time/interval';
+import { indexOfFirstEndingAfter, isEmptyInterval, type Interval } from '../time/interval';
 import {
   makeRunProcessFinder,
   runningRowFromLease,
@@ -21,8 +13,8 @@ import { OPEN_LATENESS_MESSAGE } from './lateness';
 import { findRowProblems } from './row-problems';
 import { EMPTY_HISTORY_SUMMARY, type HistorySummary } from './notes';
 import { applyHistoryCorrections, type HistoryCorrections } from './corrections';
-import { type UpstreamWait, type StaleWindow, findBlockingWait } from './upstream';
-import { isMissingOrFailed, widenToWholePeriods } from '../model/plan';
+import type { UpstreamWait, StaleWindow } from './upstream';
+import { isMissingOrFailed } from '../model/plan';
 import type { SessionProgress, SessionProgressInput } from './progress';
 import { ReadFailure, type ValueOrReadFailure } from './read';
 import { findPassedOverRun, runDurationSeconds, watermarkOf, type LogSummary, type Run } from '../model/run';
@@ -315,34 +307,6 @@ export function withOpenFact<T extends SessionHealth>(health: T, reason: string 
     state: stateNeedsAttention(health.state) ? health.state : 'unknown',
     openFacts: [reason, ...health.openFacts],
     problems: [...health.problems, reason],
-  };
-}
-
-/** Adds the waiting and stale windows that upstream sessions cause, and updates the state and the counts. */
-export function withUpstreamEffects<T extends SessionHealth>(
-  health: T,
-  { waits, stale, doubts }: Pick<SessionHealth, 'waits' | 'stale' | 'doubts'>,
-): T {
-  const { spans, grid, zone, counts } = health;
-  const waiting: UpstreamWait[] = [];
-  for (const span of spans.filter(({ state }) => state === 'due')) {
-    const held = waits.filter((wait) => overlaps(wait, span));
-    const periods = mergeIntervals(held.map((wait) => widenToWholePeriods(intersection(wait, span), span, grid, zone)));
-    waiting.push(
-      ...periods.flatMap((part) => [findBlockingWait(held, part) ?? []].flat().map((why) => ({ ...why, ...part }))),
-    );
-  }
-  const held = waiting.reduce((sum, each) => sum + countPeriodsIn(each, grid), 0);
-  const applies = { stale: stale.length > 0, unknown: doubts.length > 0, waiting: held > 0, [health.state]: true };
-  return {
-    ...health,
-    state: SESSION_STATES.find((state) => applies[state]) ?? health.state,
-    counts: { ...counts, due: Math.max(0, counts.due - held), waiting: counts.waiting + held, stale: stale.length },
-    waits,
-    waiting,
-    stale,
-    doubts: [...new Set([...health.doubts, ...doubts])],
-    problems: [...new Set([...health.problems, ...doubts])],
   };
 }
 

@@ -5,7 +5,8 @@ import { configPathOfAfterSetting, directUpstreamSessions } from '../../config/l
 import { configErrorAt, type Config } from '../../config/parse';
 import { configuredSessionNames } from '../../config/sessions';
 import { getOrCreate } from '../../core/collections';
-import { withUpstreamEffects, type SessionHealth } from '../../core/health/health';
+import type { SessionHealth } from '../../core/health/health';
+import { withUpstreamEffects } from '../../core/health/upstream-effects';
 import { withTimeSincePreviousRuns } from '../../core/health/in-period';
 import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../core/health/read';
 import {
