@@ -37,5 +37,6 @@ test("a demo folder's database runs while it is open, and the demo leaves anothe
   await (await editor.notification('This is a demo')).getByRole('button', { name: 'Close Demo' }).click();
   await editor.row('OUR_OWN').waitFor();
   expect(readFileSync(join(site.folder, 'tidemark.json'), 'utf8')).toBe(before);
-  expect(readdirSync(site.folder)).toEqual(['tidemark.json']);
+  // The folder .tidemark remembers which sessions the user's own log has had.
+  expect(readdirSync(site.folder).filter((name) => name !== '.tidemark')).toEqual(['tidemark.json']);
 });
