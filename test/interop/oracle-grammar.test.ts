@@ -11,6 +11,9 @@ test.each([
   'select a from t as x',
   'select a::text from t',
   'select a from t where',
+  'select a from (select a from t as x) y',
+  'select a from t where b = 1 and (c = 1 or (d = 1 and))',
+  'select case when a = 1 then a::text end from t',
   'delete from t extra words here',
   'insert into t (a) values (1) on conflict do nothing',
 ])('the grammar refuses %s', (statement) => {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { shapeOf, syntaxErrors } from './grammar';
+import { partsOf, shapeOf, syntaxErrors } from './grammar';
 import { brokenRules } from './rules';
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
@@ -13,7 +13,7 @@ const version = ['grammar.ts', '../../../node_modules/@griffithswaite/ts-plsql-p
 
 /** Why Oracle would refuse a statement: by the PL/SQL grammar, and by the rules that the grammar misses. */
 export function problemsOf(statement: string): string[] {
-  return [...brokenRules(statement), ...parsed(shapeOf(statement))];
+  return [...brokenRules(statement), ...partsOf(shapeOf(statement)).flatMap(parsed)];
 }
 
 /** Parsing is slow, so a shape's verdict is kept until the parser or our use of it changes. */

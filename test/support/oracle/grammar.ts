@@ -18,6 +18,41 @@ export function shapeOf(statement: string): string {
     .replace(/( (?:union all|or) .{1,2000}?)\1+(?= |$)/g, '$1');
 }
 
+const BEFORE_CONDITION = new Set('and or not when where on having ('.split(' '));
+const COMPARISONS = new Set('= <> != < > <= >= is like in exists and or not'.split(' '));
+
+/**
+ * Takes a query's shape apart into small statements: one for each subquery, CASE and condition in parentheses, and one
+ * for what is left. The parser's time grows steeply with nesting, and most parts recur in many statements.
+ */
+export function partsOf(shape: string): string[] {
+  if (!/^(select|with|insert|update|delete|merge) /.test(shape)) return [shape];
+  const parts: string[] = [];
+  const open: string[][] = [[]];
+  for (const token of shape.split(' ')) {
+    if (token === '(' || token === 'case') open.push([]);
+    const group = open.at(-1)!;
+    group.push(token);
+    if (open.length === 1 || token !== (group[0] === '(' ? ')' : 'end')) continue;
+    open.pop();
+    const outer = open.at(-1)!;
+    const inner = group.slice(1, -1);
+    const isCondition = BEFORE_CONDITION.has(outer.at(-1) ?? '') && inner.some((each) => COMPARISONS.has(each));
+    const [part, standIn] =
+      token === 'end'
+        ? [`select ${group.join(' ')} from dual`, '1']
+        : inner[0] === 'select'
+          ? [inner.join(' '), '( select 1 from dual )']
+          : isCondition
+            ? [`select 1 from dual where ${inner.join(' ')}`, '( 1 = 1 )']
+            : [];
+    if (part) parts.push(part);
+    // A group is kept as one word, so that its words are not taken for those of the group around it.
+    outer.push(standIn ?? group.join(' '));
+  }
+  return [...parts, open.flat().join(' ')].map(shapeOf);
+}
+
 /** What the PL/SQL grammar has against a statement. The first call in a process takes long. */
 export function syntaxErrors(statement: string): string[] {
   // Oracle's SQL reference has this under ALTER SESSION, but the grammar takes only one word as a value.
