@@ -43,3 +43,7 @@ export function withoutOnePerKey<T>(items: readonly T[], keys: readonly string[]
   const left = groupBy(keys, (key) => key);
   return items.filter((item) => left.get(keyOf(item))?.pop() === undefined);
 }
+
+/** The difference between each of the sorted numbers and the next. */
+export const gapsBetween = (times: number[]): number[] =>
+  times.slice(1).map((time, index) => time - (times[index] ?? time));

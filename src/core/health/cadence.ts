@@ -1,4 +1,5 @@
 // Learns from a session's past runs when the next one is to be expected, for a session whose schedule is not stated.
+import { gapsBetween } from '../collections';
 import { ageInSeconds, type Clock } from '../time/clock';
 import { DAY, HOUR, MINUTE, WEEK } from '../time/duration';
 import { FIRST_MONDAY_EPOCH_SECONDS, secondsWithoutDaysOff, type DaysOff } from '../time/grid';
@@ -62,7 +63,6 @@ export function findCadence({ starts, last, clock, except, lagGaps = 0 }: Cadenc
   return { gap: pace.gap, late: isInDoubt ? undefined : late };
 }
 
-const gapsBetween = (times: number[]) => times.slice(1).map((time, index) => time - (times[index] ?? time));
 const quantile = (values: number[], share: number) =>
   values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? 0;
 const medianGap = (gaps: number[]) => gaps.toSorted((a, b) => a - b)[(gaps.length - 1) >> 1] ?? 0;

@@ -82,6 +82,10 @@ export function watermarkOf({ done, others }: Pick<LogSummary, 'done' | 'others'
 /** Whether a run number is Tidemark's. Tidemark's numbers are negative, so they never collide with a scheduler's. */
 export const isTidemarkRunId = (runId: string | null): boolean => runId?.startsWith('-') ?? false;
 
+/** Whether the row tells of a run that Tidemark did not write, as far as run numbers and history show. */
+export const isByAnotherProgram = ({ runId, state, unlogged }: Run): boolean =>
+  !isTidemarkRunId(runId) && state !== 'idle' && !unlogged;
+
 /** A finished run's duration in seconds, if its row has a valid start and end. */
 export function runDurationSeconds({ state, startedAt, endedAt }: Run): number | undefined {
   if (state === 'running' || !startedAt || !endedAt || endedAt < startedAt) return undefined;

@@ -3,7 +3,7 @@ import { assessSessionHealth, type SessionHealth, type SessionHealthInput } from
 import { ReadFailure } from '../../core/health/read';
 import type { Question } from '../../core/messages/question';
 import { compareText, joinSentences } from '../../core/messages/text';
-import { isTidemarkRunId, type Run } from '../../core/model/run';
+import { isByAnotherProgram } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import { addSeconds, secondsBetween, startOfDay, truncateToSecond } from '../../core/time/time';
 import {
@@ -71,9 +71,6 @@ export function checkZoneOfVerdicts(log: Log, table: LogTable, clock: Clock, all
   const meanwhile = "In a zone behind the database's, a session that shows as late or stuck may not be.";
   return { openFacts, question: ask(doubtful, evidence, describeTimeZoneEvidence(evidence, clock), meanwhile) };
 }
-
-const isByAnotherProgram = ({ runId, state, unlogged }: Run) =>
-  !isTidemarkRunId(runId) && state !== 'idle' && !unlogged;
 
 const boundColumnOf = ({ fields }: LogTable) => fields.end ?? fields.period ?? fields.watermark;
 

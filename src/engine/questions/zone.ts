@@ -4,7 +4,7 @@ import { cacheSuccess, groupBy } from '../../core/collections';
 import type { SessionHealth } from '../../core/health/health';
 import type { Question } from '../../core/messages/question';
 import { truthyItems, joinSentences } from '../../core/messages/text';
-import { isTidemarkRunId, type Run } from '../../core/model/run';
+import { isByAnotherProgram, type Run } from '../../core/model/run';
 import type { Clock } from '../../core/time/clock';
 import { EPOCH, utcToWallTime, truncateToSecond, type Timestamp } from '../../core/time/time';
 import {
@@ -164,7 +164,7 @@ export function zoneEvidenceFromRuns(
   runs: Run[],
   boundsOnly = false,
 ): ZoneEvidence {
-  const others = runs.filter(({ runId, state, unlogged }) => !isTidemarkRunId(runId) && state !== 'idle' && !unlogged);
+  const others = runs.filter(isByAnotherProgram);
   const stampsOf = (some: Run[]) =>
     some.flatMap((run) =>
       (['startedAt', 'endedAt'] as const).flatMap((field) => (fields[field]?.isZoneless && run[field]) || []),

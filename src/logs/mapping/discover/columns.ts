@@ -57,6 +57,9 @@ export const shareOf = <T>(items: readonly T[], test: (item: T) => unknown): num
 export const medianOf = (numbers: readonly number[]): number | undefined =>
   numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
+export const spanOf = (numbers: number[]): number =>
+  numbers.length > 0 ? Math.max(...numbers) - Math.min(...numbers) : 0;
+
 /** The rows, in groups that agree on all of `columns`. */
 export const groupRows = (rows: readonly number[], columns: readonly SampledColumn[]): number[][] => [
   ...groupBy(rows, (row) => columns.map(({ values }) => values[row]).join('\0')).values(),

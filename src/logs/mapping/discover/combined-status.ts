@@ -59,15 +59,16 @@ export function combineResults(
   const status =
     first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt, past: findPastRows(reading) });
   const mayBeDone = (row: number) => (meaningOf(status, first.column.values[row]) ?? 'done') === 'done';
+  const doneRows = sample.rows.filter(mayBeDone);
   // A column that would call nearly every success a failure has another meaning than its name suggests.
   const disputing = others.filter((other) => {
-    const share = shareOf(sample.rows.filter(mayBeDone), (row) => fails(other, row));
+    const share = shareOf(doneRows, (row) => fails(other, row));
     return (share > 0 || other.column.inputs) && share < 0.9;
   });
   const quiet = others.filter(
     (other) => !disputing.includes(other) && other.column !== first.column.join?.key && !other.column.join,
   );
-  const errors = findErrorsColumn(reading, quiet, sample.rows.filter(mayBeDone));
+  const errors = findErrorsColumn(reading, quiet, doneRows);
   const unreadResults = quiet.flatMap(({ column }) => (column === errors ? [] : column.name));
   if (disputing.length === 0) return { column: first.column, status, errors, unreadResults };
 

@@ -1,4 +1,5 @@
 // A log of lines: a job writes a few messages as it goes, and no row holds the result of the whole run.
+import { gapsBetween } from '../../../core/collections';
 import { MINUTE } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
@@ -128,7 +129,7 @@ function findEnding(runs: number[][], { level, message }: LineEvidence, dialect:
 
 /** Three times the longest pause within a run, and well below the time between two runs of the busiest session. */
 function longestGapInRun(times: number[][]): number {
-  const gaps = times.map((each) => each.slice(1).map((time, at) => time - (each[at] ?? time)));
+  const gaps = times.map(gapsBetween);
   const between = Math.min(...gaps.flatMap((each) => (each.length > 3 && usualGapOf(each)) || []), 86_400);
   const within = Math.max(0, ...gaps.flat().filter((gap) => gap < between / 4));
   return Math.ceil(Math.min(Math.max(3 * within, 5 * MINUTE), between / 3));

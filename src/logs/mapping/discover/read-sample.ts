@@ -2,7 +2,7 @@ import { groupBy } from '../../../core/collections';
 import type { Database } from '../../../db/database';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
 import { parseSqlName, quoteConfiguredName, quoteIdentifier } from '../../../db/names';
-import { fetchFirstClause, joinSql, rawSql, sql, type Sql } from '../../../db/sql';
+import { fetchFirstClause, joinSql, rawSql, splitIntoBatches, sql, type Sql } from '../../../db/sql';
 import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
 import { formatNameForSelect, type SampledColumn, type TableSample } from './columns';
@@ -59,9 +59,10 @@ export class TableSampler {
     const type = this.columns.find(({ name }) => name === column)?.type;
     if (!type || !this.indexed.includes(column) || values.length === 0) return this.readNewest(alias);
     const { dialect } = this.database;
-    const lists = [0, 1000, 2000]
-      .map((from) => values.slice(from, from + 1000).map((value) => dialect.fromText(value, type)))
-      .flatMap((list) => (list.length > 0 ? sql`${quoteIdentifier(column)} in (${joinSql(list)})` : []));
+    // Oracle takes at most 1,000 values in one list.
+    const lists = splitIntoBatches(values, 1000).map(
+      (batch) => sql`${quoteIdentifier(column)} in (${joinSql(batch.map((value) => dialect.fromText(value, type)))})`,
+    );
     return this.read(alias, sql`where ${joinSql(lists, ' or ')}`);
   }
 

@@ -3,7 +3,7 @@ import type { LogConfig } from '../../../config/schema';
 import { DAY, HOUR } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { wordsOf } from '../words';
-import { bestOf, groupRows, medianOf, shareOf, weigh, type TimeColumn } from './columns';
+import { bestOf, groupRows, medianOf, shareOf, spanOf, weigh, type TimeColumn } from './columns';
 import { storedLike, withFallbackTime } from './times';
 import { suggests } from './vocabulary';
 
@@ -33,7 +33,6 @@ export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
   return times.filter((time) => !suggests(time, 'planned', 'error') && isOfHeader(time));
 }
 
-const spanOf = (numbers: number[]) => (numbers.length > 0 ? Math.max(...numbers) - Math.min(...numbers) : 0);
 const filledShare = ({ seconds }: TimeColumn) =>
   seconds.length > 0 ? shareOf(seconds, (each) => each !== undefined) : 1;
 const isNamedAsData = (time: TimeColumn) =>

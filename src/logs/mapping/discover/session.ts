@@ -1,4 +1,5 @@
 // Finds the columns that name a session: those whose rows, taken together, are the runs of one job.
+import { gapsBetween } from '../../../core/collections';
 import { HOUR } from '../../../core/time/duration';
 import { obviousStatusMeaning } from '../code-words';
 import {
@@ -8,6 +9,7 @@ import {
   isText,
   medianOf,
   shareOf,
+  spanOf,
   weigh,
   type SampledColumn,
   type TimeColumn,
@@ -152,16 +154,13 @@ function looksGenerated(column: SampledColumn): boolean {
 
 /** Whether the rows that share a value were written together, as those of one run are, and there are many values. */
 function isRunKey(rows: number[], column: SampledColumn, { seconds }: TimeColumn): boolean {
-  const spanOf = (group: number[]) => {
-    const times = group.flatMap((row) => seconds[row] ?? []);
-    return times.length > 0 ? Math.max(...times) - Math.min(...times) : 0;
-  };
+  const spanOfRows = (group: number[]) => spanOf(group.flatMap((row) => seconds[row] ?? []));
   const groups = groupRows(rows, [column]);
   const shared = groups.filter((group) => group.length > 1);
   if (groups.length < 3 || shared.length === 0) return false;
   const isName = isText(column) && !looksGenerated(column) && scoreAsSessionName(column) > 0;
-  const span = medianOf(shared.map(spanOf)) ?? 0;
-  return !isName && span < 20 * HOUR && span * Math.min(groups.length - 1, 4) < spanOf(rows);
+  const span = medianOf(shared.map(spanOfRows)) ?? 0;
+  return !isName && span < 20 * HOUR && span * Math.min(groups.length - 1, 4) < spanOfRows(rows);
 }
 
 /** The gap that takes up much of the time, so that the short gaps within a burst of rows do not pass for the usual. */
@@ -176,7 +175,7 @@ function measureSteadiness(groups: number[][], { seconds }: TimeColumn): number 
   let [steady, all] = [0, 0];
   for (const group of groups) {
     const times = group.flatMap((row) => seconds[row] ?? []).toSorted((a, b) => a - b);
-    const gaps = times.slice(1).map((time, at) => time - (times[at] ?? time));
+    const gaps = gapsBetween(times);
     const usual = usualGapOf(gaps);
     all += Math.max(gaps.length, 1);
     if (gaps.length > 1 && usual > 0) steady += gaps.filter((gap) => Math.abs(gap - usual) <= usual / 5).length;
