@@ -236,7 +236,7 @@ test.each([
   ],
   [[['INFO', 'Job finished with exit code 1']], 'failed'],
   [[['WARN', 'Job finished unsuccessfully']], 'failed'],
-  [[['INFO', 'Extract finished']], 'stuck'],
+  [[['INFO', 'Extract finished']], 'unknown'],
   [
     [
       ['WARN', 'Login failed, trying again'],

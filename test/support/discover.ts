@@ -5,10 +5,16 @@ import { findLogTables, listTables } from '../../src/logs/mapping/discover/table
 import { writeLogs, type LogWriting } from './nightly-logs';
 import { freshSite, type DialectName } from './site';
 
-/** Each session as "name: state", each question as "? fact", and each table that is left out with its reason. */
-export async function discover(dialect: DialectName, write: (log: LogWriting) => string[]) {
+type Writing = (log: LogWriting) => string[];
+
+/**
+ * Each session as "name: state", each question as "? fact", and each table that is left out with its reason. What
+ * `writeLater` writes is judged, but is not there yet when the table is mapped.
+ */
+export async function discover(dialect: DialectName, write: Writing, writeLater?: Writing) {
   const site = await freshSite({ dialect, ddl: 'create table prices (sku integer)' });
-  await site.query(write(writeLogs(site.hour(0))).join(';\n'));
+  const log = writeLogs(site.hour(0));
+  await site.query(write(log).join(';\n'));
   const { database } = site.log;
   const lines: string[] = [];
   for (const found of await findLogTables(database, await listTables(database))) {
@@ -17,6 +23,7 @@ export async function discover(dialect: DialectName, write: (log: LogWriting) =>
       continue;
     }
     const { draft } = await proposeSettingsForTable(database, found);
+    if (writeLater) await site.query(writeLater(log).join(';\n'));
     const { report } = await tryLogSettings(database, 'log', draft);
     lines.push(...report.sessions.map(({ session, state }) => `${session}: ${state}`));
     lines.push(...report.questions.map(({ fact }) => `? ${fact}`));
@@ -29,7 +36,7 @@ export const JOBS = ['fx', 'orders'];
 export const bad = (job: string, ago: number) => job === 'fx' && ago === 0;
 export const FX_FAILED = ['fx: failed', 'orders: healthy'];
 
-export type Case = [name: string, write: (log: LogWriting) => string[], verdicts: string[]];
+export type Case = [name: string, write: Writing, verdicts: string[]];
 
 export const runsWith =
   (columns: string, cells: (failed: boolean, n: number) => (string | number | null)[]): Case[1] =>

@@ -7,16 +7,9 @@ import { combineResults, withHeaderResult } from './combined-status';
 import { findOpeningCode, logsEvents } from './events';
 import type { LogReading } from './read-log';
 import type { StatusSettings } from './result';
-import {
-  aliasOf,
-  DIED_CODE,
-  selectFields,
-  selectRunsOfEvents,
-  selectRunsOfLines,
-  selectRunsOfSteps,
-  type Fields,
-} from './select';
-import { asTextSql, literalFor, textVarietyOf } from './text-sql';
+import { aliasOf, DIED_CODE, selectFields, selectRunsOfEvents, selectRunsOfSteps, type Fields } from './select';
+import { selectRunsOfLines } from './select-lines';
+import { joinNames } from './session-name';
 import type { DraftLogSettings } from './trial';
 import { suggests } from './vocabulary';
 
@@ -42,7 +35,7 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
   const hasSpan = Boolean(times.end ?? times.period ?? times.watermark);
   const fields: Fields = {
     ...timeFields,
-    session: joinNames(reading, dialect),
+    session: joinNames(reading.names, sample.rows, dialect),
     title: reading.title,
     file: reading.file,
     mode: reading.mode,
@@ -92,23 +85,4 @@ function mapFields(fields: Fields, nameOf: (field: LogField, column: SampledColu
     columns[field] = format || nullable ? { name, ...(format && { format }), ...(nullable && { nullable }) } : name;
   }
   return columns;
-}
-
-/** The session's name. A run whose job was deleted keeps its key for a name. */
-function joinNames({ names: found, sample }: LogReading, dialect: Dialect): SampledColumn | undefined {
-  // A header's name comes before that of its step.
-  const names = found.toSorted((a, b) => Number(!a.join) - Number(!b.join));
-  const [first] = names;
-  if (!first || (names.length === 1 && !first.join)) return first;
-  const parts = names.map((name) => {
-    // A name and its key must be in one character set.
-    const sources = name.join ? [name, name.join.key] : [name];
-    const variety = textVarietyOf(...sources);
-    const texts = sources.map((each) => asTextSql(variety ? { ...each, variety } : each, dialect));
-    return `coalesce(${texts.join(', ')}, ${literalFor({ ...name, variety }, '-', dialect)})`;
-  });
-  const values = sample.rows.map((row) =>
-    names.map(({ values, join }) => values[row] ?? join?.key.values[row] ?? '-').join(' / '),
-  );
-  return { ...first, type: 'text', sql: parts.join(" || ' / ' || "), inputs: names, values };
 }

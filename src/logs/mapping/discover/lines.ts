@@ -1,29 +1,32 @@
 // A log of lines: a job writes a few messages as it goes, and no row holds the result of the whole run.
 import { gapsBetween } from '../../../core/collections';
 import { truthyItems } from '../../../core/messages/text';
-import { MINUTE } from '../../../core/time/duration';
+import { DAY, HOUR, MINUTE } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
-import { distinctValues, groupRows, isText, shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { distinctValues, groupRows, shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { findEndings, NO_ENDINGS, shareBeforeOutage, type Endings, type Wording } from './endings';
 import { holdsOnlyErrors, namesFailure } from './messages';
 import { usualGapOf } from './session';
-import { asTextSql, containsWordSql, literalListFor } from './text-sql';
+import { asTextSql, literalListFor } from './text-sql';
+import { matcherOf, readLine, wordingOf, type LogLine } from './wordings';
 
 export interface LineLog {
-  /** Reads a line as `failed`, as `done` if a run may end with it, or as `running`. */
+  /** Reads a line as `failed`, as `alarming` or, by its level, as `done`. The `endings` judge it further. */
   status: SampledColumn;
+  /** Absent if the lines have no message. */
+  endings?: Endings;
+  endsByLevel: boolean;
+  /** The lines with which runs begin. A run that has not ended then lasts until the next. */
+  openings: Wording[];
   /** A session's lines belong to one run while they are at most this far apart. Absent if a key ties them together. */
   gapSeconds?: number;
-  /** Of a line's `message`: it is the one with which runs begin. A run that has not ended then lasts until the next. */
-  opensRunSql?: string;
 }
 
 /** Any level that is not among these, nor an ordinary one in the sample, is a failure. */
 const HARMLESS_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'NOTICE', 'LOG', 'WARN', 'WARNING', 'SUCCESS', 'OK', 'D', 'I', 'W'];
 const WARNING_LEVELS = ['WARN', 'WARNING', 'W'];
-const MAX_LAST_WORDINGS = 20;
-const OPENING_STEMS = ['start', 'begin', '開始', '시작', '开始'];
-const ENDING_STEMS = ['finish', 'complet', 'success', 'done', 'end', '終了', '完了', '종료', '완료', '完成'];
+const MAX_OPENINGS = 30;
 
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
 export function findLevelColumn(columns: SampledColumn[]): SampledColumn | undefined {
@@ -36,6 +39,7 @@ export function findLevelColumn(columns: SampledColumn[]): SampledColumn | undef
 
 export interface LineEvidence {
   sessions: number[][];
+  session?: SampledColumn;
   clock: TimeColumn;
   runKey?: SampledColumn;
   level?: SampledColumn;
@@ -44,50 +48,73 @@ export interface LineEvidence {
 
 /** Undefined unless the rows have levels, or else come in bursts of messages. */
 export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog | undefined {
-  const { sessions, clock, runKey, level, message } = evidence;
+  const { sessions, session, clock, runKey, level, message } = evidence;
   const failure = level ? isFailureLevel(level, dialect) : message && messageTest(message, dialect);
   if (!failure || (!runKey && clock.format)) return undefined;
+  const lines = clock.seconds.map((_, row) => readLine(message?.values[row] ?? '', session?.values[row] ?? undefined));
   const secondsOf = (row: number) => clock.seconds[row] ?? 0;
-  const ordered = sessions.map((rows) => rows.toSorted((a, b) => secondsOf(a) - secondsOf(b)));
-  const gapSeconds = runKey ? undefined : longestGapInRun(ordered.map((rows) => rows.map(secondsOf)));
+  const ordered = sessions.map((rows) => inOrderOfWriting(rows, secondsOf, lines));
+  const gaps = runKey ? undefined : measureGaps(ordered.map((rows) => rows.map(secondsOf)));
   const runsOfSessions = ordered.map((rows) => {
-    if (runKey) return groupRows(rows, [runKey]);
+    if (!gaps) return groupRows(rows, truthyItems([runKey]));
     const opens = rows.flatMap((row, at) =>
-      at === 0 || secondsOf(row) - secondsOf(rows[at - 1] ?? row) > (gapSeconds ?? 0) ? at : [],
+      at === 0 || secondsOf(row) - secondsOf(rows[at - 1] ?? row) > gaps.inRun ? at : [],
     );
     return opens.map((from, at) => rows.slice(from, opens[at + 1]));
   });
   const runs = runsOfSessions.flat();
   if (!level && shareOf(runs, (run) => run.length > 1) < 0.7) return undefined;
 
+  const linesOf = (run: number[]) => run.flatMap((row) => lines[row] ?? []);
   const good = runsOfSessions.map((own) => own.filter((run) => !run.some(failure.test)));
-  const ending = findEnding(good, evidence, dialect);
-  const opensRunSql = ending && message && isText(message) ? findOpeningSql(runs, message, dialect) : undefined;
-  const ownsUp = ending && level && message && ownsUpSql(good.flat(), ending, level, message, dialect);
-  const endsBadly = ownsUp ? `when ${ownsUp} then 'failed' ` : '';
-  const otherwise = ending ? `${endsBadly}when ${ending.sql} then 'done' else 'running'` : "else 'done'";
-  const values = clock.seconds.map((_, row) =>
-    failure.test(row) ? 'failed' : !ending || ending.test(row) ? 'done' : 'running',
+  const byWording = findEndings(
+    good.map((own) => ({ name: session?.values[own[0]?.[0] ?? -1] ?? '', runs: own.map(linesOf) })),
   );
-  const sql = `trim(case when ${failure.sql} then 'failed' ${otherwise} end)`;
+  const byLevel = level && findEndingLevel(good, level, byWording.closing.length > 0, dialect);
+  const endings = message && (byLevel ? NO_ENDINGS : byWording);
+  const openings = findOpenings(runs.map(linesOf));
+  const whens = truthyItems([
+    `when ${failure.sql} then 'failed'`,
+    level && message && whenItOwnsUp(good.flat(), byLevel, level, message, dialect),
+    byLevel && `when ${byLevel.sql} then 'done'`,
+  ]);
+  const sql = `trim(case ${whens.join(' ')} else '${byLevel || message ? 'running' : 'done'}' end)`;
+  const values = clock.seconds.map((_, row) => (failure.test(row) ? 'failed' : 'done'));
   return {
     status: { name: 'status', words: ' status ', type: 'text', sql, values, inputs: [] },
-    gapSeconds,
-    opensRunSql,
+    endings,
+    endsByLevel: Boolean(byLevel),
+    openings: openings.wordings,
+    gapSeconds: openings.inEveryRun ? gaps?.afterRun : gaps?.inRun,
   };
 }
 
+/** The lines of one second are in the order of the sample, which may be the newest first. An opening comes first. */
+function inOrderOfWriting(rows: number[], secondsOf: (row: number) => number, lines: LogLine[]): number[] {
+  const isReversed = secondsOf(rows[0] ?? 0) > secondsOf(rows.at(-1) ?? 0);
+  const isLater = (row: number) => Number(!lines[row]?.saysStart);
+  return (isReversed ? rows.toReversed() : rows).toSorted(
+    (a, b) => secondsOf(a) - secondsOf(b) || isLater(a) - isLater(b),
+  );
+}
+
 /**
- * A script may log its failure at an ordinary level. That counts in a last line, as in "finished with errors", and in any
- * other but a warning, unless good runs say such things too.
+ * A script may log its failure at an ordinary level. That counts in any line but a warning, unless good runs say such
+ * things too. The others are `alarming`, which counts in a last line, as in "finished with errors".
  */
-function ownsUpSql(good: number[][], ending: LineTest, level: SampledColumn, message: SampledColumn, dialect: Dialect) {
+function whenItOwnsUp(
+  good: number[][],
+  ending: LineTest | undefined,
+  level: SampledColumn,
+  message: SampledColumn,
+  dialect: Dialect,
+) {
   const { sql, test } = namesFailure(message, dialect);
   const warns = hasLevel(level, WARNING_LEVELS, dialect);
   const isAlarming = (row: number) => !warns.test(row) && test(message.values[row] ?? '');
   const isRare = shareOf(good, (run) => run.some(isAlarming)) <= 0.05;
-  // oxlint-disable-next-line tidemark/translated -- SQL
-  return `${isRare ? `(${ending.sql} or not ${warns.sql})` : ending.sql} and ${sql}`;
+  const counts = truthyItems([ending?.sql, isRare && `not ${warns.sql}`]).join(' or ');
+  return `when ${sql} then ${counts ? `case when ${counts} then 'failed' else 'alarming' end` : "'alarming'"}`;
 }
 
 /** A condition on a line, as SQL and of a sampled row. */
@@ -115,9 +142,15 @@ function isFailureLevel(level: SampledColumn, dialect: Dialect): LineTest {
   return { sql: `not ${harmless.sql}`, test: (row) => level.values[row] !== null && !harmless.test(row) };
 }
 
-function isEndingLevel(level: SampledColumn, dialect: Dialect): LineTest | undefined {
+/** A level such as END or SUCCESS, if good runs end with it. One that steps have too gives way to a closing wording. */
+function findEndingLevel(sessions: number[][][], level: SampledColumn, hasClosing: boolean, dialect: Dialect) {
   const codes = distinctValues(level).filter((code) => obviousStatusMeaning(code) === 'done');
-  return codes.length > 0 ? hasLevel(level, codes, dialect) : undefined;
+  if (codes.length === 0) return undefined;
+  const ending = hasLevel(level, codes, dialect);
+  const runs = sessions.filter((own) => own.length > 0);
+  const endsMost = shareOf(runs, (own) => shareBeforeOutage(own.map((run) => ending.test(run.at(-1) ?? -1))) >= 0.5);
+  const repeats = shareOf(runs.flat(), (run) => run.filter(ending.test).length > 1) > 0.2;
+  return endsMost >= 0.8 && !(repeats && hasClosing) ? ending : undefined;
 }
 
 function messageTest(message: SampledColumn, dialect: Dialect): LineTest | undefined {
@@ -125,76 +158,27 @@ function messageTest(message: SampledColumn, dialect: Dialect): LineTest | undef
   return holdsOnlyErrors(message) ? undefined : { sql, test: (row) => test(message.values[row] ?? '') };
 }
 
-/** What the last line of nearly every good run has, and the fewest others. A run that lacks it has not ended. */
-function findEnding(sessions: number[][][], { level, message }: LineEvidence, dialect: Dialect): LineTest | undefined {
-  const runs = sessions.flat();
-  const byWords = ENDING_STEMS.flatMap((stem): LineTest | [] =>
-    message && isText(message)
-      ? {
-          sql: containsWordSql(message, stem, dialect),
-          test: (row) => message.values[row]?.toLowerCase().includes(stem) ?? false,
-        }
-      : [],
-  );
-  const byWording = message && isText(message) ? hasWordingOfLastLines(runs, message, dialect) : undefined;
-  const byLevel = level && isEndingLevel(level, dialect);
-  const lines = runs.flat();
-  // Lines of one second have no order, so the ending may be any of a run's lines.
-  const endsMost = ({ test }: LineTest) => {
-    const ended = sessions.map((own) => own.map((run) => run.slice(-2).some(test)));
-    // All of a session's latest runs may have died.
-    const beforeOutage = ended.flatMap((own) =>
-      own.filter(Boolean).length > 2 ? own.slice(0, own.lastIndexOf(true) + 1) : own,
-    );
-    return shareOf(beforeOutage, Boolean) >= 0.8;
-  };
-  // A wording that several jobs share will be a new job's too, and no step's "finished" is taken for it.
-  const isShared = sessions.length > 1 && byWording?.count === 1;
-  return truthyItems([byLevel, isShared && byWording, ...byWords, byWording])
-    .filter(endsMost)
-    .toSorted((a, b) => shareOf(lines, a.test) - shareOf(lines, b.test))[0];
+/** The wordings that say "started", and that nearly every run has once. A step's comes several times, or later. */
+function findOpenings(runs: LogLine[][]) {
+  const firsts = runs.map(([line]) => (line?.saysStart ? wordingOf(line).replace(/%?$/, '%') : undefined));
+  const later = runs.flatMap((run) => run.slice(1));
+  const distinct = truthyItems([...new Set(firsts)]);
+  const patterns =
+    distinct.length > MAX_OPENINGS
+      ? []
+      : distinct.filter((pattern) => later.filter(matcherOf(pattern)).length <= runs.length / 10);
+  const opened = shareOf(firsts, (first) => first && patterns.includes(first));
+  return { wordings: opened < 0.8 ? [] : patterns.map((pattern) => ({ pattern })), inEveryRun: opened > 0.98 };
 }
 
-const wordingOfLine = (message: SampledColumn, row: number) =>
-  /^[^\d%]*/.exec(message.values[row]?.toLowerCase() ?? '')?.[0].trim() ?? '';
-
-/** Tests for the wordings that say "started", and that nearly every run has once. A step's comes several times, or later. */
-function findOpeningSql(runs: number[][], message: SampledColumn, dialect: Dialect): string | undefined {
-  const firsts = new Set(runs.map(([row = -1]) => wordingOfLine(message, row)));
-  const later = runs.flatMap((run) => run.slice(1).map((row) => message.values[row]?.toLowerCase() ?? ''));
-  const wordings = [...firsts].filter(
-    (first) =>
-      OPENING_STEMS.some((stem) => first.includes(stem)) &&
-      later.filter((line) => line.includes(first)).length <= runs.length / 10,
-  );
-  const opened = shareOf(runs, ([row = -1]) => wordings.includes(wordingOfLine(message, row)));
-  if (opened < 0.8 || wordings.length > MAX_LAST_WORDINGS) return undefined;
-  return `(${wordings.map((wording) => containsWordSql({ ...message, sql: 'message' }, wording, dialect)).join(' or ')})`;
-}
-
-/** Each step may say "completed" too. Then only the words before the first number tell a run's last line from theirs. */
-function hasWordingOfLastLines(
-  runs: number[][],
-  message: SampledColumn,
-  dialect: Dialect,
-): (LineTest & { count: number }) | undefined {
-  const wordingOf = (row = -1) => wordingOfLine(message, row);
-  const earlier = [...new Set(runs.flatMap((run) => run.slice(0, -1).map(wordingOf)))];
-  const wordings = [...new Set(runs.map((run) => wordingOf(run.at(-1))))].filter(
-    (last) => ENDING_STEMS.some((stem) => last.includes(stem)) && !earlier.some((other) => other.includes(last)),
-  );
-  if (wordings.length === 0 || wordings.length > MAX_LAST_WORDINGS) return undefined;
-  return {
-    count: wordings.length,
-    sql: `(${wordings.map((wording) => containsWordSql(message, wording, dialect)).join(' or ')})`,
-    test: (row) => wordings.some((wording) => message.values[row]?.toLowerCase().includes(wording)),
-  };
-}
-
-/** Three times the longest pause within a run, and well below the time between two runs of the busiest session. */
-function longestGapInRun(times: number[][]): number {
+/**
+ * `inRun` is three times the longest pause within a run. A remark may follow a run's end for as long as `afterRun`. Both
+ * are well below the time between two runs of the busiest session.
+ */
+function measureGaps(times: number[][]) {
   const gaps = times.map(gapsBetween);
-  const between = Math.min(...gaps.flatMap((each) => (each.length > 3 && usualGapOf(each)) || []), 86_400);
+  const between = Math.min(...gaps.flatMap((each) => (each.length > 3 && usualGapOf(each)) || []), DAY);
   const within = Math.max(0, ...gaps.flat().filter((gap) => gap < between / 4));
-  return Math.ceil(Math.min(Math.max(3 * within, 5 * MINUTE), between / 3));
+  const atLeast = (seconds: number) => Math.ceil(Math.min(Math.max(3 * within, seconds), between / 3));
+  return { inRun: atLeast(5 * MINUTE), afterRun: atLeast(HOUR) };
 }

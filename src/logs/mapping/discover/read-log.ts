@@ -26,6 +26,7 @@ import { findMessageColumn } from './messages';
 import { findPhaseColumn, withPhase } from './phases';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, findTitleColumn, type SessionColumns } from './session';
+import { joinNames } from './session-name';
 import { endFromDuration, findTimeColumns } from './times';
 import { suggests } from './vocabulary';
 import { findModeColumn, findVoidRowSigns, marksOddRuns, type VoidRowSign } from './void-rows';
@@ -113,7 +114,17 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
   const lines =
     isOfLines && times.startedAt
-      ? readAsLines({ sessions, clock: times.startedAt, runKey: session.runKey, level, message }, dialect)
+      ? readAsLines(
+          {
+            sessions,
+            session: joinNames(session.names, rows, dialect),
+            clock: times.startedAt,
+            runKey: session.runKey,
+            level,
+            message,
+          },
+          dialect,
+        )
       : undefined;
   // Where the lines cannot be told apart into runs, the levels are codes like any others, and are asked about.
   if (level && !lines && !hasOwnResult) results.unshift({ column: level, rank: 1 });

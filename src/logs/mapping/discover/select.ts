@@ -3,7 +3,6 @@ import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
 import { LOG_FIELDS, type LogField } from '../fields';
 import { formatTableForSelect, type JoinedTable, type SampledColumn, type TimeColumn } from './columns';
-import type { LineLog } from './lines';
 import type { LogReading } from './read-log';
 import type { StatusSettings } from './result';
 import { asTextSql, literalFor } from './text-sql';
@@ -63,7 +62,7 @@ export const DIED_CODE = 'never ended';
 /** A run's last step is held against the mean of this many runs, which an occasional extra step hardly moves. */
 const RUNS_COMPARED = 100;
 
-const aliasesOf = (fields: Fields, among: LogField[]) =>
+export const aliasesOf = (fields: Fields, among: LogField[]) =>
   among.flatMap((field) => (fields[field] ? aliasOf(field) : []));
 
 /**
@@ -153,30 +152,4 @@ export function selectRunsOfSteps(
     alias === 'status' || alias === 'ended_at' ? `case when ${isWhole} then ${alias} end as ${alias}` : alias,
   );
   return `select ${ifWhole.join(', ')} ${runs(`, max(step_rank) over (${run}) as last_step`)}`;
-}
-
-/** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
-export function selectRunsOfLines(
-  select: string,
-  fields: Fields,
-  { gapSeconds, opensRunSql }: LineLog,
-  dialect: Dialect,
-): string {
-  const session = aliasesOf(fields, ['session']);
-  let lines = select;
-  if (gapSeconds !== undefined) {
-    const byTime = `${fields.session ? 'partition by session_name ' : ''}order by started_at`;
-    // Among the lines of one second, an ending counts as the last.
-    const before = (column: string) => `lag(${column}) over (${byTime}, status desc)`;
-    const isNear = `started_at <= ${before('started_at')} + ${dialect.discovery.secondsToInterval(String(gapSeconds))}`;
-    const opens = opensRunSql
-      ? `case when ${opensRunSql} then 1 when ${isNear} or ${before('status')} <> 'done' then 0 else 1 end`
-      : `case when ${isNear} then 0 else 1 end`;
-    lines = `select b.*, sum(opens) over (${byTime}) as run_no from (select a.*, ${opens} as opens from (${select}) a) b`;
-  }
-  const run = `over (partition by ${[...session, gapSeconds === undefined ? 'run_id' : 'run_no'].join(', ')}`;
-  const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at');
-  const order = "case when status = 'failed' then s.started_at end, s.started_at desc, status";
-  const ranked = `select ${kept.join(', ')}, min(started_at) ${run}) as started_at, max(started_at) ${run}) as last_at, row_number() ${run} order by ${order}) as place from (${lines}) s`;
-  return `select ${kept.join(', ')}, started_at, case when status <> 'running' then last_at end as ended_at from (${ranked}) r where place = 1`;
 }

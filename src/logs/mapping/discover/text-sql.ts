@@ -30,8 +30,12 @@ export function asPlainTextSql({ sql, type, variety }: SampledColumn, { types }:
 }
 
 /** SQL that tells whether the column holds a word, given in lower case and in any script. */
-export function containsWordSql(column: SampledColumn, word: string, dialect: Dialect): string {
-  const holds = (pattern: string) => `lower(${column.sql}) like ${pattern}`;
+export const containsWordSql = (column: SampledColumn, word: string, dialect: Dialect): string =>
+  containsTextSql({ ...column, sql: `lower(${column.sql})` }, word, dialect);
+
+/** The same, where letter case counts. */
+export function containsTextSql(column: SampledColumn, word: string, dialect: Dialect): string {
+  const holds = (pattern: string) => `${column.sql} like ${pattern}`;
   if (/^[ -~]*$/.test(word)) return holds(textLiteral(`%${word}%`));
   const test = holds(literalFor(column, `%${word}%`, dialect));
   const exact = column.replacesCharacters && dialect.discovery.nationalLiteral?.(word);

@@ -1,0 +1,124 @@
+// Writes the SELECT that reads a log of lines as runs.
+import { truthyItems } from '../../../core/messages/text';
+import type { Dialect } from '../../../db/dialect';
+import { LOG_FIELDS } from '../fields';
+import type { SampledColumn } from './columns';
+import type { Wording } from './endings';
+import type { LineLog } from './lines';
+import { aliasesOf, type Fields } from './select';
+import { asTextSql, containsTextSql, literalFor, literalListFor } from './text-sql';
+import { ENDING_STEMS, OPENING_STEMS, OWN_NAME } from './wordings';
+
+const MAX_WORDING_LENGTH = 100;
+const MAX_CODE_LENGTH = 40;
+const ENDINGS_FIRST = "case when status = 'done' then 0 when status <> 'running' then 1 else 2 end";
+
+const byTimeSql = ({ session }: Fields) => `${session ? 'partition by session_name ' : ''}order by started_at`;
+
+/** SQL on the column `wording`, which holds a line's message in lower case. */
+function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefined, dialect: Dialect) {
+  const wording = { ...message, sql: 'wording' };
+  const literal = (text: string) => literalFor(message, text, dialect);
+  const name = session ? asTextSql({ ...session, sql: 'session_name' }, dialect) : "''";
+  const among = (names: string[]) => `in (${literalListFor(session ?? message, names, dialect)})`;
+  // To Oracle, an empty literal is NULL.
+  const patternSql = (pattern: string) =>
+    truthyItems(
+      pattern.split(OWN_NAME).flatMap((part, at) => [at > 0 && `lower(${name})`, part && literal(part)]),
+    ).join(' || ');
+  const has = ({ pattern, only, except }: Wording) =>
+    truthyItems([
+      `wording like ${patternSql(pattern)}`,
+      session && only && `${name} ${among(only)}`,
+      session && except && `${name} not ${among(except)}`,
+    ]).join(' and ');
+  const text = asTextSql({ ...message, sql: `substr(message, 1, ${MAX_WORDING_LENGTH})` }, dialect);
+  const unnamed = session ? `replace(wording, lower(${name}), ${literal('*')})` : 'wording';
+  return {
+    definition: `trim(rtrim(lower(${text}), chr(10) || chr(13)))`,
+    has: (wordings: Wording[]) => wordings.map(has),
+    says: (stems: string[]) => stems.map((stem) => containsTextSql(wording, stem, dialect)),
+    /** The status code under which a line is asked about. */
+    code: `substr(${dialect.discovery.replaceAll(unnamed, literal('[0-9]+'), literal('#'))}, 1, ${MAX_CODE_LENGTH})`,
+  };
+}
+
+/** Gives each line its `status`: a state, a wording to ask about, or NULL if it says nothing of the run. */
+function selectStatesOfLines(
+  select: string,
+  fields: Fields,
+  { endings, endsByLevel, openings }: LineLog,
+  dialect: Dialect,
+) {
+  const { message, session } = fields;
+  const others = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'status');
+  const withPrevious = (more: string) =>
+    `select w.*${more}, lag(started_at) over (${byTimeSql(fields)}) as previous_at from (${select}) w`;
+  if (!message || !endings) return { lines: withPrevious('') };
+  const { definition, has, says, code } = wordingSqlFor(message, session, dialect);
+  const state = (name: string) => literalFor(message, name, dialect);
+  const when = (tests: string[], then: string) => (tests.length > 0 ? `when ${tests.join(' or ')} then ${then} ` : '');
+  const unlessAlarming = `case when status = 'alarming' then ${state('failed')} else ${state('done')} end`;
+  const isTold = endsByLevel || endings.closing.length + endings.doubtful.length > 0 || endings.asksOthers;
+  const whens = [
+    when(["status = 'failed'"], state('failed')),
+    when(endsByLevel ? ["status = 'done'"] : [], state('done')),
+    when(has(endings.steps), state('running')),
+    when(has(endings.closing), unlessAlarming),
+    when([...has(endings.doubtful), ...(endings.asksOthers ? says(ENDING_STEMS) : [])], code),
+    isTold ? when(says(OPENING_STEMS), state('running')) : `else ${state('done')} `,
+  ];
+  // Beside a window function, the wording is computed once for a line, and not anew for each test of it.
+  const worded = withPrevious(`, ${definition} as wording`);
+  return {
+    lines: `select ${others.join(', ')}, previous_at, wording, trim(case ${whens.join('')}end) as status from (${worded}) v`,
+    code,
+    opensRun: has(openings).join(' or '),
+  };
+}
+
+/** Numbers the runs of a log whose lines have no key. */
+function selectRunNumbers(
+  lines: string,
+  fields: Fields,
+  gapSeconds: number,
+  opensRun: string | undefined,
+  dialect: Dialect,
+) {
+  const byTime = byTimeSql(fields);
+  const isNear = `started_at <= previous_at + ${dialect.discovery.secondsToInterval(String(gapSeconds))}`;
+  // Among the lines of one second, an ending counts as the last.
+  const hasEnded = "case when status not in ('running', 'failed') then 1 else 0 end";
+  const goesOn = `lag(${hasEnded}) over (${byTime}, ${hasEnded}) = 0`;
+  const opens = opensRun
+    ? `case when ${opensRun} then 1 when ${isNear} or ${goesOn} then 0 else 1 end`
+    : `case when ${isNear} then 0 else 1 end`;
+  return `select b.*, sum(opens) over (${byTime}) as run_no from (select a.*, ${opens} as opens from (${lines}) a) b`;
+}
+
+/** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
+export function selectRunsOfLines(select: string, fields: Fields, log: LineLog, dialect: Dialect): string {
+  const { lines: stated, code, opensRun } = selectStatesOfLines(select, fields, log, dialect);
+  const { gapSeconds } = log;
+  const hasKey = gapSeconds === undefined;
+  const lines = hasKey ? stated : selectRunNumbers(stated, fields, gapSeconds, opensRun, dialect);
+  const run = `over (partition by ${[...aliasesOf(fields, ['session']), hasKey ? 'run_id' : 'run_no'].join(', ')}`;
+  const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at' && alias !== 'status');
+  const state = (name: string) => (code && fields.message ? literalFor(fields.message, name, dialect) : `'${name}'`);
+  const order = truthyItems([
+    "case when status = 'failed' then s.started_at end",
+    log.endings?.isFinal && 'case when status is null then 1 else 0 end',
+    's.started_at desc',
+    ENDINGS_FIRST,
+  ]);
+  // A line after one that used to be the last may be a remark, or a new step.
+  const afterEnding = code && `case when max(case when status = 'done' then 1 end) ${run}) = 1 then ${code} end`;
+  const outcome = `coalesce(${truthyItems(['status', afterEnding, state('running')]).join(', ')}) as outcome`;
+  const times = `min(started_at) ${run}) as started_at, max(started_at) ${run}) as last_at`;
+  const ranked = `select ${[...kept, outcome, times].join(', ')}, row_number() ${run} order by ${order.join(', ')}) as place from (${lines}) s`;
+  const same = aliasesOf(fields, ['session', 'period', 'start', 'end']);
+  const lastSuccess = `max(case when outcome = 'done' then started_at end) over (${same.length > 0 ? `partition by ${same.join(', ')}` : ''})`;
+  // A run that was silent while a later one did its work has died.
+  const status = `trim(case when outcome = 'running' and ${lastSuccess} > last_at then ${state('failed')} else outcome end) as status`;
+  return `select ${[...kept, status].join(', ')}, started_at, case when outcome <> 'running' then last_at end as ended_at from (${ranked}) r where place = 1`;
+}

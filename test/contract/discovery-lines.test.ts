@@ -1,0 +1,123 @@
+// Logs of lines: which line ends a run. Each is judged twice: with its last night among the rows that discovery sees, and
+// with that night written only afterwards.
+import { describe, expect, test } from 'vitest';
+import { discover } from '../support/discover';
+import type { LogWriting } from '../support/nightly-logs';
+import { DIALECTS } from '../support/site';
+
+type Lines = (job: string, n: number) => string[];
+type Case = [name: string, usual: Lines, lastNight: string[], verdict: string];
+
+const always =
+  (...lines: string[]): Lines =>
+  (job, n) =>
+    lines.map((line) => line.replace('JOB', job).replace('N!', String(n * 37)));
+const PLAIN = always('Job started', 'Read N! rows', 'Job finished');
+const STEPS = always('Job started', 'Extract finished', 'Load finished');
+const NUMBERED = always('Start', 'Step 1 done in N! ms', 'Step 2 done in N! ms', 'Step 3 done in N! ms');
+const WORDLESS = always('Connecting', 'Read N! rows', 'Wrote N! rows');
+const NAMED = always('JOB started', 'JOB: extract finished', 'JOB finished in N! s');
+const JAPANESE = always('処理開始', 'N!件 抽出完了', '処理終了');
+const KOREAN = always('배치 시작', '추출 완료', '적재 완료 (N!건)');
+const SOMETIMES_MAILED: Lines = (job, n) => [...PLAIN(job, n), ...(n % 3 === 0 ? ['Mail sent'] : [])];
+const OFTEN_DYING: Lines = (job, n) => STEPS(job, n).slice(0, n % 3 === 0 ? 2 : 3);
+const NEVER_THE_SAME: Lines = (_, n) => ['Start', 'Extract finished', `File ${'abcdefghijkl'.slice(-n)} finished`];
+
+const CASES: Case[] = [
+  ['an ordinary night', PLAIN, ['Job started', 'Read 5 rows', 'Job finished'], 'healthy'],
+  ['a new step, and then nothing', PLAIN, ['Job started', 'Extract finished'], 'asked'],
+  ['a new step, and then the end', PLAIN, ['Job started', 'Extract finished', 'Job finished'], 'healthy'],
+  ['a remark after the end', PLAIN, ['Job started', 'Job finished', 'Sending mail', 'Mail sent'], 'healthy'],
+  ['a new beginning after the end', PLAIN, ['Job started', 'Job finished', 'Publishing started'], 'stuck'],
+  ['more words on the closing line', PLAIN, ['Job started', 'Job finished (12 rows)'], 'healthy'],
+  ['no remark where there was one at times', SOMETIMES_MAILED, ['Job started', 'Job finished'], 'healthy'],
+  ['a death after a known step', STEPS, ['Job started', 'Extract finished'], 'stuck'],
+  ['the last step', STEPS, ['Job started', 'Extract finished', 'Load finished'], 'healthy'],
+  ['a death after a step, as on many nights', OFTEN_DYING, ['Job started', 'Extract finished'], 'stuck'],
+  ['a whole night after many deaths', OFTEN_DYING, ['Job started', 'Extract finished', 'Load finished'], 'healthy'],
+  ['a death between numbered steps', NUMBERED, ['Start', 'Step 1 done in 5 ms', 'Step 2 done in 9 ms'], 'stuck'],
+  ['the last numbered step', NUMBERED, NUMBERED('fx', 99), 'healthy'],
+  ['a death where no line tells of an end', WORDLESS, ['Connecting', 'Read 7 rows'], 'stuck'],
+  ['an unusual end where no line tells of one', WORDLESS, ['Connecting', 'Nothing new'], 'healthy'],
+  ["a death after a step that has the job's name", NAMED, ['fx started', 'fx: extract finished'], 'stuck'],
+  ["an end that has the job's name", NAMED, NAMED('fx', 99), 'healthy'],
+  ['a death after a step in Japanese', JAPANESE, ['処理開始', '12件 抽出完了'], 'stuck'],
+  ['an end in Japanese', JAPANESE, JAPANESE('fx', 99), 'healthy'],
+  ['a death after a step in Korean', KOREAN, ['배치 시작', '추출 완료'], 'stuck'],
+  ['an end in Korean', KOREAN, KOREAN('fx', 99), 'healthy'],
+  ['a death where the last line is never the same', NEVER_THE_SAME, ['Start', 'Extract finished'], 'stuck'],
+  ['an end that is never the same', NEVER_THE_SAME, ['Start', 'Extract finished', 'File z finished'], 'healthy'],
+  ['a closing line with a line break after it', STEPS, ['Job started', 'Load finished\n'], 'healthy'],
+];
+
+/** What discovery cannot know of a night that it has not seen. */
+const UNSEEN: Case[] = [
+  ['a new closing wording', PLAIN, ['Job started', 'Job completed successfully'], 'asked'],
+  ['a line after what was the last step', STEPS, ['Job started', 'Load finished', 'Publishing'], 'asked'],
+];
+
+const TABLE =
+  'create table etl_log (log_time timestamp, proc_name varchar(9), log_level varchar(9), message varchar(60))';
+
+const writeNights = ({ rows, night }: LogWriting, job: string, linesOf: Lines, agos: number[]) =>
+  rows(
+    'etl_log',
+    ...agos.flatMap((ago) => linesOf(job, 12 - ago).map((text, line) => [night(ago).at(line), job, 'INFO', text])),
+  );
+const EARLIER = [11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1];
+
+/** A stuck run raises the question of the zone, which is not these cases' matter. */
+function verdictsOf(lines: string[]) {
+  const isAsked = lines.includes('? status');
+  return lines
+    .filter((line) => !line.startsWith('?'))
+    .map((line) => (isAsked ? line.replace('unknown', 'asked') : line));
+}
+
+describe.each(DIALECTS)('on %s', (dialect) => {
+  const judge = async ([, usual, lastNight]: Case, isSeen: boolean) => {
+    const last = (log: LogWriting) => [writeNights(log, 'fx', () => lastNight, [0])];
+    const before = (log: LogWriting) => [TABLE, writeNights(log, 'fx', usual, EARLIER)];
+    const found = isSeen ? discover(dialect, (log) => [...before(log), ...last(log)]) : discover(dialect, before, last);
+    return verdictsOf(await found);
+  };
+
+  // H2 takes seconds to plan such a query. What differs on Oracle is the SQL, and these cases have every part of it.
+  const cases = CASES.filter(([name]) => dialect === 'postgres' || /name|Korean|never the same|line break/.test(name));
+
+  test.each(cases.map((each) => [each[0], each] as const))('%s', async (_, each) => {
+    expect([await judge(each, true), await judge(each, false)]).toEqual([[`fx: ${each[3]}`], [`fx: ${each[3]}`]]);
+  });
+
+  test.each(UNSEEN.map((each) => [each[0], each] as const))('%s', async (_, each) => {
+    expect(await judge(each, false)).toEqual([`fx: ${each[3]}`]);
+  });
+
+  test("one job's last line is a step of another", async () => {
+    const found = await discover(dialect, (log) => [
+      TABLE,
+      writeNights(log, 'fx', always('Job started', 'Extract finished'), [...EARLIER, 0]),
+      writeNights(log, 'orders', STEPS, EARLIER),
+      writeNights(log, 'orders', always('Job started', 'Extract finished'), [0]),
+      writeNights(log, 'stock', STEPS, [...EARLIER, 0]),
+    ]);
+    expect(verdictsOf(found)).toEqual(['fx: asked', 'orders: stuck', 'stock: healthy']);
+  });
+
+  test('each job has wordings of its own, and one dies at a new step', async () => {
+    const wordsOf = (what: string) => always('Start', `${what} import finished`);
+    const found = await discover(
+      dialect,
+      (log) => [
+        TABLE,
+        writeNights(log, 'fx', wordsOf('Rate'), EARLIER),
+        writeNights(log, 'orders', wordsOf('Sales'), EARLIER),
+      ],
+      (log) => [
+        writeNights(log, 'fx', always('Start', 'Download finished'), [0]),
+        writeNights(log, 'orders', wordsOf('Sales'), [0]),
+      ],
+    );
+    expect(verdictsOf(found)).toEqual(['fx: asked', 'orders: healthy']);
+  });
+});
