@@ -52,6 +52,12 @@ const columnMappingsSchema = z.strictObject({
   rowsRead: columnMappingSchema.describe(t('How many rows the run read.')),
   schedule: columnMappingSchema.describe(t("The job's cron expression, in a log whose runs have no window.")),
   scheduleZone: columnMappingSchema.describe(t("The zone of that expression. Default: the log's.")),
+  enabled: columnMappingSchema.describe(
+    t('A flag that is unset for a job that is switched off. Such a job is never late.'),
+  ),
+  disabled: columnMappingSchema.describe(
+    t('A flag that is set for a job that is switched off. Such a job is never late.'),
+  ),
 });
 
 const statusCodeSchema = z

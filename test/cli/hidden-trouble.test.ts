@@ -1,29 +1,6 @@
 // Trouble that a later row could cover up, in logs that have only been through `init`.
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
-import { startCli } from '../support/cli';
-import { freshDatabase, freshDir } from '../support/fresh';
-
-async function afterInit(ddl: string, settings = {}) {
-  const database = await freshDatabase();
-  const cwd = freshDir();
-  const cli = (...args: string[]) => startCli(args, { cwd, env: { PGPASSWORD: database.password } }).ended;
-  await database.query(ddl);
-  await cli('init', database.url);
-  const file = join(cwd, 'tidemark.json');
-  const config = parse(readFileSync(file, 'utf8'));
-  Object.assign(config.logs.job_log, settings);
-  const alerts = [{ type: 'command', run: [process.execPath, '-e', 'process.stdin.resume()'] }];
-  writeFileSync(file, JSON.stringify({ ...config, alerts }));
-  return {
-    cli,
-    query: (text: string) => database.query(text),
-    states: async () => (await cli('status', '--json')).json.sessions.map(({ state }) => state),
-    alert: async () => (await cli('alert', '--json')).json.deliveries.flatMap(({ changes }) => changes),
-  };
-}
+import { afterInit } from '../support/after-init';
 
 const HOUR = "date_trunc('hour', now())";
 const SQL_JOB = { type: 'sql', sql: 'insert into target select ts from source where ts >= :start and ts < :end' };

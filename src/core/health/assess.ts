@@ -23,6 +23,7 @@ import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '..
 import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type RunProcessInfo } from './stuck';
 import { findOverdueFirstRun } from './standstill';
 import { describeStoppedTitle, findStoppedTitles } from './stopped-titles';
+import { withSwitchedOff } from './switched-off';
 import { measureUsualTimes } from './usual-time';
 import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
 import { truncateList, truthyItems } from '../messages/text';
@@ -161,7 +162,7 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const notes = withoutAttemptInProgress(recorded, lease, active);
   const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
   const input = { logSummary, schedule, notes, clock, dataClock, active };
-  const computed = evidence.computeProgress(input);
+  const computed = withSwitchedOff(evidence.computeProgress(input), logSummary);
   const awaitsFirstRun =
     !hasRun && active.length === 0 && !computed.late && !computed.watermark && computed.lateness !== 'on demand';
   const waited = awaitsFirstRun && findOverdueFirstRun(logSummary, schedule, computed.grid, clock);

@@ -3,12 +3,21 @@ import type { UnrepairableProblem } from './concerns';
 import { deadlinePhrases } from './deadline/describe';
 import { describeDuration } from '../time/duration';
 import { findPassedOverRun } from '../model/run';
+import { runTimeOf } from '../model/run-time';
+import { secondsBetween, truncateToSecond } from '../time/time';
 import type { SessionHealth } from './health';
 import { formatStateCount, labelOfState } from './states';
 import { isWaitingItsTurn } from './stuck';
 
 export const labelOfInactivity = (why: NonNullable<SessionHealth['inactive']>): string =>
   why === 'paused' ? t('paused') : t('removed');
+
+/** When the last run of a late session succeeded, if that was long after its watermark. Its source may be quiet. */
+function findRunPastWatermark({ newest, watermark, behindSeconds }: SessionHealth) {
+  const [only, other] = newest;
+  const ranAt = only?.state === 'done' && !other && runTimeOf(only);
+  return ranAt && watermark && behindSeconds && secondsBetween(watermark, ranAt) > behindSeconds / 2 && ranAt;
+}
 
 /**
  * Short phrases for a session's problems, worst first, such as "stuck 2 h". With no problems, just the state's name.
@@ -59,6 +68,8 @@ export function describeHealth(health: SessionHealth): string[] {
         { code: passedOver.code },
       ),
     );
+  const ranAt = state === 'late' && findRunPastWatermark(health);
+  if (ranAt) phrases.push(t('although it ran at {time}', { time: truncateToSecond(ranAt) }));
   if (state === 'healthy' && health.lateness === 'on demand') phrases.push(t('on demand'));
   // Add "3 of the last 10 runs failed", unless it would only repeat the failures that are already listed.
   const hasEarlierFailures = recent && recent.of > 1 && recent.failed > counts.failed;

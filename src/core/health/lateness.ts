@@ -31,7 +31,7 @@ export function judgeByCadence(
   idleSeconds: number,
 ): Lateness {
   if (cadence?.late !== undefined) return { late: cadence.late, lateness: 'inferred' };
-  if (grid === 'run' || logLateAfter === Infinity) return ON_DEMAND;
+  if (logLateAfter === Infinity || (grid === 'run' && logLateAfter === undefined)) return ON_DEMAND;
   return logLateAfter === undefined
     ? { late: false, lateness: 'open' }
     : { late: idleSeconds > logLateAfter, lateness: 'stated' };

@@ -37,7 +37,8 @@ export function judgeStandstill(
   const before = runs.length - still.length;
   if (before >= STEADY_MOVES.runs && moves.length >= before * STEADY_MOVES.share)
     return { late: true, lateness: 'inferred' };
-  return schedule.grid === 'run' ? undefined : judgeByCadence(undefined, schedule, behindSeconds);
+  const isOnDemand = schedule.grid === 'run' && schedule.logLateAfter === undefined;
+  return isOnDemand ? undefined : judgeByCadence(undefined, schedule, behindSeconds);
 }
 
 /** For a session whose rows are all idle, such as queued ones: how many seconds the oldest has waited, if too long. */

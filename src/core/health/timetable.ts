@@ -73,7 +73,8 @@ export function findPeriodAndLateness(
   if (schedule.lateAfter === Infinity) return { grid: configuredGrid, gridInferred: false, ...ON_DEMAND };
   if (configuredGrid && isCron)
     return stated(configuredGrid, idle && hasMissedScheduledStart(last, configuredGrid, clock, schedule.lateAfter));
-  const allowed = schedule.lateAfter ?? (configuredGrid && periodLengthSeconds(configuredGrid));
+  const length = configuredGrid && periodLengthSeconds(configuredGrid);
+  const allowed = schedule.lateAfter ?? (length && length + allowedStartDelay(length));
   // A row that is updated in place starts anew each time, so only its last end shows that its runs keep dying.
   const { previousEndedAt, startedAt = '' } = last ?? {};
   const calendar = configuredGrid ?? withDaysOff({ period: DAY, offset: 0 }, schedule);

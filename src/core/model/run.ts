@@ -33,6 +33,8 @@ export interface Run {
   previousEndedAt?: Timestamp;
   /** Its mode or arguments say that it only tried. */
   isDry?: boolean;
+  /** Its row says that its job is to run no more. */
+  isSwitchedOff?: boolean;
   /** For a failed run over time that is done: the parts of its window that no later run has loaded. */
   notLoadedSince?: Interval[];
   rows?: number;

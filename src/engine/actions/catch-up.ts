@@ -41,7 +41,7 @@ export const catchUpAction: Action<CatchUpRequest, CatchUpRequest> = {
   },
 
   isInapplicable: (log, health) => !hasWindows(log.layout, health),
-  hasWorkFor: (log, { session }) => log.jobsOf(session).length > 0,
+  hasWorkFor: (log, { session, inactive }) => !inactive && log.jobsOf(session).length > 0,
   // With only a "rerunJob", due windows are the scheduler's to load, and are no trouble until they are late.
   isOverdueFor: (log, { session, late, counts, undated }) =>
     hasWindows(log.layout, { undated }) && (late || (counts.due > 0 && Boolean(log.sessionSettings(session).job))),

@@ -61,8 +61,8 @@ export const sessionHasJob = (log: Log, { session }: SessionReport): boolean => 
  * the preview can say why.
  */
 export function needsCatchUp(log: Log, session: SessionReport): boolean {
-  const { muted, counts, grid, late, doubts } = session;
-  if (muted || catchUpAction.isInapplicable?.(log, session)) return false;
+  const { muted, counts, grid, late, doubts, inactive } = session;
+  if (muted || inactive || catchUpAction.isInapplicable?.(log, session)) return false;
   if (whyActionRefused(catchUpAction, log, session))
     return sessionHasJob(log, session) && Boolean(catchUpAction.isOverdueFor?.(log, session));
   return sessionHasJob(log, session) ? counts.due + counts.waiting + counts.failed + doubts.length > 0 || !grid : late;

@@ -132,3 +132,12 @@ const DRY_MODE_PATTERN = /^(dry[ _-]?run|dry|test|simulat\w+|preview|validate[ _
 export const DRY_ARGUMENT_PATTERN = /--dry[_-]?run(?!=[f0])|dry[_-]?run"? ?[=:] ?"?(true|1|y)/i;
 
 export const isDryMode = (mode: string): boolean => DRY_MODE_PATTERN.test(mode.trim());
+
+export const SET_FLAGS = ['TRUE', 'T', 'Y', 'YES', '1', 'J'];
+const UNSET_FLAGS = ['FALSE', 'F', 'N', 'NO', '0'];
+
+/** Undefined if the value is no flag. */
+export function readFlag(value: string | null): boolean | undefined {
+  const code = value?.trim().toUpperCase() ?? '';
+  return SET_FLAGS.includes(code) ? true : UNSET_FLAGS.includes(code) ? false : undefined;
+}

@@ -3,7 +3,7 @@ import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/me
 import { joinSentences } from '../../core/messages/text';
 import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
-import { DRY_ARGUMENT_PATTERN, isDryMode, isSignOfError, tellsOfFailure } from './code-words';
+import { DRY_ARGUMENT_PATTERN, isDryMode, isSignOfError, readFlag, tellsOfFailure } from './code-words';
 import { suggests } from './discover/vocabulary';
 import { ERROR_FIELDS, type LogField } from './fields';
 import { stateOfRow } from './row-state';
@@ -62,6 +62,7 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     isDisputedByMessage: (disputing.length === 1 && disputing[0] === fields.message?.name) || undefined,
     previousEndedAt: state === 'running' && !isGuard && endedAt && endedAt < (startedAt ?? '') ? endedAt : undefined,
     isDry: isDryRun(cell('mode')) || undefined,
+    isSwitchedOff: readFlag(cell('enabled')) === false || readFlag(cell('disabled')) || undefined,
     rows: parseRowCount(cell('rows')),
     hasNegativeCount: Number(cell('rows')) < 0 || undefined,
     rowsRead: parseRowCount(cell('rowsRead')),

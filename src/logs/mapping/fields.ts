@@ -74,6 +74,8 @@ export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'rowsRead',
   'schedule',
   'scheduleZone',
+  'enabled',
+  'disabled',
 ];
 
 export const TIME_FIELDS = new Set<LogField>(['start', 'end', 'period', 'watermark', 'startedAt', 'endedAt']);

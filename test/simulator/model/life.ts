@@ -3,6 +3,7 @@ import type { Random } from '../../proof/rig/random';
 import { HOUR, MINUTE, SECOND } from '../machine/clock';
 import { addJobs } from './config';
 import { runInit, takeFirstLook } from './first-day';
+import { watchEndlessDeaths, watchRetry } from './hidden-trouble';
 import { Operator } from './operator';
 import { repair } from './repairs';
 import { formatRow } from './source';
@@ -38,6 +39,11 @@ export class Life {
     await runInit(operator!);
     await takeFirstLook(operator!);
     if (world.site.fate === 'stops early') await this.stopScheduler();
+    else if (world.site.scheduler?.kind === 'retries' && world.site.troubles.failures) {
+      await this.breakTarget();
+      await watchRetry(operator!, (count, then) => this.passLines(count, then));
+      await this.mend(1);
+    }
   }
 
   async live(): Promise<void> {
@@ -59,6 +65,8 @@ export class Life {
     await this.putRight();
     await playWrongData(random.pick(this.operators));
     if (world.site.fate === 'emptied') await this.emptyLog();
+    else if (world.site.troubles.deaths && [...team.schedulers.values()].some(({ holds }) => holds === 0))
+      await watchEndlessDeaths(random.pick(this.operators), (count, then) => this.passLines(count, then));
   }
 
   /** A past may hold failures, up to its last day, so that `init` does not always see the same codes. */

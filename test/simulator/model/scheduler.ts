@@ -21,6 +21,9 @@ export class Scheduler {
   readonly deaths: Window[] = [];
   /** An operator has dealt with the last of them, and has told the log's owners. */
   ownersKnow = false;
+  alwaysDies = false;
+  /** What a load waits for before it begins. */
+  private delay: Promise<void> | undefined;
   private readonly table: LogTable;
   private readonly random: Random;
   private turn: Promise<unknown> = Promise.resolve();
@@ -79,6 +82,13 @@ export class Scheduler {
       if (await this.table.begin(window, true)) await this.run(window, false);
     });
     this.busy--;
+  }
+
+  /** Its next runs log their start, and go no further until the returned function is called. */
+  slowDown(): () => void {
+    let release = () => {};
+    this.delay = new Promise((resolve) => (release = resolve));
+    return release;
   }
 
   async deadRun(): Promise<Window | undefined> {
@@ -150,6 +160,7 @@ export class Scheduler {
     await this.pause();
     if (shape === 'watermark') {
       await table.noteBesideWatermark('running');
+      if (this.alwaysDies) return false;
       const loaded = await this.load(window, () => table.moveWatermark(window.end));
       if (!loaded) await table.noteBesideWatermark('failed');
       return loaded && window.end < limit;
@@ -176,6 +187,7 @@ export class Scheduler {
   private async run(window: Window, own = true): Promise<boolean> {
     const { world, random, table } = this;
     const { troubles } = world.site;
+    if (this.alwaysDies) return false;
     const dies = own && troubles.deaths && !world.calm && random.chance(0.15) && !(await this.deadRun());
     const loaded = (!dies || random.chance(0.5)) && (await this.load(window));
     if (dies) {
@@ -202,6 +214,7 @@ export class Scheduler {
     const { job } = flow.session;
     const work = () => world.clock.sleep(this.random.between(MILLISECOND, world.site.longestJob));
     const what = `${flow.name} ${formatWindow(window)}`;
+    await this.delay;
     await client.query('begin');
     try {
       const rows = (await flow.inputRows()).filter(flow.within(window));

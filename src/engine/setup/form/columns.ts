@@ -42,8 +42,17 @@ const CONFLICTING_FIELDS: Partial<Record<LogField, LogField[]>> = {
   watermark: ['start', 'end', 'period'],
 };
 
-export const labelOfField = (field: LogField): string =>
-  fieldLabels()[field] ?? (field === 'title' ? t('Title') : field);
+const rareFieldLabels = (): Partial<Record<LogField, string>> => ({
+  title: t('Title'),
+  errors2: t('Third sign of failure'),
+  errors3: t('Fourth sign of failure'),
+  schedule: t('Cron expression'),
+  scheduleZone: t('Zone of the cron expression'),
+  enabled: t('Job is switched on'),
+  disabled: t('Job is switched off'),
+});
+
+export const labelOfField = (field: LogField): string => fieldLabels()[field] ?? rareFieldLabels()[field] ?? field;
 
 /** The name that the settings, or else the layout, give the field's column. Empty if it has none. */
 export function mappedName(draft: DraftLogSettings, field: LogField, sample: RawRows): string {

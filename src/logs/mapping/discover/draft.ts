@@ -23,7 +23,7 @@ export interface LogDraft {
 
 /** `declared` are the codes that the result column's type or constraint allows. */
 export function draftLogSettings(reading: LogReading, declared: string[], dialect: Dialect): LogDraft {
-  const { sample, times, message, rows, runId, runKey, lines, voidSigns } = reading;
+  const { sample, times, message, rows, runId, runKey, lines, voidSigns, jobSwitch } = reading;
   const { inclusiveEnds, ...timeFields } = times;
   const endedAt = times.endedAt ?? reading.computedEnd;
   const own = combineResults(reading, endedAt, declared, dialect);
@@ -42,6 +42,7 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
     status: result.column,
     ...Object.fromEntries(ERROR_FIELDS.map((field, at) => [field, result.errors?.[at]])),
     schedule: hasSpan ? undefined : reading.schedule,
+    ...(jobSwitch && { [jobSwitch.field]: jobSwitch.column }),
     message,
     rows,
     rowsRead: reading.rowsRead,

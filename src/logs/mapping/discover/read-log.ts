@@ -27,6 +27,7 @@ import { findPhaseColumn, withPhase } from './phases';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, findTitleColumn, type SessionColumns } from './session';
 import { joinNames } from './session-name';
+import { findJobSwitch, type JobSwitch } from './switches';
 import { endFromDuration, findTimeColumns } from './times';
 import { suggests } from './vocabulary';
 import { findModeColumn, findVoidRowSigns, marksOddRuns, type VoidRowSign } from './void-rows';
@@ -53,6 +54,7 @@ export interface LogReading extends SessionColumns {
   rowsRead?: SampledColumn;
   runId?: SampledColumn;
   schedule?: SampledColumn;
+  jobSwitch?: JobSwitch;
   /** A watermark that holds ids, in a table that has none of times. */
   idWatermark?: SampledColumn;
 }
@@ -103,6 +105,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const counted = take(findRowCount(free()));
 
   const sessions = groupRows(rows, session.names);
+  const jobSwitch = findJobSwitch(free(), session.names, sessions, results);
+  take(jobSwitch?.column);
   if (!hasOwnResult) {
     const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);
@@ -160,6 +164,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     rowsRead: counted && findRowCount(free().filter((column) => suggests(column, 'read'))),
     runId: session.runKey ?? findRunId(free(), rows, session.names) ?? findAttemptColumn(free(), times),
     schedule: free().find(holdsCronExpressions),
+    jobSwitch,
     idWatermark: hasOnlyIds && results.length === 0 ? free().find(isIdWatermark) : undefined,
   };
 }

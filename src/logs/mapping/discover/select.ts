@@ -20,6 +20,8 @@ const ALIASES: Partial<Record<LogField, string>> = {
   period: 'run_period',
   startedAt: 'started_at',
   endedAt: 'ended_at',
+  enabled: 'is_enabled',
+  disabled: 'is_disabled',
   rows: 'row_count',
   rowsRead: 'rows_read',
 };

@@ -138,6 +138,11 @@ const VOCABULARY = {
     'durat durac duree dauer elapsed runtime seconds millis (exec|execution|run)_time 所要 経過 処理時間 소요 수행시간 耗时',
   ),
   schedule: anyOf('', 'cron schedul run_at'),
+  /** The name of a flag that switches a job on, and of one that switches it off. */
+  switchedOn:
+    /^ (is |job |task )?(is)?(active?|enabled?|activo|ativo|actif|aktiv|use|used|有効|使用|사용|활성|활성화|启用) ?(yn|fla?g|ind|at|フラグ|여부|유무)? ($|[^ -~])/,
+  switchedOff:
+    /^ (is |job |task )?(is)?(inactive|disabled?|paused?|suspended|retired|無効|停止|중지|비활성|停用) ?(yn|fla?g|ind|フラグ|여부)? ($|[^ -~])/,
   /** Columns that only tables of business data have. */
   business: anyOf(
     'amt tel (?<!(svr|server|host)\\s)ip',

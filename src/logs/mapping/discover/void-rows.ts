@@ -1,13 +1,10 @@
 // Finds the rows that stand for no real run, such as those of dry runs.
 import type { Dialect } from '../../../db/dialect';
-import { DRY_ARGUMENT_PATTERN, isDryMode } from '../code-words';
+import { DRY_ARGUMENT_PATTERN, isDryMode, readFlag, SET_FLAGS } from '../code-words';
 import { distinctValues, isStored, isText, shareOf, type SampledColumn } from './columns';
 import { holdsArguments } from './dated-names';
 import { asTextSql, containsWordSql, literalFor, literalListFor } from './text-sql';
 import { suggests } from './vocabulary';
-
-const SET_FLAGS = ['TRUE', 'T', 'Y', 'YES', '1', 'J'];
-const FLAG_PATTERN = /^(true|false|yes|no|[tfynj01])$/i;
 
 export interface VoidRowSign {
   column: SampledColumn;
@@ -60,7 +57,7 @@ function listVoidCodes(column: SampledColumn): string[] {
   if (column.type === 'long-text' || column.inputs || suggests(column, 'rows', 'count', 'result', 'success', 'error'))
     return [];
   const values = distinctValues(column).map((value) => value.toUpperCase());
-  const isFlag = values.every((value) => FLAG_PATTERN.test(value));
+  const isFlag = values.every((value) => readFlag(value) !== undefined);
   if (
     isFlag &&
     suggests(column, 'dryRun') &&
