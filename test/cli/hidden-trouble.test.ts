@@ -224,17 +224,17 @@ test.each([
   [
     [
       ['SUCCESS', 'Loaded'],
-      ['INFO', 'Job finished with exit code 0'],
+      ['INFO', 'Job finished'],
     ],
     'healthy',
   ],
-  [[['INFO', 'Job finished (성공 12건, 실패 0건)']], 'healthy'],
+  [[['INFO', 'Job finished (성공 12건, 실패 0건)']], 'unknown'],
 ])('the lines %j, first seen after init, are a run that is %s', async (lines, state) => {
   const site = await afterInit(`create table job_log (job_name text, log_time timestamptz, level text, message text);
     insert into job_log select job, now() - n * interval '1 d' + line * interval '1 min', 'INFO', text
     from unnest(array['a', 'b']) job, generate_series(1, 20) n,
       unnest(array['Job started', 'Read 9 rows', 'Job finished']) with ordinality l(text, line)`);
-  const rows = [['INFO', 'Job started'], ...lines].map(
+  const rows = [['INFO', 'Job started'], ['INFO', 'Read 9 rows'], ...lines].map(
     ([level, text], at) => `('a', now() - interval '${180 - at} min', '${level}', '${text}')`,
   );
   await site.query(`insert into job_log values ${rows.join(', ')}`);

@@ -19,6 +19,8 @@ const WORDLESS = always('Connecting', 'Read N! rows', 'Wrote N! rows');
 const NAMED = always('JOB started', 'JOB: extract finished', 'JOB finished in N! s');
 const JAPANESE = always('処理開始', 'N!件 抽出完了', '処理終了');
 const KOREAN = always('배치 시작', '추출 완료', '적재 완료 (N!건)');
+const CODED = always('処理開始', 'N!件 取込', '処理終了 リターンコード=0 (N!秒)');
+const DATED: Lines = (job, n) => PLAIN(job, n).map((line) => `${['Mon', 'Tue', 'Wed'][n % 3]} Dec ${n} ${line}`);
 const SOMETIMES_MAILED: Lines = (job, n) => [...PLAIN(job, n), ...(n % 3 === 0 ? ['Mail sent'] : [])];
 const OFTEN_DYING: Lines = (job, n) => STEPS(job, n).slice(0, n % 3 === 0 ? 2 : 3);
 const NEVER_THE_SAME: Lines = (_, n) => ['Start', 'Extract finished', `File ${'abcdefghijkl'.slice(-n)} finished`];
@@ -26,11 +28,41 @@ const NEVER_THE_SAME: Lines = (_, n) => ['Start', 'Extract finished', `File ${'a
 const CASES: Case[] = [
   ['an ordinary night', PLAIN, ['Job started', 'Read 5 rows', 'Job finished'], 'healthy'],
   ['a new step, and then nothing', PLAIN, ['Job started', 'Extract finished'], 'asked'],
-  ['a new step, and then the end', PLAIN, ['Job started', 'Extract finished', 'Job finished'], 'healthy'],
-  ['a remark after the end', PLAIN, ['Job started', 'Job finished', 'Sending mail', 'Mail sent'], 'healthy'],
-  ['a new beginning after the end', PLAIN, ['Job started', 'Job finished', 'Publishing started'], 'stuck'],
-  ['more words on the closing line', PLAIN, ['Job started', 'Job finished (12 rows)'], 'healthy'],
-  ['no remark where there was one at times', SOMETIMES_MAILED, ['Job started', 'Job finished'], 'healthy'],
+  [
+    'a new step, and then the end',
+    PLAIN,
+    ['Job started', 'Read 5 rows', 'Extract finished', 'Job finished'],
+    'healthy',
+  ],
+  ['a remark after the end', PLAIN, [...PLAIN('fx', 9), 'Sending mail', 'Mail sent'], 'healthy'],
+  ['a new beginning after the end', PLAIN, [...PLAIN('fx', 9), 'Publishing started'], 'stuck'],
+  ['lines that begin with their date', DATED, DATED('fx', 14), 'healthy'],
+  [
+    'lines that are empty or only a number',
+    always('Connecting', '', 'N!', 'Closed'),
+    ['Connecting', '', '5', 'Closed'],
+    'healthy',
+  ],
+  ['the usual code', CODED, CODED('fx', 99), 'healthy'],
+  ['another code', CODED, ['処理開始', '5件 取込', '処理終了 リターンコード=9 (3秒)'], 'asked'],
+  ['another result', always('Start', 'Job finished: status=OK'), ['Start', 'Job finished: status=NG'], 'asked'],
+  ['a result that is a failure', always('Start', 'Done: status=OK'), ['Start', 'Done: status=CANCELLED'], 'failed'],
+  ["an error's text in place of the usual line", PLAIN, ['Job started', 'division by zero', 'Job finished'], 'asked'],
+  ['the same in Korean', KOREAN, ['배치 시작', '파일이 존재하지 않습니다', '적재 완료 (0건)'], 'asked'],
+  [
+    'rejected rows',
+    always('Start', 'Loaded N! rows, 0 rejected', 'Done'),
+    ['Start', 'Loaded 0 rows, 9 rejected', 'Done'],
+    'asked',
+  ],
+  ['a try that is repeated', PLAIN, ['Job started', 'Timed out, retrying', 'Read 5 rows', 'Job finished'], 'healthy'],
+  [
+    'harmless words',
+    PLAIN,
+    ['Job started', 'Open aurora-export.csv', '오류 건수: 0', 'Read 5 rows', 'Job finished'],
+    'healthy',
+  ],
+  ['no remark where there was one at times', SOMETIMES_MAILED, PLAIN('fx', 9), 'healthy'],
   ['a death after a known step', STEPS, ['Job started', 'Extract finished'], 'stuck'],
   ['the last step', STEPS, ['Job started', 'Extract finished', 'Load finished'], 'healthy'],
   ['a death after a step, as on many nights', OFTEN_DYING, ['Job started', 'Extract finished'], 'stuck'],
@@ -38,7 +70,7 @@ const CASES: Case[] = [
   ['a death between numbered steps', NUMBERED, ['Start', 'Step 1 done in 5 ms', 'Step 2 done in 9 ms'], 'stuck'],
   ['the last numbered step', NUMBERED, NUMBERED('fx', 99), 'healthy'],
   ['a death where no line tells of an end', WORDLESS, ['Connecting', 'Read 7 rows'], 'stuck'],
-  ['an unusual end where no line tells of one', WORDLESS, ['Connecting', 'Nothing new'], 'healthy'],
+  ['an unusual end where no line tells of one', WORDLESS, ['Connecting', 'permission denied'], 'asked'],
   ["a death after a step that has the job's name", NAMED, ['fx started', 'fx: extract finished'], 'stuck'],
   ["an end that has the job's name", NAMED, NAMED('fx', 99), 'healthy'],
   ['a death after a step in Japanese', JAPANESE, ['処理開始', '12件 抽出完了'], 'stuck'],
@@ -47,11 +79,17 @@ const CASES: Case[] = [
   ['an end in Korean', KOREAN, KOREAN('fx', 99), 'healthy'],
   ['a death where the last line is never the same', NEVER_THE_SAME, ['Start', 'Extract finished'], 'stuck'],
   ['an end that is never the same', NEVER_THE_SAME, ['Start', 'Extract finished', 'File z finished'], 'healthy'],
-  ['a closing line with a line break after it', STEPS, ['Job started', 'Load finished\n'], 'healthy'],
+  [
+    'a closing line with a line break after it',
+    STEPS,
+    ['Job started', 'Extract finished', 'Load finished\n'],
+    'healthy',
+  ],
 ];
 
 /** What discovery cannot know of a night that it has not seen. */
 const UNSEEN: Case[] = [
+  ['a code on the closing line', PLAIN, ['Job started', 'Read 5 rows', 'Job finished with return code 8'], 'asked'],
   ['a new closing wording', PLAIN, ['Job started', 'Job completed successfully'], 'asked'],
   ['a line after what was the last step', STEPS, ['Job started', 'Load finished', 'Publishing'], 'asked'],
 ];
@@ -91,6 +129,21 @@ describe.each(DIALECTS)('on %s', (dialect) => {
 
   test.each(UNSEEN.map((each) => [each[0], each] as const))('%s', async (_, each) => {
     expect(await judge(each, false)).toEqual([`fx: ${each[3]}`]);
+  });
+
+  test('jobs that only their messages name', async () => {
+    const found = await discover(dialect, ({ nightly, id }) => [
+      'create table etl_log (id integer primary key, logged_at timestamp, message varchar(60))',
+      nightly('etl_log', ({ ago, at, n }) =>
+        ['load_fx', 'load_fx_old', 'load_orders']
+          .filter((job) => job !== 'load_fx_old' || ago > 5)
+          .flatMap((job) =>
+            [`${job} started`, `Read ${n} rows`, `${job} finished`].slice(0, job === 'load_fx' && ago === 0 ? 2 : 3),
+          )
+          .map((text, line) => [id(), at(line), text]),
+      ),
+    ]);
+    expect(verdictsOf(found)).toEqual(['load_fx: stuck', 'load_fx_old: late', 'load_orders: healthy']);
   });
 
   test("one job's last line is a step of another", async () => {

@@ -271,7 +271,16 @@ const finished = (minute: number): [number, string, string] => [minute, 'INFO', 
 const LINES: Case[] = [
   [
     'a retry right after an error',
-    linesOf((job, ago) => bad(job, ago) && [STARTED, [1, 'ERROR', 'refused'], [2, 'INFO', 'Job started'], finished(3)]),
+    linesOf(
+      (job, ago) =>
+        bad(job, ago) && [
+          STARTED,
+          [1, 'ERROR', 'refused'],
+          [2, 'INFO', 'Job started'],
+          [3, 'INFO', 'Read 9 rows'],
+          finished(4),
+        ],
+    ),
     ['fx: healthy', 'orders: healthy'],
   ],
   [

@@ -18,6 +18,7 @@ export async function afterInit(ddl: string, settings = {}) {
   writeFileSync(file, JSON.stringify({ ...config, alerts }));
   return {
     cli,
+    log: config.logs.job_log,
     query: (text: string) => database.query(text),
     states: async () => (await cli('status', '--json')).json.sessions.map(({ state }) => state),
     statesByName: async () =>

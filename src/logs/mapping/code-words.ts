@@ -12,7 +12,7 @@ const DONE_WORDS = [
   '正常(終了|完了|结束|結束|完成)?|(処理|実行)?完了|処理済み?|(执行|執行|运行|处理)?成功|已?完成|성공|(처리|정상|작업)?완료|정상(종료)?',
 ];
 const RUNNING_WORDS = [
-  'run|running|start(ed|ing)?|begin|loading|processing|executing|working|in ?progress|in process|active',
+  'run|running|start(ed|ing)?|begin|loading|processing|executing|extracting|importing|exporting|syncing|working|in ?progress|in process|active',
   'lauft|laeuft|laufend|gestartet|in (bearbeitung|arbeit)|en ?cours|demarree?|en (curso|proceso|progreso|ejecucion)',
   'ejecutando|procesando|iniciad[oa]|em (andamento|execucao|processamento)|executando|processando',
   'в (процессе|работе)|выполняется|запущен[ао]?',
@@ -26,7 +26,7 @@ const IDLE_WORDS = [
   '未実行|未処理|待機中?|スキップ|대기 ?중?|미실행|건너뜀|未执行|未執行|未开始|待执行|等待中?|已?跳过',
 ];
 const FAILURE_WORDS = [
-  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful|fatal|critical',
+  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful(ly)?|fatal|critical',
   'fehler|fehlerhaft|fehlgeschlagen|abgebrochen|abbruch|echec|echouee?|erreurs?|annulee?|errores|fallo|fallid[oa]',
   'cancelad[oa]|abortad[oa]|erros?|falha|falhou',
   'ошибк(а|ои|ами)|сбои|прерван[ао]?|отменен[ао]?',
@@ -60,7 +60,10 @@ export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
   const words = wordsOf(code);
   // A digit or a sign can change a code's meaning (DONE_2, !OK), so such a code is never done, running or idle.
   const whole = /[\d!?]/.test(code) ? undefined : WHOLE_CODE_PATTERNS.find(([, pattern]) => pattern.test(words));
-  return whole?.[0] ?? (FAILURE_PATTERN.test(words) && !WEAKENING_PATTERN.test(words) ? 'failed' : undefined);
+  const countsNone = normalizeMessage(code).match(NO_FAILURE_PATTERN) ?? / 0 (erro|fail)/.test(normalizeMessage(code));
+  return (
+    whole?.[0] ?? (FAILURE_PATTERN.test(words) && !countsNone && !WEAKENING_PATTERN.test(words) ? 'failed' : undefined)
+  );
 }
 
 /** Whether an idle code says that a run was left out, and not that it is still to come. */
@@ -73,13 +76,14 @@ export const mayMeanDone = (code: string): boolean =>
 
 /** Whether a value in the column mapped as `errors` tells of one. In a flag for errors, `true` does. */
 export function isSignOfError(value: string): boolean {
-  if (/^(0*(\.0*)?|false|no?|none|n\/a|null|-|\[]|\{}|なし|없음)$/i.test(value.trim())) return false;
+  if (/^(0*(\.0*)?|false|no?|none|pass(ed)?|valid|n\/a|null|-|\[]|\{}|なし|없음|合格|통과)$/i.test(value.trim()))
+    return false;
   return /^true$/i.test(value) || !['done', 'idle'].includes(obviousStatusMeaning(value) ?? '');
 }
 
 /** Parts of words with which a message tells of a failure, and those with which it says that there was none. */
 export const FAILURE_STEMS = [
-  ...'erro erreur fehler fail falh exception abort ora- エラー 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' '),
+  ...'erro erreur fehler fail falh exception abort ora- エラー ｴﾗｰ 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' '),
   ...'abended,fatal,killed,timed out,out of memory,unsuccessful,タイムアウト,強制終了,비정상,강제 종료,강제종료'.split(
     ',',
   ),
@@ -96,7 +100,9 @@ export const NO_FAILURE_PHRASES = [
   'errors=0',
   'failed: 0',
   'failed=0',
-  ...'실패 0건,오류 0건,에러 0건,エラー0件,エラー 0件,失敗0件'.split(','),
+  ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(','),
+  // Words that end as Oracle's codes begin, such as "aurora-".
+  ...'rora- dora- tora- hora-'.split(' '),
 ];
 
 /** More ways to say that there was none, such as "실패 0건" and "エラー件数:0", in lower case. */

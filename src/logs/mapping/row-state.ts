@@ -36,6 +36,7 @@ export function stateOfRow(table: MappedTable, cells: RawRowValues): RunState {
   if (!status) return isUnfinished ? 'running' : isBlank(endedAt) ? 'idle' : 'done';
 
   const code = cells[status.name]?.trim();
+  if (!code && isBlank(startedAt) && isBlank(endedAt) && !(message && cells[message.name])) return 'idle';
   if (!code) return isUnfinished || (isRunningWhileBlank(table) && !isBlank(startedAt)) ? 'running' : 'unknown';
   const isUnset = meaningOfCode(status, { running: unsetFlagCodes(table) }, code) !== undefined;
   if (isUnset && isUnfinished && !(message && cells[message.name])) return 'running';
@@ -85,6 +86,8 @@ export function hasStateSql(table: MappedTable, state: StatusMeaning): Sql {
   const flags = unsetFlagCodes(table);
   const noMessage = message ? sql` and coalesce(length(${message.text}), 0) = 0` : rawSql('');
   const unset = sql`(${hasCodeSql(status, flags)}${noMessage})`;
+  if (state === 'idle' && startedAt)
+    return sql`(${coded} or (${joinSql([status, startedAt, endedAt].map(isBlankSql), ' and ')}${noMessage}))`;
   if (state === 'running') return sql`(${coded} or (${unfinished} and (${isBlankSql(status)} or ${unset})))`;
   const hasFlag = flags.some((code) => (meaningOfStatusCode(lists, code) ?? otherStatus) === state);
   return hasFlag ? sql`(${coded} and not (${unfinished} and ${unset}))` : coded;

@@ -2,12 +2,14 @@
 import { groupBy } from '../../../core/collections';
 import type { Database } from '../../../db/database';
 import { isTimeType, type Dialect } from '../../../db/dialect';
+import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
 import {
   formatTableForSelect,
   bestOf,
   distinctValues,
   formatNameForSelect,
+  groupRows,
   isStored,
   isText,
   shareOf,
@@ -17,13 +19,16 @@ import {
   type TimeColumn,
 } from './columns';
 import { hasHarmlessLevel } from './lines';
+import { findMessageColumn } from './messages';
 import type { LogReading } from './read-log';
 import { TableSampler } from './read-sample';
 import { findRunClock } from './run-times';
+import { asTextSql } from './text-sql';
 import { findTimeColumns } from './times';
 import { suggests } from './vocabulary';
 
-/** A column for each table of errors that belongs to the log. It is 1 where a run has errors there. */
+/** A column for each table of errors that belongs to the log. It is 1 where a run has errors there. A log
+ * that has no message of its own gets one with the error's text. */
 export async function readErrorFlags(
   database: Database,
   reading: LogReading,
@@ -36,12 +41,19 @@ export async function readErrorFlags(
     const flag =
       own &&
       ((await flagByKey(database, reading.sample, own, table)) ?? (await flagByTime(database, reading, own, table)));
-    if (flag) flags.push({ name: table.table, words: ' errors ', type: 'number', ...flag });
+    if (!flag) continue;
+    const { text, ...counted } = flag;
+    flags.push({ name: table.table, words: ' errors ', type: 'number', ...counted });
+    if (text && !hasOwnMessage(reading)) flags.push(text);
   }
   return flags;
 }
 
-type Flag = Pick<SampledColumn, 'sql' | 'inputs' | 'values'>;
+/** A text that never changes within a job only describes it. */
+const hasOwnMessage = ({ message, sessions }: LogReading) =>
+  message && (suggests(message, 'error') || sessions.some((rows) => groupRows(rows, [message]).length > 1));
+
+type Flag = Pick<SampledColumn, 'sql' | 'inputs' | 'values'> & { text?: SampledColumn };
 
 async function flagByKey(
   database: Database,
@@ -62,7 +74,19 @@ async function flagByKey(
   const { from, rows } = withoutWarnings(errors, database.dialect);
   const failed = new Set(rows.map((row) => errorKey?.values[row]));
   const failedKeys = `select ${errorKey?.sql} from ${from}`;
+  const message = findMessageColumn(errors.columns);
+  const textOf = new Map(rows.map((row) => [errorKey?.values[row], message?.values[row]]));
+  const texts = message && asTextSql({ ...message, sql: `substr(${message.sql}, 1, 200)` }, database.dialect);
+  const ofRun = withoutWarnings(errors, database.dialect, `${errorKey?.sql} = ${ownKey.sql}`).from;
   return {
+    text: message && {
+      ...message,
+      type: 'text',
+      words: wordsOf('error_message'),
+      sql: `(case when ${ownKey.sql} in (${failedKeys}) then (select max(${texts}) from ${ofRun}) end)`,
+      inputs: [ownKey],
+      values: ownKey.values.map((value) => textOf.get(value) ?? null),
+    },
     sql: `(case when ${ownKey.sql} in (${failedKeys}) then 1 else 0 end)`,
     inputs: [ownKey],
     values: ownKey.values.map((value) => (failed.has(value) ? '1' : '0')),
@@ -70,13 +94,14 @@ async function flagByKey(
 }
 
 /** The rows of a table of errors that are errors indeed, as SQL to select from and in the sample. */
-function withoutWarnings({ table, columns, rows }: TableSample, dialect: Dialect) {
-  const from = `${formatTableForSelect(table, dialect)} e`;
+function withoutWarnings({ table, columns, rows }: TableSample, dialect: Dialect, only?: string) {
+  // oxlint-disable-next-line tidemark/translated -- SQL
+  const from = `${formatTableForSelect(table, dialect)} e${only ? ` where ${only}` : ''}`;
   const level = columns.find((column) => isText(column) && / (level|lvl|severity) /.test(column.words));
   if (!level) return { from, rows };
   const harmless = hasHarmlessLevel(level, dialect);
   return {
-    from: `${from} where ${level.sql} is null or not ${harmless.sql}`,
+    from: `${from} ${only ? 'and' : 'where'} (${level.sql} is null or not ${harmless.sql})`,
     rows: rows.filter((row) => !harmless.test(row)),
   };
 }

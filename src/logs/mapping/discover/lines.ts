@@ -5,10 +5,11 @@ import { DAY, HOUR, MINUTE } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
 import { distinctValues, groupRows, shareOf, type SampledColumn, type TimeColumn } from './columns';
-import { findEndings, NO_ENDINGS, shareBeforeOutage, type Endings, type Wording } from './endings';
+import { findEndings, NO_ENDINGS, type Endings, type Wording } from './endings';
+import { shareBeforeOutage } from './line-places';
 import { holdsOnlyErrors, namesFailure } from './messages';
 import { usualGapOf } from './session';
-import { asTextSql, literalListFor } from './text-sql';
+import { asTextSql, containsWordSql, literalListFor } from './text-sql';
 import { matcherOf, readLine, wordingOf, type LogLine } from './wordings';
 
 export interface LineLog {
@@ -26,6 +27,8 @@ export interface LineLog {
 /** Any level that is not among these, nor an ordinary one in the sample, is a failure. */
 const HARMLESS_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'NOTICE', 'LOG', 'WARN', 'WARNING', 'SUCCESS', 'OK', 'D', 'I', 'W'];
 const WARNING_LEVELS = ['WARN', 'WARNING', 'W'];
+// oxlint-disable-next-line tidemark/translated -- the words of a log
+const RETRY_PHRASES = [', retrying', '. retrying', 'will retry', 'リトライします', '再試行します', '재시도합니다'];
 const MAX_OPENINGS = 30;
 
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
@@ -65,7 +68,7 @@ export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog |
   const runs = runsOfSessions.flat();
   if (!level && shareOf(runs, (run) => run.length > 1) < 0.7) return undefined;
 
-  const linesOf = (run: number[]) => run.flatMap((row) => lines[row] ?? []);
+  const linesOf = (run: number[]) => run.flatMap((row) => lines[row] ?? []).filter(({ text }) => text);
   const good = runsOfSessions.map((own) => own.filter((run) => !run.some(failure.test)));
   const byWording = findEndings(
     good.map((own) => ({ name: session?.values[own[0]?.[0] ?? -1] ?? '', runs: own.map(linesOf) })),
@@ -109,9 +112,9 @@ function whenItOwnsUp(
   message: SampledColumn,
   dialect: Dialect,
 ) {
-  const { sql, test } = namesFailure(message, dialect);
+  const { sql, test } = tellsOfLastingFailure(message, dialect);
   const warns = hasLevel(level, WARNING_LEVELS, dialect);
-  const isAlarming = (row: number) => !warns.test(row) && test(message.values[row] ?? '');
+  const isAlarming = (row: number) => !warns.test(row) && test(row);
   const isRare = shareOf(good, (run) => run.some(isAlarming)) <= 0.05;
   const counts = truthyItems([ending?.sql, isRare && `not ${warns.sql}`]).join(' or ');
   return `when ${sql} then ${counts ? `case when ${counts} then 'failed' else 'alarming' end` : "'alarming'"}`;
@@ -154,8 +157,21 @@ function findEndingLevel(sessions: number[][][], level: SampledColumn, hasClosin
 }
 
 function messageTest(message: SampledColumn, dialect: Dialect): LineTest | undefined {
+  return holdsOnlyErrors(message) ? undefined : tellsOfLastingFailure(message, dialect);
+}
+
+/** A line that announces another try leaves the result to the lines after it. */
+function tellsOfLastingFailure(message: SampledColumn, dialect: Dialect): LineTest {
   const { sql, test } = namesFailure(message, dialect);
-  return holdsOnlyErrors(message) ? undefined : { sql, test: (row) => test(message.values[row] ?? '') };
+  const retries = RETRY_PHRASES.map((phrase) => containsWordSql(message, phrase, dialect)).join(' or ');
+  return {
+    // oxlint-disable-next-line tidemark/translated -- SQL
+    sql: `(${sql} and not (${retries}))`,
+    test(row) {
+      const text = message.values[row] ?? '';
+      return test(text) && !RETRY_PHRASES.some((phrase) => text.toLowerCase().includes(phrase));
+    },
+  };
 }
 
 /** The wordings that say "started", and that nearly every run has once. A step's comes several times, or later. */

@@ -1,10 +1,12 @@
 // Reads a sample as a log: a session's name, a run's times, its result, and what it loaded.
+import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
 import {
   bestOf,
   distinctValues,
   groupRows,
   isText,
+  shareOf,
   weigh,
   type SampledColumn,
   type TableSample,
@@ -23,6 +25,7 @@ import { findDaysInNames, holdsArguments, withUndatedNames } from './dated-names
 import { findBatchDay, findFileColumn, findFirstId, findPlannedDay } from './files';
 import { findLevelColumn, readAsLines, type LineLog } from './lines';
 import { findMessageColumn } from './messages';
+import { findJobsInMessages } from './named-lines';
 import { findPhaseColumn, withPhase } from './phases';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, findTitleColumn, type SessionColumns } from './session';
@@ -93,9 +96,14 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
   const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
-  const session = clock
+  const session: SessionColumns = clock
     ? findSessionColumns(rows, withUndatedNames(free(), clock, dialect), clock, hasOwnResult)
     : { names: [], steadiness: 0 };
+  const ownId = sample.columns.find(
+    (each) => each.type === 'number' && each.inKey && distinctValues(each).length === rows.length,
+  );
+  const namesNoJob = session.names.length === 0 && !hasOwnResult && !session.runKey;
+  if (namesNoJob && message) session.names = truthyItems([findJobsInMessages(message, ownId, dialect)]);
   for (const column of [
     ...session.names.flatMap((name) => name.inputs ?? name),
     session.runKey,
@@ -114,7 +122,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
       results.push(...(message ? resultsFromMessage(message, dialect) : []), ...resultsFromTimes(allTimes, runTimes));
   }
   const daysInNames = findDaysInNames(mayNameFiles, dialect);
-  const times = assignTimes({ rows, sessions, times: runTimes, daysInNames, hasResult: results.length > 0, dialect });
+  const times = assignTimes({ rows, sessions, times: runTimes, daysInNames, result: results[0]?.column, dialect });
   const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
   const lines =
     isOfLines && times.startedAt
@@ -162,7 +170,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     message,
     rows: counted,
     rowsRead: counted && findRowCount(free().filter((column) => suggests(column, 'read'))),
-    runId: session.runKey ?? findRunId(free(), rows, session.names) ?? findAttemptColumn(free(), times),
+    runId: session.runKey ?? findRunId(free(), sessions, clock) ?? findAttemptColumn(free(), times),
     schedule: free().find(holdsCronExpressions),
     jobSwitch,
     idWatermark: hasOnlyIds && results.length === 0 ? free().find(isIdWatermark) : undefined,
@@ -207,10 +215,22 @@ function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {
   });
 }
 
-function findRunId(columns: SampledColumn[], rows: number[], names: SampledColumn[]): SampledColumn | undefined {
+function findRunId(columns: SampledColumn[], sessions: number[][], clock?: TimeColumn): SampledColumn | undefined {
+  const rows = sessions.flat();
+  const steps = sessions.flatMap((own) => {
+    const inOrder = own.toSorted((a, b) => (clock?.seconds[a] ?? 0) - (clock?.seconds[b] ?? 0));
+    return inOrder.slice(1).map((row, at) => [inOrder[at] ?? row, row] as const);
+  });
+  // "Num" is also a count, as in `num_deleted`. A run's number rises with time.
+  const isCount = (column: SampledColumn) =>
+    column.type === 'number' &&
+    / num /.test(column.words) &&
+    !suggests(column, 'run', 'job', 'loading') &&
+    (suggests(column, 'rows', 'written', 'otherCount', 'read', 'updated') ||
+      shareOf(steps, ([a, b]) => Number(column.values[a]) > Number(column.values[b])) > 0.2);
   return bestOf(columns, (column) => {
     if (column.join || !suggests(column, 'id') || suggests(column, 'attempt', 'circumstance', 'latest')) return 0;
-    if (groupRows(rows, [...names, column]).length < rows.length * 0.9) return 0;
+    if (isCount(column) || sessions.flatMap((own) => groupRows(own, [column])).length < rows.length * 0.9) return 0;
     return weigh([true, 1], [suggests(column, 'run'), 1], [column.inKey, 1.5], [column.type === 'number', 0.5]);
   });
 }

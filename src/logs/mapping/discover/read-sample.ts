@@ -11,6 +11,8 @@ import { formatNameForSelect, type SampledColumn, type TableSample } from './col
 export const MAX_SAMPLE_ROWS = 3000;
 /** A comment up to this length is the column's name in words, as is the habit in Korea and Japan. */
 const MAX_LOGICAL_NAME_LENGTH = 24;
+/** Up to four words in Latin letters take more room, and are a name too. */
+const LATIN_NAME = /^[a-z]+( [a-z]+){0,3}$/i;
 
 /** Reads some rows of a table. It never scans: rows are the newest by an index, or else the first that come. */
 export class TableSampler {
@@ -116,7 +118,7 @@ function shortTextSql({ name, type }: Column, dialect: Dialect): Sql {
 /** The words of a name, followed by those of its comment's first phrase if that is short enough to be a name too. */
 export function wordsWithComment(name: string, comment = ''): string {
   const [phrase = ''] = comment.split(/[(（:：,.[\n]/);
-  return wordsOf(phrase.length <= MAX_LOGICAL_NAME_LENGTH ? `${name} ${phrase}` : name);
+  return wordsOf(phrase.length <= MAX_LOGICAL_NAME_LENGTH || LATIN_NAME.test(phrase) ? `${name} ${phrase}` : name);
 }
 
 /** The abbreviations with which a name ends, and those that stand before them. They are too short to be sought anywhere. */

@@ -2,7 +2,17 @@
 import { DAY, HOUR, WEEK } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { wordsOf } from '../words';
-import { bestOf, filledShare, groupRows, medianOf, shareOf, spanOf, weigh, type TimeColumn } from './columns';
+import {
+  bestOf,
+  filledShare,
+  groupRows,
+  medianOf,
+  shareOf,
+  spanOf,
+  weigh,
+  type SampledColumn,
+  type TimeColumn,
+} from './columns';
 import { isNotLoaded } from './files';
 import { storedLike, withFallbackTime } from './times';
 import { suggests } from './vocabulary';
@@ -63,7 +73,8 @@ export interface TimeEvidence {
   times: TimeColumn[];
   /** The days that names or arguments hold. */
   daysInNames: TimeColumn[];
-  hasResult: boolean;
+  /** The column that decides the result. */
+  result?: SampledColumn;
   dialect: Dialect;
 }
 
@@ -95,20 +106,23 @@ function isOfLastRun(time: TimeColumn, times: TimeColumn[]): boolean {
 }
 
 /** A table with one row for each session, and a time that says how far that session is loaded. */
-function findWatermark({ rows, sessions, times, hasResult }: TimeEvidence): LogTimes | undefined {
+function findWatermark({ rows, sessions, times, result }: TimeEvidence): LogTimes | undefined {
   if (sessions.length < rows.length) return undefined;
   // Beside a time of creation, one of the last change tells when somebody edited the row.
   const isAudited = times.some((time) => !time.join && suggests(time, 'created'));
   const own = times.filter((time) => !time.join && !(isAudited && suggests(time, 'updated') && !isNamedAsData(time)));
   // Beside a result, "last run" is the time of that result, and no promise about the data.
   const isLatestData = (time: TimeColumn) =>
-    (suggests(time, 'latest') &&
-      !(hasResult && suggests(time, 'run', 'start', 'end', 'attempt', 'updated', 'loading'))) ||
+    (suggests(time, 'latest') && !(result && suggests(time, 'run', 'start', 'end', 'attempt', 'updated', 'loading'))) ||
     (own.length === 1 && isNamedAsData(time) && !suggests(time, 'start', 'period'));
   const watermark = bestOf(own, (time) =>
     suggests(time, 'watermark') && !suggests(time, 'start')
       ? weigh([true, 3], [!suggests(time, 'run'), 1], [/water|hwm|cursor|checkpoint/.test(time.words), 2])
-      : weigh([isLatestData(time), 1], [isLatestData(time) && !suggests(time, 'run'), 1]),
+      : weigh(
+          [isLatestData(time), 1],
+          [isLatestData(time) && !suggests(time, 'run'), 1],
+          [isLatestData(time) && suggests(time, 'success'), 2],
+        ),
   );
   return watermark && { watermark };
 }
@@ -179,7 +193,7 @@ function findCutoff({ rows, sessions, times }: TimeEvidence): LogTimes | undefin
   return end && { end };
 }
 
-function findRunTimes({ rows, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
+function findRunTimes({ rows, result, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
   // Of two times whose names say nothing, the earlier is the start.
   const latestOf = ({ seconds }: TimeColumn) => Math.max(0, ...seconds.filter((each) => each !== undefined));
   const first = findRunClock(times.toSorted((a, b) => latestOf(a) - latestOf(b)));
@@ -199,9 +213,11 @@ function findRunTimes({ rows, dialect }: TimeEvidence, times: TimeColumn[]): Log
   });
 
   // A run that never began has no start. It must still take its place among the others, or it would be passed over.
+  // A row that has no result or end either is only waiting for its turn.
+  const isPlanned = (row: number) => result?.values[row] === null && !result.inputs && !endedAt?.values[row];
   const filler = others.find(
     (time) =>
-      filledShare(first) < 1 &&
+      rows.some((row) => first.seconds[row] === undefined && !isPlanned(row)) &&
       rows.every((row) => (first.seconds[row] ?? time.seconds[row]) !== undefined) &&
       Math.abs(medianOf(lengthsTo(time)) ?? 0) < HOUR,
   );

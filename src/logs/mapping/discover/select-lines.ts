@@ -10,7 +10,7 @@ import { asTextSql, containsTextSql, literalFor, literalListFor } from './text-s
 import { ENDING_STEMS, OPENING_STEMS, OWN_NAME } from './wordings';
 
 const MAX_WORDING_LENGTH = 100;
-const MAX_CODE_LENGTH = 40;
+const MAX_CODE_LENGTH = 60;
 const ENDINGS_FIRST = "case when status = 'done' then 0 when status <> 'running' then 1 else 2 end";
 
 const byTimeSql = ({ session }: Fields) => `${session ? 'partition by session_name ' : ''}order by started_at`;
@@ -33,13 +33,14 @@ function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefine
       session && except && `${name} not ${among(except)}`,
     ]).join(' and ');
   const text = asTextSql({ ...message, sql: `substr(message, 1, ${MAX_WORDING_LENGTH})` }, dialect);
-  const unnamed = session ? `replace(wording, lower(${name}), ${literal('*')})` : 'wording';
+  const unnamed = (sql: string) => (session ? `replace(${sql}, lower(${name}), ${literal('*')})` : sql);
   return {
     definition: `trim(rtrim(lower(${text}), chr(10) || chr(13)))`,
     has: (wordings: Wording[]) => wordings.map(has),
     says: (stems: string[]) => stems.map((stem) => containsTextSql(wording, stem, dialect)),
-    /** The status code under which a line is asked about. */
-    code: `substr(${dialect.discovery.replaceAll(unnamed, literal('[0-9]+'), literal('#'))}, 1, ${MAX_CODE_LENGTH})`,
+    /** The status code under which a line is asked about. A zero stays, since it may be a result. */
+    codeOf: (sql: string) =>
+      `substr(${dialect.discovery.replaceAll(unnamed(sql), literal('[0-9.:]*[1-9][0-9.:]*'), literal('#'))}, 1, ${MAX_CODE_LENGTH})`,
   };
 }
 
@@ -55,7 +56,7 @@ function selectStatesOfLines(
   const withPrevious = (more: string) =>
     `select w.*${more}, lag(started_at) over (${byTimeSql(fields)}) as previous_at from (${select}) w`;
   if (!message || !endings) return { lines: withPrevious('') };
-  const { definition, has, says, code } = wordingSqlFor(message, session, dialect);
+  const { definition, has, says, codeOf } = wordingSqlFor(message, session, dialect);
   const state = (name: string) => literalFor(message, name, dialect);
   const when = (tests: string[], then: string) => (tests.length > 0 ? `when ${tests.join(' or ')} then ${then} ` : '');
   const unlessAlarming = `case when status = 'alarming' then ${state('failed')} else ${state('done')} end`;
@@ -65,14 +66,15 @@ function selectStatesOfLines(
     when(endsByLevel ? ["status = 'done'"] : [], state('done')),
     when(has(endings.steps), state('running')),
     when(has(endings.closing), unlessAlarming),
-    when([...has(endings.doubtful), ...(endings.asksOthers ? says(ENDING_STEMS) : [])], code),
+    when([...has(endings.doubtful), ...(endings.asksOthers ? says(ENDING_STEMS) : [])], codeOf('wording')),
     isTold ? when(says(OPENING_STEMS), state('running')) : `else ${state('done')} `,
   ];
+  const usual = has(endings.usual).join(' or ');
   // Beside a window function, the wording is computed once for a line, and not anew for each test of it.
   const worded = withPrevious(`, ${definition} as wording`);
   return {
-    lines: `select ${others.join(', ')}, previous_at, wording, trim(case ${whens.join('')}end) as status from (${worded}) v`,
-    code,
+    lines: `select ${others.join(', ')}, previous_at, wording${usual && `, case when ${usual} then 1 end as is_usual`}, trim(case ${whens.join('')}end) as status from (${worded}) v`,
+    codeOf,
     opensRun: has(openings).join(' or '),
   };
 }
@@ -98,13 +100,13 @@ function selectRunNumbers(
 
 /** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
 export function selectRunsOfLines(select: string, fields: Fields, log: LineLog, dialect: Dialect): string {
-  const { lines: stated, code, opensRun } = selectStatesOfLines(select, fields, log, dialect);
+  const { lines: stated, codeOf, opensRun } = selectStatesOfLines(select, fields, log, dialect);
   const { gapSeconds } = log;
   const hasKey = gapSeconds === undefined;
   const lines = hasKey ? stated : selectRunNumbers(stated, fields, gapSeconds, opensRun, dialect);
   const run = `over (partition by ${[...aliasesOf(fields, ['session']), hasKey ? 'run_id' : 'run_no'].join(', ')}`;
   const kept = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'started_at' && alias !== 'status');
-  const state = (name: string) => (code && fields.message ? literalFor(fields.message, name, dialect) : `'${name}'`);
+  const state = (name: string) => (codeOf && fields.message ? literalFor(fields.message, name, dialect) : `'${name}'`);
   const order = truthyItems([
     "case when status = 'failed' then s.started_at end",
     log.endings?.isFinal && 'case when status is null then 1 else 0 end',
@@ -112,8 +114,16 @@ export function selectRunsOfLines(select: string, fields: Fields, log: LineLog, 
     ENDINGS_FIRST,
   ]);
   // A line after one that used to be the last may be a remark, or a new step.
-  const afterEnding = code && `case when max(case when status = 'done' then 1 end) ${run}) = 1 then ${code} end`;
-  const outcome = `coalesce(${truthyItems(['status', afterEnding, state('running')]).join(', ')}) as outcome`;
+  const afterEnding =
+    codeOf && `case when max(case when status = 'done' then 1 end) ${run}) = 1 then ${codeOf('wording')} end`;
+  // A job that catches its error may write the error's text in place of its usual line, and then end as always.
+  const lastWords = `first_value(wording) ${run} order by case when status = 'done' then 1 else 0 end, s.started_at desc)`;
+  const withoutUsual =
+    codeOf &&
+    Boolean(log.endings?.usual.length) &&
+    // oxlint-disable-next-line tidemark/translated -- SQL
+    `case when status = 'done' and max(is_usual) ${run}) is null then ${state('ended after ')} || ${codeOf(lastWords)} end`;
+  const outcome = `coalesce(${truthyItems([withoutUsual, 'status', afterEnding, state('running')]).join(', ')}) as outcome`;
   const times = `min(started_at) ${run}) as started_at, max(started_at) ${run}) as last_at`;
   const ranked = `select ${[...kept, outcome, times].join(', ')}, row_number() ${run} order by ${order.join(', ')}) as place from (${lines}) s`;
   const same = aliasesOf(fields, ['session', 'period', 'start', 'end']);

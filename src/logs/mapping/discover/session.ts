@@ -217,6 +217,10 @@ function isRunKey(rows: number[], column: SampledColumn, { seconds }: TimeColumn
   if (groups.length < 3 || shared.length === 0) return false;
   const isName = isText(column) && !looksGenerated(column) && scoreAsSessionName(column) > 0;
   const span = medianOf(shared.map(spanOfRows)) ?? 0;
+  // A code that most rows have comes back all the time, however briefly the rare ones do.
+  const lasts = (group: number[]) =>
+    spanOfRows(group) * 2 > spanOfRows(rows) && !group.some((row) => column.values[row] === null);
+  if (groups.filter(lasts).flat().length * 2 > rows.length) return false;
   return !isName && span < 20 * HOUR && span * Math.min(groups.length - 1, 4) < spanOfRows(rows);
 }
 

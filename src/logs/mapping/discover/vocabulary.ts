@@ -114,7 +114,7 @@ const VOCABULARY = {
     '(proc|process|processing|prcs|batch|btch|etl|job|work|wrk|shori)_?(date|day|dt|de|ymd)_ 処理(年月)?日 作業日 バッチ日 처리일 작업일 배치일 处理日期',
   ),
   watermark: anyOf(
-    'hwm lwm',
+    'hwm lwm lset',
     `wm_ water_?mark high_?water checkpoint cursor bookmark cut_?off corte 締め 마감 marca_?(de_)?agua
     (loaded|extracted|synced|processed)_?(until|through|up_?to|to)_ (last|max).*value
     last_?(successful_|success_)?(load|extract|sync|process|pull|ingest|import|fetch) ultima_?(carga|extra) ウォーターマーク 워터마크
@@ -142,7 +142,7 @@ const VOCABULARY = {
   switchedOn:
     /^ (is |job |task )?(is)?(active?|enabled?|activo|ativo|actif|aktiv|use|used|有効|使用|사용|활성|활성화|启用) ?(yn|fla?g|ind|at|フラグ|여부|유무)? ($|[^ -~])/,
   switchedOff:
-    /^ (is |job |task )?(is)?(inactive|disabled?|paused?|suspended|retired|無効|停止|중지|비활성|停用) ?(yn|fla?g|ind|フラグ|여부)? ($|[^ -~])/,
+    /^ (is |job |task )?(is)?(inactive|disabled?|paused?|suspended|retired|del|deleted|削除|삭제|無効|停止|중지|비활성|停用) ?(yn|fla?g|ind|フラグ|여부)? ($|[^ -~])/,
   /** Columns that only tables of business data have. */
   business: anyOf(
     'amt tel (?<!(svr|server|host)\\s)ip',

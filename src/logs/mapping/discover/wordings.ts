@@ -1,4 +1,5 @@
 // The wording of a log's line: what stays the same in it from run to run, as a LIKE pattern in lower case.
+import { obviousStatusMeaning } from '../code-words';
 
 /** Stands in a wording for the name of the line's own session. */
 export const OWN_NAME = '\0';
@@ -13,9 +14,11 @@ const JOB_WORD =
   /(?<![a-z])(job|batch|process(ing)?|pipeline|run|etl|workflow|program|procedure|script)(?![a-z])|ジョブ|バッチ|処理|배치|작업|처리|任务|作业/;
 const FILLER =
   /(?<![a-z])(the|of|in|at|after|is|has|was|all|normal(ly)?)(?![a-z])|正常|に|が|を|しました|정상|되었습니다/;
-/** A number, a time or an id. */
-const VARIABLE = /[a-z\d_.:/-]*\d[a-z\d_.:/,-]*/g;
-const MAX_LENGTH = 60;
+/** A number, a time, an id, or a word of a date. */
+const VARIABLE =
+  /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
+const RESULT_KEY = /(code|\brc|status|result|\bret[a-z]*|コード|結果|戻り値|코드|결과|상태)[ :=：(]{0,3}$/;
+const MAX_LENGTH = 90;
 
 export interface LogLine {
   /** In lower case, with `OWN_NAME` for its session's name. */
@@ -63,6 +66,36 @@ export function wordingOf(line: LogLine): string {
   const head = text.slice(0, said ?? 0);
   if (JOB_WORD.test(head) && endsWholeJob(head)) return `${head}%`;
   return cutAt(text, said ?? text.search(/\p{L}|$/u), / ?[%(（=,]|[:：]/);
+}
+
+/** With all its words, and with the zero of a result or of a count of rejected rows. */
+export function fullWordingOf({ text }: LogLine): string {
+  const wording = text.replaceAll(VARIABLE, (value, at: number) => {
+    const [before, after] = [text.slice(0, at), text.slice(at + value.length)];
+    const tellsResult = RESULT_KEY.test(before) || /reject[a-z]*\W*$/.test(before) || /^ (rows )?reject/.test(after);
+    return tellsResult && /^0+[.,]?$/.test(value) ? value : '%';
+  });
+  return text.length > MAX_LENGTH ? `${wording.slice(0, MAX_LENGTH)}%` : wording;
+}
+
+/** Whether a full wording gives a result such as NG, or a code that is not 0. */
+export function statesBadResult(wording: string): boolean {
+  const beforeNumbers = wording.split('%').slice(0, -1);
+  const values = wording.match(/(?<=[=:：] ?)[a-z]+(?= ?[,)）]|$)/g) ?? [];
+  return (
+    beforeNumbers.some((part) => RESULT_KEY.test(part)) ||
+    values.some((value) => obviousStatusMeaning(value) === 'failed')
+  );
+}
+
+/** What an opening line says has started, if that is one word and more than "job". */
+export function subjectOf({ text }: LogLine): string | undefined {
+  const words = text.match(/[a-z][a-z\d_.-]*[a-z\d]|[^\P{L}a-z]+/gu) ?? [];
+  const isPlain = (word: string) =>
+    !/[\d_]/.test(word) &&
+    (OPENING_STEMS.some((stem) => word.includes(stem)) || JOB_WORD.test(word) || FILLER.test(word));
+  const [subject, other] = words.filter((word) => !isPlain(word));
+  return other ? undefined : subject;
 }
 
 /** Tells apart the lines of steps that differ only in their number, or in a name at their end. */
