@@ -78,7 +78,10 @@ function findKeyTargets(key: SampledColumn, owner: CatalogTable, tables: Catalog
 
   const name = key.name.toLowerCase();
   const mayBeOwnId = values.length === key.values.length && key.name === owner.columns[0];
-  const subjects = [name, name.slice(sharedPrefixOf(owner.columns).length), withoutShortPrefix(key.name)]
+  // A column that was added later may lack the prefix of the others.
+  const alike = owner.columns.filter((each) => each[0] === key.name[0]);
+  const prefix = alike.length > owner.columns.length * 0.7 ? sharedPrefixOf(alike) : sharedPrefixOf(owner.columns);
+  const subjects = [name, name.slice(prefix.length), withoutShortPrefix(key.name)]
     .map(lettersOf)
     .flatMap(subjectsOfKey);
   const isNamedAfterKey = ({ table }: CatalogTable) => {

@@ -16,7 +16,7 @@ const FILLER =
   /(?<![a-z])(the|of|in|at|after|is|has|was|all|normal(ly)?)(?![a-z])|正常|に|が|を|しました|정상|되었습니다/;
 /** A number, a time, an id, or a word of a date. */
 const VARIABLE =
-  /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
+  /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
 const RESULT_KEY = /(code|\brc|status|result|\bret[a-z]*|コード|結果|戻り値|코드|결과|상태)[ :=：(]{0,3}$/;
 const MAX_LENGTH = 90;
 
