@@ -80,3 +80,17 @@ test("an error's text is read from the table of errors", async () => {
   expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
   expect((await site.cli('errors', 'b')).stdout).toContain('disk is full');
 });
+
+test('files whose names hold a hash are one session', async () => {
+  const site = await afterInit(`create table job_log (file_name text, loaded_at timestamptz, status text);
+    insert into job_log select 'feed_' || job || '_' || to_char(t, 'YYYYMMDD') || case job when 'b' then '_' || left(md5(n::text), 8) else '' end || '.xml',
+      t, 'LOADED' from ${NIGHTS}`);
+  expect(await site.statesByName()).toEqual({ 'feed_a_#.xml': 'healthy', 'feed_b_#.xml': 'healthy' });
+});
+
+test('a success whose note says that its file was not found is in doubt', async () => {
+  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, notes text);
+    insert into job_log select job, t, 'Success', n || ' rows loaded' from ${NIGHTS}`);
+  await site.query("insert into job_log values ('b', now(), 'Success', 'Source file not found, nothing loaded')");
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'unknown' });
+});

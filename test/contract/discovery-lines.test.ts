@@ -21,6 +21,8 @@ const JAPANESE = always('処理開始', 'N!件 抽出完了', '処理終了');
 const KOREAN = always('배치 시작', '추출 완료', '적재 완료 (N!건)');
 const CODED = always('処理開始', 'N!件 取込', '処理終了 リターンコード=0 (N!秒)');
 const DATED: Lines = (job, n) => PLAIN(job, n).map((line) => `${['Mon', 'Tue', 'Wed'][n % 3]} Dec ${n} ${line}`);
+const FILES = always('Start', 'Loaded N! rows', 'Loaded 1N! rows', 'Loaded 2N! rows', 'Done');
+const SOME_FILES: Lines = (_, n) => ['Start', ...Array.from({ length: 1 + (n % 4) }, () => `Loaded ${n} rows`), 'Done'];
 const SOMETIMES_MAILED: Lines = (job, n) => [...PLAIN(job, n), ...(n % 3 === 0 ? ['Mail sent'] : [])];
 const OFTEN_DYING: Lines = (job, n) => STEPS(job, n).slice(0, n % 3 === 0 ? 2 : 3);
 const NEVER_THE_SAME: Lines = (_, n) => ['Start', 'Extract finished', `File ${'abcdefghijkl'.slice(-n)} finished`];
@@ -43,12 +45,38 @@ const CASES: Case[] = [
     ['Connecting', '', '5', 'Closed'],
     'healthy',
   ],
+  [
+    'one file of three is passed over',
+    FILES,
+    ['Start', 'Loaded 5 rows', 'b.csv is unreadable', 'Loaded 9 rows', 'Done'],
+    'asked',
+  ],
+  ['all three files', FILES, FILES('fx', 99), 'healthy'],
+  ['a night with few files, where their number varies', SOME_FILES, ['Start', 'Loaded 5 rows', 'Done'], 'healthy'],
+  [
+    'another result before a last line that tells of no end',
+    always('Open', 'Check: OK', 'Closed'),
+    ['Open', 'Check: MISMATCH', 'Closed'],
+    'asked',
+  ],
+  [
+    'bad rows that are counted',
+    always('開始', 'OK件数：N!件 NG件数：0件', '終了'),
+    ['開始', 'OK件数：0件 NG件数：90件', '終了'],
+    'asked',
+  ],
+  [
+    'a search for errors',
+    always('Start', 'Checking for errors', 'Done'),
+    ['Start', 'Checking for errors', 'Done'],
+    'healthy',
+  ],
   ['the usual code', CODED, CODED('fx', 99), 'healthy'],
   ['another code', CODED, ['処理開始', '5件 取込', '処理終了 リターンコード=9 (3秒)'], 'asked'],
   ['another result', always('Start', 'Job finished: status=OK'), ['Start', 'Job finished: status=NG'], 'asked'],
   ['a result that is a failure', always('Start', 'Done: status=OK'), ['Start', 'Done: status=CANCELLED'], 'failed'],
   ["an error's text in place of the usual line", PLAIN, ['Job started', 'division by zero', 'Job finished'], 'asked'],
-  ['the same in Korean', KOREAN, ['배치 시작', '파일이 존재하지 않습니다', '적재 완료 (0건)'], 'asked'],
+  ['the same in Korean', KOREAN, ['배치 시작', '응답 시간 초과', '적재 완료 (0건)'], 'asked'],
   [
     'rejected rows',
     always('Start', 'Loaded N! rows, 0 rejected', 'Done'),
@@ -70,7 +98,7 @@ const CASES: Case[] = [
   ['a death between numbered steps', NUMBERED, ['Start', 'Step 1 done in 5 ms', 'Step 2 done in 9 ms'], 'stuck'],
   ['the last numbered step', NUMBERED, NUMBERED('fx', 99), 'healthy'],
   ['a death where no line tells of an end', WORDLESS, ['Connecting', 'Read 7 rows'], 'stuck'],
-  ['an unusual end where no line tells of one', WORDLESS, ['Connecting', 'permission denied'], 'asked'],
+  ['an unusual end where no line tells of one', WORDLESS, ['Connecting', 'division by zero'], 'asked'],
   ["a death after a step that has the job's name", NAMED, ['fx started', 'fx: extract finished'], 'stuck'],
   ["an end that has the job's name", NAMED, NAMED('fx', 99), 'healthy'],
   ['a death after a step in Japanese', JAPANESE, ['処理開始', '12件 抽出完了'], 'stuck'],
@@ -121,7 +149,11 @@ describe.each(DIALECTS)('on %s', (dialect) => {
   };
 
   // H2 takes seconds to plan such a query. What differs on Oracle is the SQL, and these cases have every part of it.
-  const cases = CASES.filter(([name]) => dialect === 'postgres' || /name|Korean|never the same|line break/.test(name));
+  const cases = CASES.filter(
+    ([name]) =>
+      dialect === 'postgres' ||
+      /end that has the job|death after a step in Korean|end that is never|line break/.test(name),
+  );
 
   test.each(cases.map((each) => [each[0], each] as const))('%s', async (_, each) => {
     expect([await judge(each, true), await judge(each, false)]).toEqual([[`fx: ${each[3]}`], [`fx: ${each[3]}`]]);
@@ -144,6 +176,21 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       ),
     ]);
     expect(verdictsOf(found)).toEqual(['load_fx: stuck', 'load_fx_old: late', 'load_orders: healthy']);
+  });
+
+  test('a day and a time of day as text, and a job of one line beside one of several', async () => {
+    const found = await discover(dialect, ({ nightly }) => [
+      'create table if_log (log_ymd char(8), log_hms char(6), if_id varchar(9), cont varchar(40))',
+      nightly('if_log', ({ ago, text, n }) =>
+        [
+          ...['Loading a', `a done, ${n} rows`, 'Loading b', `b done, ${n} rows`]
+            .slice(0, ago === 0 ? 2 : 4)
+            .map((line, at) => [at, 'IF_FX', line] as const),
+          ...[0, -360, -720, -1080].map((at) => [at, 'IF_CLICK', `pulled ${n} events`] as const),
+        ].map(([at, job, line]) => [...text(at).replaceAll(/[-:]/g, '').split(' '), job, line]),
+      ),
+    ]);
+    expect(verdictsOf(found)).toEqual(['IF_CLICK: healthy', 'IF_FX: stuck']);
   });
 
   test("one job's last line is a step of another", async () => {

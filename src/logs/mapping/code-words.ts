@@ -84,6 +84,9 @@ export function isSignOfError(value: string): boolean {
 /** Parts of words with which a message tells of a failure, and those with which it says that there was none. */
 export const FAILURE_STEMS = [
   ...'erro erreur fehler fail falh exception abort ora- エラー ｴﾗｰ 失敗 異常 오류 실패 에러 失败 异常 错误'.split(' '),
+  ...'file not found,permission denied,connection refused,ファイルが見つかりません,ファイルが存在しません,파일이 존재하지 않'.split(
+    ',',
+  ),
   ...'abended,fatal,killed,timed out,out of memory,unsuccessful,タイムアウト,強制終了,비정상,강제 종료,강제종료'.split(
     ',',
   ),
@@ -92,6 +95,8 @@ export const NO_FAILURE_PHRASES = [
   ' 0 erro',
   ' 0 fail',
   ' 0 exception',
+  'for erro',
+  'error check',
   'no erro',
   'no exception',
   'no fail',
@@ -100,7 +105,9 @@ export const NO_FAILURE_PHRASES = [
   'errors=0',
   'failed: 0',
   'failed=0',
-  ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(','),
+  ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,오류 체크,エラーチェック,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(
+    ',',
+  ),
   // Words that end as Oracle's codes begin, such as "aurora-".
   ...'rora- dora- tora- hora-'.split(' '),
 ];

@@ -9,6 +9,7 @@ import { suggests } from './vocabulary';
 // Each pattern means the same in JavaScript and in both databases.
 const DATE_PATTERN = '[0-3][0-9]-[0-3][0-9]-20[0-9]{2}|(19|20)[0-9]{2}[_-]?[01][0-9]([_-]?[0-9]{2})*';
 const SERIAL_PATTERN = `${DATE_PATTERN}|[0-9]{6,}`;
+const HASH_PATTERN = '[0-9a-f]{8,}([_-][0-9a-f]{4,})*';
 const NUMBER_PATTERN = '[0-9]+';
 const DAY_PATTERN = '^(.*[^0-9])?(20[0-9]{2})[_/-]?([01][0-9])[_/-]?([0-3][0-9]).*$';
 /** A day, with what may be a time of day after it. A name with a time may be new at each attempt. */
@@ -44,7 +45,14 @@ export function withUndatedNames(columns: SampledColumn[], clock: TimeColumn, di
   return columns.flatMap((column) => {
     if (!holdsNames(column) && !holdsArguments(column)) return column;
     const without = (...patterns: string[]) => patterns.map((each) => withReplacement(column, each, MARK, dialect));
-    const undated = without(DATE_PATTERN, SERIAL_PATTERN).find((each) => {
+    const plain = without(DATE_PATTERN, SERIAL_PATTERN);
+    const hashless = without(HASH_PATTERN).map((each) => ({
+      ...withReplacement(each, DATE_PATTERN, MARK, dialect),
+      inputs: [column],
+    }));
+    const hasHashes = (each: SampledColumn) =>
+      plain.every((other) => distinctValues(each).length * 2 < distinctValues(other).length);
+    const undated = [...hashless.filter(hasHashes), ...plain].find((each) => {
       const stems = distinctValues(each);
       const isWorded = stems.every((value) => /\p{L}{2}/u.test(value));
       return stems.length > 1 && stems.length * MIN_ROWS_PER_NAME <= distinctValues(column).length && isWorded;

@@ -1,10 +1,11 @@
 // Learns from the runs of a log of lines which wordings end a run, and which are only a step's.
 import { groupBy } from '../../../core/collections';
-import { shareOf } from './columns';
+import { medianOf, shareOf } from './columns';
 import {
-  findUsualLine,
+  findUsualLines,
   narrowWording,
   readSession,
+  shareBeforeOutage,
   type Place,
   type SessionLines,
   type SessionReading,
@@ -18,6 +19,12 @@ export interface Wording {
   except?: string[];
 }
 
+export interface UsualLines {
+  wordings: Wording[];
+  /** How many lines of these wordings the runs of each session have. */
+  needs: { count: number; sessions: string[] }[];
+}
+
 /** In the order in which a line is tested. */
 export interface Endings {
   /** After these, a run goes on. */
@@ -25,8 +32,8 @@ export interface Endings {
   closing: Wording[];
   /** Runs have ended on these, and the rows do not tell whether they were whole. They are asked about. */
   doubtful: Wording[];
-  /** A run that is closed, and has none of these, may have passed over its work. It is asked about. */
-  usual: Wording[];
+  /** A run that is closed, and has fewer of these than usual, may have passed over its work. It is asked about. */
+  usual?: UsualLines;
   /** Whether any other line that tells of an end is asked about. If not, it is taken for a step's. */
   asksOthers: boolean;
   /** Whether the closing lines speak of the whole job, so that a remark after one changes nothing. */
@@ -37,7 +44,7 @@ export const NO_ENDINGS: Endings = {
   steps: [],
   closing: [],
   doubtful: [],
-  usual: [],
+
   asksOthers: false,
   isFinal: false,
 };
@@ -66,20 +73,23 @@ function narrowAll(patterns: string[], sessions: SessionReading[]): Wording[] {
     .map((pattern) => ({ pattern }));
 }
 
-function listUsualLines(sessions: SessionReading[]): Wording[] {
-  const uses = sessions.flatMap((session) =>
-    (findUsualLine(session) ?? []).map((pattern) => ({ pattern, name: session.name })),
-  );
-  const byPattern = [...groupBy(uses, ({ pattern }) => pattern)];
-  if (byPattern.length === 0 || byPattern.length > MAX_LISTED) return [];
-  const checked = [...new Set(uses.map(({ name }) => name))];
-  const isShared = byPattern.every(([, all]) => all.length === sessions.length);
-  return isShared
-    ? byPattern.map(([pattern]) => ({ pattern }))
-    : [
-        ...byPattern.map(([pattern, all]) => ({ pattern, only: all.map(({ name }) => name) })),
-        { pattern: '%', except: checked },
-      ];
+function listUsualLines(sessions: SessionReading[]): UsualLines | undefined {
+  const found = sessions.map((session) => ({ name: session.name, ...findUsualLines(session) }));
+  const patterns = [(all: string[]) => all, (all: string[]) => all.slice(-1)]
+    .map((some) => [...new Set(found.flatMap((each) => some(each.patterns)))])
+    .find(({ length }) => length <= MAX_LISTED);
+  if (!patterns?.length) return undefined;
+  const matchers = patterns.map(matcherOf);
+  const neededOf = ({ runs }: (typeof found)[number]) => {
+    const counts = runs.map((run) => run.filter((line) => matchers.some((matches) => matches(line))).length);
+    const reaches = (least: number) => shareBeforeOutage(counts.map((count) => count >= least));
+    const median = medianOf(counts) ?? 0;
+    // A number that varies proves only that there is one.
+    const isSteady = shareOf(counts, (count) => count > median) < 0.2 && reaches(median) >= 0.8;
+    return runs.length < 3 ? 0 : isSteady ? median : Number(reaches(1) >= 0.8);
+  };
+  const needs = [...groupBy(found, neededOf)].map(([count, all]) => ({ count, sessions: all.map(({ name }) => name) }));
+  return { wordings: patterns.map((pattern) => ({ pattern })), needs };
 }
 
 /** Where runs have no usual last line, there are only `steps`, and any other line ends a run. */
@@ -103,7 +113,13 @@ export function findEndings(lines: SessionLines[]): Endings {
     const lasts = sessions.flatMap(({ closing }) => closing ?? []);
     if (isLineARun || steps.length > MAX_LISTED || lasts.length < sessions.length)
       return { ...NO_ENDINGS, steps: steps.slice(0, MAX_LISTED) };
-    return { ...NO_ENDINGS, steps, closing: narrowAll(patternsOf(lasts), sessions), doubtful: [{ pattern: '%' }] };
+    return {
+      ...NO_ENDINGS,
+      steps,
+      closing: narrowAll(patternsOf(lasts), sessions),
+      doubtful: [{ pattern: '%' }],
+      usual: listUsualLines(sessions),
+    };
   }
 
   const stepPatterns = new Set(patternsOf(sessions.flatMap(({ steps }) => steps)));

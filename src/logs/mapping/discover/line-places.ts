@@ -1,6 +1,6 @@
 // Where each wording stands in one session's runs: at their end, or before it.
 import { groupBy } from '../../../core/collections';
-import { shareOf } from './columns';
+import { medianOf, shareOf } from './columns';
 import {
   closeWordingOf,
   endsWholeJob,
@@ -95,26 +95,42 @@ export type SessionReading = ReturnType<typeof readSession>;
 
 /**
  * The full wordings that a session usually gives the lines of `pattern`, so that another result in one is noticed.
- * Undefined if their words vary too much.
+ * Undefined unless they make up `share` of those lines.
  */
-export function narrowWording(pattern: string, { runs }: SessionLines): string[] | undefined {
+export function narrowWording(pattern: string, { runs }: SessionLines, share = 0.5): string[] | undefined {
   const lines = runs.flat().filter(matcherOf(pattern));
   const kinds = [...groupBy(lines, fullWordingOf)];
   const usual = kinds.filter(([, all]) => all.length >= lines.length * 0.3);
-  if (usual.flatMap(([, all]) => all).length < lines.length / 2) return undefined;
+  if (usual.flatMap(([, all]) => all).length < lines.length * share) return undefined;
   return usual.map(([wording]) => wording).filter((wording) => !statesBadResult(wording));
 }
 
-/** The last line before the end that nearly every whole run has, such as the one that counts its rows. */
-export function findUsualLine(session: SessionReading): string[] | undefined {
-  const { runs, closing } = session;
-  if (!closing?.line.saysEnd) return undefined;
-  const closes = matcherOf(closing.pattern);
-  const whole = runs.flatMap((run) => (run.some(closes) ? [run.slice(0, run.findLastIndex(closes))] : []));
-  const wordings = whole.map((run) => run.filter(({ saysStart }) => !saysStart).map(wordingOf));
-  const isUsual = (pattern: string) => shareBeforeOutage(wordings.map((run) => run.includes(pattern))) >= 0.8;
-  const pattern = whole.length > 2 ? [...new Set(wordings.flat())].findLast(isUsual) : undefined;
-  if (pattern === undefined) return undefined;
-  const narrow = narrowWording(pattern, session);
-  return narrow?.length ? narrow : [pattern];
+const MAX_USUAL_LINES = 8;
+
+/** The wordings that nearly every whole run has before its end, such as the one that counts its rows. */
+export function findUsualLines(session: SessionReading): { patterns: string[]; runs: LogLine[][] } {
+  const closes = matcherOf(session.closing?.pattern ?? '');
+  const runs = session.runs.filter((run) => run.some(closes));
+  const wordings = runs.map((run) =>
+    run
+      .slice(0, run.findLastIndex(closes))
+      .filter(({ saysStart }) => !saysStart)
+      .map(wordingOf),
+  );
+  const countsOf = (pattern: string) => wordings.map((run) => run.filter((each) => each === pattern).length);
+  const usual = [...new Set(wordings.flat())].filter(
+    (pattern) => /\p{L}/u.test(pattern) && shareBeforeOutage(countsOf(pattern).map(Boolean)) >= 0.8,
+  );
+  const steady = usual.filter((pattern) => {
+    const counts = countsOf(pattern).filter(Boolean);
+    const median = medianOf(counts);
+    return shareOf(counts, (count) => count === median) >= 0.8;
+  });
+  // Where the last comes once for each of the night's files, a busy night would make up for a line that is lacking.
+  const kept = steady.at(-1) === usual.at(-1) ? steady.slice(-MAX_USUAL_LINES) : usual.slice(-1);
+  const patterns = kept.flatMap((pattern) => {
+    const narrow = narrowWording(pattern, session, 0.8);
+    return narrow?.length ? narrow : pattern;
+  });
+  return { patterns: runs.length > 2 ? patterns : [], runs };
 }

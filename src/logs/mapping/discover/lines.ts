@@ -53,7 +53,7 @@ export interface LineEvidence {
 export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog | undefined {
   const { sessions, session, clock, runKey, level, message } = evidence;
   const failure = level ? isFailureLevel(level, dialect) : message && messageTest(message, dialect);
-  if (!failure || (!runKey && clock.format)) return undefined;
+  if (!failure || (!runKey && clock.format && clock.holdsDays)) return undefined;
   const lines = clock.seconds.map((_, row) => readLine(message?.values[row] ?? '', session?.values[row] ?? undefined));
   const secondsOf = (row: number) => clock.seconds[row] ?? 0;
   const ordered = sessions.map((rows) => inOrderOfWriting(rows, secondsOf, lines));
@@ -66,7 +66,9 @@ export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog |
     return opens.map((from, at) => rows.slice(from, opens[at + 1]));
   });
   const runs = runsOfSessions.flat();
-  if (!level && shareOf(runs, (run) => run.length > 1) < 0.7) return undefined;
+  const comesInBursts = (own: number[][]) => shareOf(own, (run) => run.length > 1) >= 0.7;
+  if (!level && !comesInBursts(runs) && !runsOfSessions.some((own) => own.length > 4 && comesInBursts(own)))
+    return undefined;
 
   const linesOf = (run: number[]) => run.flatMap((row) => lines[row] ?? []).filter(({ text }) => text);
   const good = runsOfSessions.map((own) => own.filter((run) => !run.some(failure.test)));

@@ -1,17 +1,17 @@
 // Finds the jobs of a log of lines that names them only in its messages, as in "load_orders started".
 import { groupBy } from '../../../core/collections';
 import type { Dialect } from '../../../db/dialect';
-import { shareOf, type SampledColumn } from './columns';
-import { asTextSql, containsWordSql, literalFor } from './text-sql';
+import { shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { asPlainTextSql, containsWordSql, literalFor } from './text-sql';
 import { readLine, subjectOf } from './wordings';
 
 const MAX_JOBS = 50;
-const ID_WIDTH = 20;
+const TIME_WIDTH = 30;
 
-/** The session of each line. One that names no job belongs to the last that did, if `id` tells the order of the lines. */
+/** The session of each line. One that names no job belongs to the last that did. */
 export function findJobsInMessages(
   message: SampledColumn,
-  id: SampledColumn | undefined,
+  clock: TimeColumn,
   dialect: Dialect,
 ): SampledColumn | undefined {
   const lines = message.values.map((value) => readLine(value ?? '', undefined));
@@ -28,17 +28,13 @@ export function findJobsInMessages(
   const literal = (text: string) => literalFor(message, text, dialect);
   const whens = names.map((name) => `when ${containsWordSql(message, name, dialect)} then ${literal(name)}`);
   const named = `trim(case ${whens.join(' ')} end)`;
-  const column = { ...message, type: 'text' as const, words: ' job ', inputs: [message] };
-  if (!id) {
-    if (shareOf(own, Boolean) < 0.95) return undefined;
-    return { ...column, sql: `coalesce(${named}, ${literal('-')})`, values: own.map((name) => name ?? '-') };
-  }
-  const values = own.map((name) => name ?? '-');
-  let last = names[0] ?? '-';
-  for (const row of [...own.keys()].toSorted((a, b) => Number(id.values[a]) - Number(id.values[b])))
-    values[row] = last = own[row] ?? last;
-  const padded = `lpad(${asTextSql(id, dialect)}, ${ID_WIDTH}, '0')`;
-  const latest = `max(case when ${named} is not null then ${padded} || ${named} end) over (order by ${id.sql})`;
-  // Lines that are older than the first name are of no run that can be judged, and go with the first job.
-  return { ...column, sql: `coalesce(substr(${latest}, ${ID_WIDTH + 1}), ${literal(names[0] ?? '-')})`, values };
+  const inOrder = [...own.keys()].toSorted((a, b) => (clock.seconds[a] ?? 0) - (clock.seconds[b] ?? 0));
+  const values: string[] = [];
+  let last = names[0] ?? '';
+  for (const row of inOrder) values[row] = last = own[row] ?? last;
+  const time = clock.format ? asPlainTextSql(clock, dialect) : `to_char(${clock.sql}, 'YYYYMMDDHH24MISS')`;
+  const latest = `max(case when ${named} is not null then rpad(${time}, ${TIME_WIDTH}) || ${named} end) over (order by ${clock.sql})`;
+  // Lines that are older than the first name are of no run that can be judged, and go with any job.
+  const sql = `coalesce(${named}, substr(${latest}, ${TIME_WIDTH + 1}), ${literal(names[0] ?? '')})`;
+  return { ...message, type: 'text', words: ' job ', inputs: [message], sql, values };
 }

@@ -99,11 +99,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const session: SessionColumns = clock
     ? findSessionColumns(rows, withUndatedNames(free(), clock, dialect), clock, hasOwnResult)
     : { names: [], steadiness: 0 };
-  const ownId = sample.columns.find(
-    (each) => each.type === 'number' && each.inKey && distinctValues(each).length === rows.length,
-  );
   const namesNoJob = session.names.length === 0 && !hasOwnResult && !session.runKey;
-  if (namesNoJob && message) session.names = truthyItems([findJobsInMessages(message, ownId, dialect)]);
+  if (namesNoJob && message && clock) session.names = truthyItems([findJobsInMessages(message, clock, dialect)]);
   for (const column of [
     ...session.names.flatMap((name) => name.inputs ?? name),
     session.runKey,

@@ -3,10 +3,10 @@ import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
 import { LOG_FIELDS } from '../fields';
 import type { SampledColumn } from './columns';
-import type { Wording } from './endings';
+import type { UsualLines, Wording } from './endings';
 import type { LineLog } from './lines';
 import { aliasesOf, type Fields } from './select';
-import { asTextSql, containsTextSql, literalFor, literalListFor } from './text-sql';
+import { asPlainTextSql, asTextSql, containsTextSql, literalFor, literalListFor } from './text-sql';
 import { ENDING_STEMS, OPENING_STEMS, OWN_NAME } from './wordings';
 
 const MAX_WORDING_LENGTH = 100;
@@ -14,6 +14,14 @@ const MAX_CODE_LENGTH = 60;
 const ENDINGS_FIRST = "case when status = 'done' then 0 when status <> 'running' then 1 else 2 end";
 
 const byTimeSql = ({ session }: Fields) => `${session ? 'partition by session_name ' : ''}order by started_at`;
+
+/** The line's time as one to which an interval can be added. */
+function lineTimeSql({ startedAt }: Fields, dialect: Dialect): string {
+  if (!startedAt?.format) return 'started_at';
+  const text = asPlainTextSql({ ...startedAt, sql: 'started_at' }, dialect);
+  const digits = `substr(${dialect.discovery.replaceAll(text, "'([0-9])[^0-9]+'", String.raw`'\1'`)} || '00', 1, 14)`;
+  return `case when length(${text}) > 11 then to_timestamp(${digits}, 'YYYYMMDDHH24MISS') end`;
+}
 
 /** SQL on the column `wording`, which holds a line's message in lower case. */
 function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefined, dialect: Dialect) {
@@ -36,6 +44,10 @@ function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefine
   const unnamed = (sql: string) => (session ? `replace(${sql}, lower(${name}), ${literal('*')})` : sql);
   return {
     definition: `trim(rtrim(lower(${text}), chr(10) || chr(13)))`,
+    usualCountSql: ({ needs }: UsualLines) =>
+      session && needs.length > 1
+        ? `case ${needs.map(({ count, sessions }) => `when ${name} ${among(sessions)} then ${count}`).join(' ')} else 0 end`
+        : String(needs[0]?.count),
     has: (wordings: Wording[]) => wordings.map(has),
     says: (stems: string[]) => stems.map((stem) => containsTextSql(wording, stem, dialect)),
     /** The status code under which a line is asked about. A zero stays, since it may be a result. */
@@ -48,15 +60,15 @@ function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefine
 function selectStatesOfLines(
   select: string,
   fields: Fields,
-  { endings, endsByLevel, openings }: LineLog,
+  { endings, endsByLevel, openings, gapSeconds }: LineLog,
   dialect: Dialect,
 ) {
   const { message, session } = fields;
   const others = aliasesOf(fields, LOG_FIELDS).filter((alias) => alias !== 'status');
   const withPrevious = (more: string) =>
-    `select w.*${more}, lag(started_at) over (${byTimeSql(fields)}) as previous_at from (${select}) w`;
+    `select w.*${more}, lag(${gapSeconds === undefined ? 'started_at' : lineTimeSql(fields, dialect)}) over (${byTimeSql(fields)}) as previous_at from (${select}) w`;
   if (!message || !endings) return { lines: withPrevious('') };
-  const { definition, has, says, codeOf } = wordingSqlFor(message, session, dialect);
+  const { definition, has, says, codeOf, usualCountSql } = wordingSqlFor(message, session, dialect);
   const state = (name: string) => literalFor(message, name, dialect);
   const when = (tests: string[], then: string) => (tests.length > 0 ? `when ${tests.join(' or ')} then ${then} ` : '');
   const unlessAlarming = `case when status = 'alarming' then ${state('failed')} else ${state('done')} end`;
@@ -69,12 +81,13 @@ function selectStatesOfLines(
     when([...has(endings.doubtful), ...(endings.asksOthers ? says(ENDING_STEMS) : [])], codeOf('wording')),
     isTold ? when(says(OPENING_STEMS), state('running')) : `else ${state('done')} `,
   ];
-  const usual = has(endings.usual).join(' or ');
+  const usual = has(endings.usual?.wordings ?? []).join(' or ');
   // Beside a window function, the wording is computed once for a line, and not anew for each test of it.
   const worded = withPrevious(`, ${definition} as wording`);
   return {
     lines: `select ${others.join(', ')}, previous_at, wording${usual && `, case when ${usual} then 1 end as is_usual`}, trim(case ${whens.join('')}end) as status from (${worded}) v`,
     codeOf,
+    usualCount: endings.usual && usualCountSql(endings.usual),
     opensRun: has(openings).join(' or '),
   };
 }
@@ -88,7 +101,7 @@ function selectRunNumbers(
   dialect: Dialect,
 ) {
   const byTime = byTimeSql(fields);
-  const isNear = `started_at <= previous_at + ${dialect.discovery.secondsToInterval(String(gapSeconds))}`;
+  const isNear = `${lineTimeSql(fields, dialect)} <= previous_at + ${dialect.discovery.secondsToInterval(String(gapSeconds))}`;
   // Among the lines of one second, an ending counts as the last.
   const hasEnded = "case when status not in ('running', 'failed') then 1 else 0 end";
   const goesOn = `lag(${hasEnded}) over (${byTime}, ${hasEnded}) = 0`;
@@ -100,7 +113,7 @@ function selectRunNumbers(
 
 /** Keeps of each run's lines its first failure, or else its last line, with the whole run's times. */
 export function selectRunsOfLines(select: string, fields: Fields, log: LineLog, dialect: Dialect): string {
-  const { lines: stated, codeOf, opensRun } = selectStatesOfLines(select, fields, log, dialect);
+  const { lines: stated, codeOf, usualCount, opensRun } = selectStatesOfLines(select, fields, log, dialect);
   const { gapSeconds } = log;
   const hasKey = gapSeconds === undefined;
   const lines = hasKey ? stated : selectRunNumbers(stated, fields, gapSeconds, opensRun, dialect);
@@ -117,12 +130,13 @@ export function selectRunsOfLines(select: string, fields: Fields, log: LineLog, 
   const afterEnding =
     codeOf && `case when max(case when status = 'done' then 1 end) ${run}) = 1 then ${codeOf('wording')} end`;
   // A job that catches its error may write the error's text in place of its usual line, and then end as always.
-  const lastWords = `first_value(wording) ${run} order by case when status = 'done' then 1 else 0 end, s.started_at desc)`;
+  const oddFirst = "case when status = 'done' then 2 when status = 'running' or is_usual = 1 then 1 else 0 end";
+  const lastWords = `first_value(wording) ${run} order by ${oddFirst}, s.started_at desc)`;
   const withoutUsual =
     codeOf &&
-    Boolean(log.endings?.usual.length) &&
+    usualCount &&
     // oxlint-disable-next-line tidemark/translated -- SQL
-    `case when status = 'done' and max(is_usual) ${run}) is null then ${state('ended after ')} || ${codeOf(lastWords)} end`;
+    `case when status = 'done' and count(is_usual) ${run}) < ${usualCount} then ${state('ended after ')} || ${codeOf(lastWords)} end`;
   const outcome = `coalesce(${truthyItems([withoutUsual, 'status', afterEnding, state('running')]).join(', ')}) as outcome`;
   const times = `min(started_at) ${run}) as started_at, max(started_at) ${run}) as last_at`;
   const ranked = `select ${[...kept, outcome, times].join(', ')}, row_number() ${run} order by ${order.join(', ')}) as place from (${lines}) s`;

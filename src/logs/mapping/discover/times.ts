@@ -50,7 +50,7 @@ export function findTimeColumns(columns: SampledColumn[], dialect: Dialect): Tim
   });
   // A date whose name says start or end, and which has its time of day beside it, is only half of a time.
   const isHalf = (time: TimeColumn) =>
-    !suggests(time, 'period') && combined.some(({ inputs }) => inputs?.includes(time));
+    combined.some((whole) => whole.inputs?.includes(time) && (!suggests(time, 'period') || isTwin(time, whole)));
   return [...combined, ...stored.filter((time) => !isHalf(time)).map((time) => withHour(time, columns, dialect))];
 }
 
@@ -126,10 +126,19 @@ const unlessNullSql = ({ sql }: SampledColumn, joined: string) => `case when ${s
 function isTimeOfDay(column: SampledColumn): boolean {
   const values = distinctValues(column);
   const pattern = column.type === 'number' ? /^\d{1,6}$/ : /^([01]\d|2[0-3]):?[0-5]\d(:?[0-5]\d(\.\d+)?)?$/;
-  const isNamedSo = suggests(column, 'time') && suggests(column, 'start', 'end', 'run', 'created', 'job');
+  const isNamedSo =
+    / (hms|hhmmss) /.test(column.words) ||
+    (suggests(column, 'time') && suggests(column, 'start', 'end', 'run', 'created', 'job'));
   const fitsClock = (value: string) => /^([01]\d|2[0-3])[0-5]\d[0-5]\d$/.test(value.padStart(6, '0'));
   if (column.type === 'number' && (!suggests(column, 'start', 'end') || !values.every(fitsClock))) return false;
   return isNamedSo && !/durat|elapsed/.test(column.words) && values.length > 0 && values.every((v) => pattern.test(v));
+}
+
+/** As `log_ymd` is of `log_hms`. A business date's own time of day would be no run's. */
+function isTwin(day: SampledColumn, clock: SampledColumn): boolean {
+  const stem = /^(.+) (ymd|yyyymmdd) $/.exec(wordsOf(day.name))?.[1];
+  const isBusinessDate = suggests({ words: wordsOf(`${stem}_date`) }, 'period');
+  return stem !== undefined && !isBusinessDate && wordsOf(clock.name).startsWith(`${stem} `);
 }
 
 /** The date that a time of day belongs to: one on the same side of the run, or else the nearest before it. */
@@ -137,7 +146,7 @@ function dayBeside(clock: SampledColumn, days: TimeColumn[], columns: SampledCol
   const placeOf = ({ sql }: SampledColumn) => columns.findIndex((each) => each.sql === sql);
   const near = days.filter((day) => day.join === clock.join && !day.inputs);
   const side = (['start', 'end'] as const).find((each) => suggests(clock, each));
-  const own = near.find((day) => side && suggests(day, side));
+  const own = near.find((day) => (side ? suggests(day, side) : isTwin(day, clock)));
   // An end without a date of its own would be a day early after midnight.
   if (own || side === 'end') return own;
   const before = near.filter((day) => placeOf(day) < placeOf(clock));

@@ -78,8 +78,8 @@ const VOCABULARY = {
     'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno codigo_?(de_)?salida ruckgabe 반환 終了_?コード 戻り値 リターン 종료_?코드 리턴 返回码',
   ),
   message: anyOf(
-    'msg txt cn rmk info log output reason desc',
-    `message msg mensa meldung text detail remark note comment descri observa trace cause biko naiyo メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
+    'msg txt cn cont cntn ctnt rmk info log output reason desc',
+    `message msg mensa meldung text content detail remark note comment descri observa trace cause biko naiyo メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
   ),
   rows: anyOf(
     'recs? nb',

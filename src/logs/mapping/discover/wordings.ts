@@ -18,6 +18,8 @@ const FILLER =
 const VARIABLE =
   /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
 const RESULT_KEY = /(code|\brc|status|result|\bret[a-z]*|コード|結果|戻り値|코드|결과|상태)[ :=：(]{0,3}$/;
+const BAD_COUNT_KEY =
+  /(reject[a-z]*|invalid|mismatch[a-z]*|(?<![a-z])(ng|bad)|棄却|不正|거부) ?(件数|건수|count)?[ :=：(]{0,3}$/;
 const MAX_LENGTH = 90;
 
 export interface LogLine {
@@ -68,17 +70,18 @@ export function wordingOf(line: LogLine): string {
   return cutAt(text, said ?? text.search(/\p{L}|$/u), / ?[%(（=,]|[:：]/);
 }
 
-/** With all its words, and with the zero of a result or of a count of rejected rows. */
+/** With all its words, and with a good result's code, or the zero of a count of bad rows. */
 export function fullWordingOf({ text }: LogLine): string {
   const wording = text.replaceAll(VARIABLE, (value, at: number) => {
     const [before, after] = [text.slice(0, at), text.slice(at + value.length)];
-    const tellsResult = RESULT_KEY.test(before) || /reject[a-z]*\W*$/.test(before) || /^ (rows )?reject/.test(after);
-    return tellsResult && /^0+[.,]?$/.test(value) ? value : '%';
+    if (RESULT_KEY.test(before)) return /^(0+|200)[.,]?$/.test(value) ? value : '%';
+    const countsBad = BAD_COUNT_KEY.test(before) || /^ (rows )?(reject|invalid|bad|mismatch)/.test(after);
+    return countsBad && /^0[.,]?$/.test(value) ? value : '%';
   });
   return text.length > MAX_LENGTH ? `${wording.slice(0, MAX_LENGTH)}%` : wording;
 }
 
-/** Whether a full wording gives a result such as NG, or a code that is not 0. */
+/** Whether a full wording gives a result such as NG, or a code that is not 0 or HTTP's 200. */
 export function statesBadResult(wording: string): boolean {
   const beforeNumbers = wording.split('%').slice(0, -1);
   const values = wording.match(/(?<=[=:：] ?)[a-z]+(?= ?[,)）]|$)/g) ?? [];
