@@ -79,7 +79,7 @@ const RESULTS: Case[] = [
   ],
   [
     'a remark that good runs do not have',
-    runsWith('message varchar(40)', (failed, n) => [failed ? 'connection refused' : `Loaded ${n} rows, 0 errors`]),
+    runsWith('message varchar(40)', (failed, n) => [failed ? 'division by zero' : `Loaded ${n} rows, 0 errors`]),
     ASKED,
   ],
   [

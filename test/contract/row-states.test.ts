@@ -47,7 +47,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
       'done failed failed failed unknown running',
     ],
     ['numeric(5,2)', { done: [0], idle: ['x', 1.5], otherwise: 'failed' }, '0 1.5 2', 'done idle failed'],
-    ['char(3)', { failed: ['F'], otherwise: 'done' }, "'f' 'A' '' null?", 'failed done unknown unknown'],
+    ['char(3)', { failed: ['F'], otherwise: 'done' }, "'f' 'A' '' null?", 'failed done unknown idle'],
     [text, { done: ['D'], otherwise: 'running' }, "'d' '1' ''…", 'done running running'],
     [
       flag.type,
