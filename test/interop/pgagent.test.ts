@@ -64,6 +64,14 @@ test('from init with nothing typed, a failed job is shown, and a SQL job has pgA
   await database.query('update divisor set n = 1');
   expect(await cli('rerun', 'load_stock')).toMatchObject({ code: 0 });
   expect(await database.query("select job from loaded where job = 'load_stock'")).toHaveLength(1);
+  // pgAgent now and then writes another step's error as the output of one that succeeded. Only those may be in doubt.
+  const disputed = await database.query(`select distinct jobname || ' / ' || jstname as name
+    from pgagent.pga_jobsteplog join pgagent.pga_jobstep on jstid = jsljstid join pgagent.pga_job on jobid = jstjobid
+    where jslstatus = 's' and jsloutput like 'ERROR%'`);
+  for (const [name] of Object.entries(await states()).filter(([, state]) => state === 'unknown')) {
+    expect(disputed).toContainEqual({ name });
+    expect(await cli('accept', name, '--log', 'pga_jobsteplog')).toMatchObject({ code: 0 });
+  }
   const { code, stdout } = await cli('status', '--check');
   expect(code, stdout).toBe(0);
 });
