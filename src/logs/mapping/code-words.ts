@@ -60,10 +60,11 @@ export function obviousStatusMeaning(code: string): StatusMeaning | undefined {
   const words = wordsOf(code);
   // A digit or a sign can change a code's meaning (DONE_2, !OK), so such a code is never done, running or idle.
   const whole = /[\d!?]/.test(code) ? undefined : WHOLE_CODE_PATTERNS.find(([, pattern]) => pattern.test(words));
-  const countsNone = normalizeMessage(code).match(NO_FAILURE_PATTERN) ?? / 0 (erro|fail)/.test(normalizeMessage(code));
-  return (
-    whole?.[0] ?? (FAILURE_PATTERN.test(words) && !countsNone && !WEAKENING_PATTERN.test(words) ? 'failed' : undefined)
-  );
+  if (whole) return whole[0];
+  if (!FAILURE_PATTERN.test(words) || WEAKENING_PATTERN.test(words)) return undefined;
+  const plain = normalizeMessage(code);
+  const countsNone = plain.match(NO_FAILURE_PATTERN) ?? / 0 (erro|fail)/.test(plain);
+  return countsNone ? undefined : 'failed';
 }
 
 /** Whether an idle code says that a run was left out, and not that it is still to come. */

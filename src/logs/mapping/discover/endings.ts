@@ -44,7 +44,6 @@ export const NO_ENDINGS: Endings = {
   steps: [],
   closing: [],
   doubtful: [],
-
   asksOthers: false,
   isFinal: false,
 };

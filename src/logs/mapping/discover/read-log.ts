@@ -214,17 +214,18 @@ function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {
 
 function findRunId(columns: SampledColumn[], sessions: number[][], clock?: TimeColumn): SampledColumn | undefined {
   const rows = sessions.flat();
-  const steps = sessions.flatMap((own) => {
-    const inOrder = own.toSorted((a, b) => (clock?.seconds[a] ?? 0) - (clock?.seconds[b] ?? 0));
-    return inOrder.slice(1).map((row, at) => [inOrder[at] ?? row, row] as const);
-  });
+  const listSuccessiveRuns = () =>
+    sessions.flatMap((own) => {
+      const inOrder = own.toSorted((a, b) => (clock?.seconds[a] ?? 0) - (clock?.seconds[b] ?? 0));
+      return inOrder.slice(1).map((row, at) => [inOrder[at] ?? row, row] as const);
+    });
   // "Num" is also a count, as in `num_deleted`. A run's number rises with time.
   const isCount = (column: SampledColumn) =>
     column.type === 'number' &&
     / num /.test(column.words) &&
     !suggests(column, 'run', 'job', 'loading') &&
     (suggests(column, 'rows', 'written', 'otherCount', 'read', 'updated') ||
-      shareOf(steps, ([a, b]) => Number(column.values[a]) > Number(column.values[b])) > 0.2);
+      shareOf(listSuccessiveRuns(), ([a, b]) => Number(column.values[a]) > Number(column.values[b])) > 0.2);
   return bestOf(columns, (column) => {
     if (column.join || !suggests(column, 'id') || suggests(column, 'attempt', 'circumstance', 'latest')) return 0;
     if (isCount(column) || sessions.flatMap((own) => groupRows(own, [column])).length < rows.length * 0.9) return 0;
