@@ -20,6 +20,16 @@ const periodSettingsSchema = columnSettingsSchema.extend({
     .describe(t('Whether a run may have no period. A session with none is shown as runs.')),
 });
 
+const statusCodeSchema = z
+  .union([nonBlankStringSchema, z.number(), z.boolean()])
+  .transform((value) => String(value).trim());
+const statusCodeListSchema = z.array(statusCodeSchema).optional();
+
+const errorsSettingsSchema = columnSettingsSchema.extend({
+  ok: statusCodeListSchema.describe(t('The codes that tell of no failure. Any other code does.')),
+});
+const errorsMappingSchema = z.union([nonBlankStringSchema, errorsSettingsSchema, z.null()]).optional();
+
 const columnMappingsSchema = z.strictObject({
   session: columnMappingSchema.describe(t("The session's name. With null, the whole table is one session.")),
   title: columnMappingSchema.describe(t('A readable name, shown beside the session.')),
@@ -42,11 +52,11 @@ const columnMappingsSchema = z.strictObject({
   startedAt: columnMappingSchema.describe(t('When the run started.')),
   endedAt: columnMappingSchema.describe(t('When the run ended.')),
   status: columnMappingSchema.describe(t('The status code. Without one, each row that has ended is a success.')),
-  errors: columnMappingSchema.describe(
+  errors: errorsMappingSchema.describe(
     t('A second sign of failure, such as an exit code or an error count. A done run that has one is in doubt.'),
   ),
-  errors2: columnMappingSchema.describe(t('A further sign of failure, read like "errors".')),
-  errors3: columnMappingSchema.describe(t('A further sign of failure, read like "errors".')),
+  errors2: errorsMappingSchema.describe(t('A further sign of failure, read like "errors".')),
+  errors3: errorsMappingSchema.describe(t('A further sign of failure, read like "errors".')),
   message: columnMappingSchema.describe(t("The run's message.")),
   rows: columnMappingSchema.describe(t('How many rows the run loaded.')),
   rowsRead: columnMappingSchema.describe(t('How many rows the run read.')),
@@ -59,11 +69,6 @@ const columnMappingsSchema = z.strictObject({
     t('A flag that is set for a job that is switched off. Such a job is never late.'),
   ),
 });
-
-const statusCodeSchema = z
-  .union([nonBlankStringSchema, z.number(), z.boolean()])
-  .transform((value) => String(value).trim());
-const statusCodeListSchema = z.array(statusCodeSchema).optional();
 
 const statusMappingSchema = z.strictObject({
   running: statusCodeListSchema.describe(t('Codes of a run in progress. The first is written.')),

@@ -13,6 +13,7 @@ const seenRowsSchema = z.object({
   spentAck: z.string().optional(),
   failedRuns: z.array(failedRunSchema).optional(),
   hasLoaded: z.boolean().optional(),
+  remark: z.object({ since: z.string(), form: z.string() }).optional(),
   stopped: z.array(z.object({ title: z.string(), lastRun: z.string() })).optional(),
 });
 const fileSchema = z.array(z.tuple([z.string(), seenRowsSchema]));

@@ -27,7 +27,24 @@ const SOMETIMES_MAILED: Lines = (job, n) => [...PLAIN(job, n), ...(n % 3 === 0 ?
 const OFTEN_DYING: Lines = (job, n) => STEPS(job, n).slice(0, n % 3 === 0 ? 2 : 3);
 const NEVER_THE_SAME: Lines = (_, n) => ['Start', 'Extract finished', `File ${'abcdefghijkl'.slice(-n)} finished`];
 
+const SYNCED = always('Start', 'Synced 12 of 12 tables', 'Done');
+const COPIED: Lines = (_, n) => ['Start', `Finished: read=${n * 1007}, written=${n * 1007}`];
+const LARGE = always('開始', '1N!0件 取込', '終了');
+
 const CASES: Case[] = [
+  ['a part of what was always whole', SYNCED, ['Start', 'Synced 9 of 12 tables', 'Done'], 'asked'],
+  ['a part that ends as the whole does', SYNCED, ['Start', 'Synced 2 of 12 tables', 'Done'], 'asked'],
+  ['a larger whole', SYNCED, ['Start', 'Synced 13 of 13 tables', 'Done'], 'healthy'],
+  ['fewer written than read', COPIED, ['Start', 'Finished: read=9000, written=900'], 'asked'],
+  ['as many written as read', COPIED, COPIED('fx', 99), 'healthy'],
+  ['no rows, where there were always many', LARGE, ['開始', '0件 取込', '終了'], 'asked'],
+  ['no rows, where there were few', PLAIN, ['Job started', 'Read 0 rows', 'Job finished'], 'healthy'],
+  [
+    'numbers that were equal by chance',
+    always('Start', '3 files in 3 s', 'Done'),
+    ['Start', '3 files in 4 s', 'Done'],
+    'healthy',
+  ],
   ['an ordinary night', PLAIN, ['Job started', 'Read 5 rows', 'Job finished'], 'healthy'],
   ['a new step, and then nothing', PLAIN, ['Job started', 'Extract finished'], 'asked'],
   [
@@ -152,7 +169,9 @@ describe.each(DIALECTS)('on %s', (dialect) => {
   const cases = CASES.filter(
     ([name]) =>
       dialect === 'postgres' ||
-      /end that has the job|death after a step in Korean|end that is never|line break/.test(name),
+      /as the whole does|larger whole|end that has the job|death after a step in Korean|end that is never|line break/.test(
+        name,
+      ),
   );
 
   test.each(cases.map((each) => [each[0], each] as const))('%s', async (_, each) => {

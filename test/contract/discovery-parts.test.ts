@@ -33,6 +33,31 @@ const hourly =
 
 const CASES: Case[] = [
   [
+    'a key with the prefix of all columns but one',
+    ({ rows, nightly }) => [
+      'create table jobs (id integer primary key, name varchar(9))',
+      rows('jobs', [1, 'fx'], [2, 'orders']),
+      'create table job_log (fjobid integer, fstarttime timestamp, fendtime timestamp, fstatus varchar(9), host varchar(9))',
+      nightly('job_log', ({ ago, at }) => JOBS.map((job, n) => [n + 1, at(), at(4), codeOf(bad(job, ago)), 'etl'])),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'cursors that are times for some jobs, and ids for others',
+    ({ nightly, night }) => [
+      'create table sync_log (job_name varchar(9), last_cursor varchar(40), started_at timestamp, status varchar(9))',
+      nightly(
+        'sync_log',
+        ({ ago, at, n }) => [
+          ['fx', night(Math.max(ago, 3)).text(-5), at(), 'OK'],
+          ['orders', String(n * 977), at(), 'OK'],
+        ],
+        16,
+      ),
+    ],
+    ['fx: late', 'orders: healthy'],
+  ],
+  [
     'an hour beside a business date',
     hourly('base_dt varchar(8), base_hh varchar(2), status varchar(9)', (job, ago, time) => [
       time.slice(0, 8),

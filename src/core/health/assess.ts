@@ -1,7 +1,7 @@
 // Judges a session's health from all that was read of it.
 import { followAcknowledgement } from './ack-end';
 import type { Clock } from '../time/clock';
-import { findUnacceptedProblems, type UnrepairableProblem } from './concerns';
+import { findUnacceptedProblems, listStandingRuns, type UnrepairableProblem } from './concerns';
 import { withDeadline } from './deadline/deadline';
 import type { ErrorInfo } from '../messages/errors';
 import type { WindowFailure } from '../model/history';
@@ -22,9 +22,11 @@ import { findPassedOverRun, watermarkOf, type LogSummary, type Run } from '../mo
 import { type SessionSchedule, type SessionId, secondsUntilRunIsStuck } from '../model/session';
 import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type RunProcessInfo } from './stuck';
 import { findOverdueFirstRun } from './standstill';
+import { findTimeSinceDueStep } from './missing-step';
 import { describeStoppedTitle, findStoppedTitles } from './stopped-titles';
 import { withSwitchedOff } from './switched-off';
 import { measureUsualTimes } from './usual-time';
+import { findUnusualRemarks } from './unusual-remark';
 import { compareWithSeenRows, type RowComparison, type SeenRows } from './vanished';
 import { truncateList, truthyItems } from '../messages/text';
 import { MAX_PROBLEMS_SHOWN, SESSION_STATES, showsRecovery, type SessionHealth, type SessionState } from './health';
@@ -34,6 +36,8 @@ export interface SessionHealthInput extends SessionId {
   logSummary: LogSummary;
   /** The runs before the newest ones. Read only where those leave a doubt. */
   earlierRuns?: Run[];
+  /** The last run of its job has left this step out. */
+  isMissingStep?: boolean;
   schedule: SessionSchedule;
   clock: Clock;
   computeProgress(this: void, input: SessionProgressInput): SessionProgress;
@@ -165,7 +169,9 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const computed = withSwitchedOff(evidence.computeProgress(input), logSummary);
   const awaitsFirstRun =
     !hasRun && active.length === 0 && !computed.late && !computed.watermark && computed.lateness !== 'on demand';
-  const waited = awaitsFirstRun && findOverdueFirstRun(logSummary, schedule, computed.grid, clock);
+  const waited = evidence.isMissingStep
+    ? (computed.behindSeconds ?? findTimeSinceDueStep(newest, clock))
+    : awaitsFirstRun && findOverdueFirstRun(logSummary, schedule, computed.grid, clock);
   const progress = withDeadline(
     waited ? { ...computed, late: true, lateness: 'inferred', behindSeconds: waited } : computed,
     input,
@@ -185,14 +191,20 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
     ? []
     : findUnacceptedProblems(logSummary, evidence.logSummary.done, progress, notes, clock, evidence.earlierRuns);
   if (comparison.concern) concerns.push(comparison.concern);
-  const stopped = findStoppedTitles(
-    [...newest, ...(evidence.earlierRuns ?? [])],
-    evidence.seen?.stopped ?? [],
-    schedule,
-    clock,
-  ).filter((each) => !notes.accepted.includes(describeStoppedTitle(each).key));
+  const runs = [...newest, ...(evidence.earlierRuns ?? [])];
+  const withRemarks = !codesMismatch && newest.some(({ remark }) => remark) ? listStandingRuns(newest, notes) : [];
+  const { remark, concerns: ofRemarks } = findUnusualRemarks(withRemarks, runs, evidence.seen?.remark);
+  concerns.push(...ofRemarks.filter(({ key }) => !notes.accepted.includes(key)));
+  const stopped = findStoppedTitles(runs, evidence.seen?.stopped ?? [], schedule, clock).filter(
+    (each) => !notes.accepted.includes(describeStoppedTitle(each).key),
+  );
   if (logSummary.complete && !progress.inactive) concerns.push(...stopped.map(describeStoppedTitle));
-  comparison.seen &&= { ...comparison.seen, stopped: unlessEmpty(stopped), failedRuns: unlessEmpty(recalled.failures) };
+  comparison.seen &&= {
+    ...comparison.seen,
+    remark,
+    stopped: unlessEmpty(stopped),
+    failedRuns: unlessEmpty(recalled.failures),
+  };
   const rowProblems = findRowProblems(logSummary, progress, !codesMismatch);
   const reasons = truthyItems([
     codesMismatch && doubtOf(codesMismatch, 'editLog'),

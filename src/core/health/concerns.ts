@@ -85,17 +85,21 @@ function findUnreadableRows(rows: Run[]): UnrepairableProblem[] {
 const isRerun = ({ window, startedAt = '' }: Run, { reruns }: HistorySummary) =>
   reruns.some((rerun) => window && sameBounds(rerun, window) && rerun.startedAt > startedAt);
 
-/** The newest runs whose success is in doubt, unless a later run has replaced them. */
-function findDisputedRuns(newest: Run[], notes: HistorySummary, clock: Clock): UnrepairableProblem[] {
+/** The done runs that no later run has replaced. */
+export function listStandingRuns(newest: Run[], notes: HistorySummary): Run[] {
   const hasEnds = newest.some(({ state, endedAt }) => state === 'done' && endedAt);
   const isReplaced = ({ window }: Run, at: number) =>
     newest
       .slice(0, at)
       .filter(({ state, endedAt }) => state === 'done' && (endedAt ?? !hasEnds))
       .some((later) => !window || (later.window && sameBounds(later.window, window)));
-  return newest.flatMap((run, at): UnrepairableProblem | [] => {
+  return newest.filter((run, at) => run.state === 'done' && !isReplaced(run, at) && !isRerun(run, notes));
+}
+
+function findDisputedRuns(newest: Run[], notes: HistorySummary, clock: Clock): UnrepairableProblem[] {
+  return listStandingRuns(newest, notes).flatMap((run): UnrepairableProblem | [] => {
     const text = whyRunIsDisputed(run, newest, clock);
-    if (!text || isReplaced(run, at) || isRerun(run, notes)) return [];
+    if (!text) return [];
     return { key: `disputed ${rowIdentityOf(run)}`, text, state: 'unknown', window: run.window };
   });
 }

@@ -10,6 +10,7 @@ import { VANISHED_KEY_PREFIX } from './notes';
 import type { SeenFailure } from './overwritten-failure';
 import type { SessionProgress } from './progress';
 import type { StoppedTitle } from './stopped-titles';
+import type { UnusualRemark } from './unusual-remark';
 
 /** What was last seen of a session that had a finished run. This is a stored format. */
 export interface SeenRows {
@@ -23,6 +24,7 @@ export interface SeenRows {
   hasLoaded?: boolean;
   stopped?: StoppedTitle[];
   failedRuns?: SeenFailure[];
+  remark?: UnusualRemark;
 }
 
 export interface RowComparison {

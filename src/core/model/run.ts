@@ -25,6 +25,8 @@ export interface Run {
   /** When the run ended. If `isGuard` is set, the time of the last heartbeat instead. */
   endedAt?: Timestamp;
   message?: string;
+  /** For a done run whose message can dispute that: the message's beginning in lower case, or '' if it has none. */
+  remark?: string;
   /** The column that tells of an error, though the run's status is done. */
   disputedBy?: string;
   /** That column is the message, and no other tells of an error. */

@@ -4,6 +4,7 @@
 import { listSharedOddities } from '../../core/health/disputed';
 import type { SessionHealth } from '../../core/health/health';
 import { hasSeveralJobs } from '../../core/health/stopped-titles';
+import { isOfUnusualRemark } from '../../core/health/unusual-remark';
 import { hasOutlastedUsualTime } from '../../core/health/usual-time';
 import type { Run } from '../../core/model/run';
 import type { SessionSchedule } from '../../core/model/session';
@@ -23,12 +24,13 @@ const ENOUGH_SECONDS = 2 * WEEK + DAY;
 
 const mayHaveEarlierRuns = (newest: Run[]) => newest.length >= NEWEST_RUNS_PER_SESSION - 1;
 
-/** Whether the newest runs cannot tell what is usual: for a run that takes long, for each title, or as all are odd alike. */
-export function needsUsualRuns({ muted, newest, active }: SessionHealth, { main }: LogTables): boolean {
+/** Whether the newest runs cannot tell what is usual: for a run that takes long, for a title or a remark, or as all are odd. */
+export function needsUsualRuns({ muted, newest, active, concerns }: SessionHealth, { main }: LogTables): boolean {
   if (muted || !mayHaveEarlierRuns(newest)) return false;
   return (
     active.some(hasOutlastedUsualTime) ||
     hasSeveralJobs(newest) ||
+    concerns.some(isOfUnusualRemark) ||
     listSharedOddities(newest).some((name) => name !== 'end' || main.fields.endedAt)
   );
 }

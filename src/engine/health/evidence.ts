@@ -25,6 +25,7 @@ import { readSettleSeconds } from './settle';
 export interface LogSnapshot {
   tables: LogTables;
   newest: Map<string, Run[]>;
+  isWholeLog: boolean;
   /** What earlier reads showed. A session that is known from this is listed even if it has no rows now. */
   seen: Map<string, SeenRows>;
   /** The sessions that are listed for that reason alone. */
@@ -54,6 +55,7 @@ export async function readLogSnapshot(
   return {
     tables,
     newest,
+    isWholeLog: !only,
     seen,
     rowless,
     rowsHidden,

@@ -12,7 +12,6 @@ import type { Clock } from '../../core/time/clock';
 import type { Interval } from '../../core/time/interval';
 import { timer } from '../../db/timer';
 import { hasWindows } from '../../logs/capabilities';
-import type { LogTables } from '../../logs/mapping/describe';
 import { OdiRunLookup } from '../../logs/odi/evidence';
 import { summarizeNewestRows, describeRowsWithoutSession } from '../../logs/read/log-summary';
 import type { WriteRestrictions } from '../../logs/write/writer';
@@ -25,6 +24,7 @@ import { DeadlineForecaster, hasDeadlines } from './deadlines';
 import { needsEarlierRuns, needsUsualRuns } from './earlier-runs';
 import { gatherHealthEvidence, readLogSnapshot, type LogSnapshot } from './evidence';
 import { describeEmptyLog, findWhyRowsAreExpected, seenSessionsOf } from './no-rows';
+import { findMissingSteps } from './missing-steps';
 import { checkZoneOfVerdicts, type AssessedSession } from './zone';
 import { LogSummaryCache } from './log-summary-cache';
 import { UpstreamResolver } from './links';
@@ -222,7 +222,7 @@ export class LogHealthInspector {
       ]),
     );
     const evidence = await gatherHealthEvidence(log, snapshot, logSummaries, { whole, compares, odi });
-    const all = await this.assessSessions(tables, evidence, whole);
+    const all = await this.assessSessions(snapshot, evidence, whole);
     // A session that was listed only for its vanished rows is gone once a user has accepted that.
     const assessed = all.filter(
       ({ evidence: { session }, health }) => !snapshot.rowless.includes(session) || health.seen,
@@ -259,9 +259,9 @@ export class LogHealthInspector {
     };
   }
 
-  /** Assesses each session, and again those for which more is worth reading: earlier runs, or a failure in ODI. */
+  /** Assesses each session, and again those for which more is worth reading: earlier runs, other steps, or ODI. */
   private async assessSessions(
-    tables: LogTables,
+    { tables, clock, isWholeLog }: LogSnapshot,
     gathered: SessionHealthInput[],
     whole: boolean,
   ): Promise<AssessedSession[]> {
@@ -279,17 +279,15 @@ export class LogHealthInspector {
       const earlier = unsettled.includes(evidence.session) ? earlierRuns : undefined;
       return assess({ ...evidence, earlierRuns, logSummary: { ...evidence.logSummary, earlier } });
     });
+    const healths = byRows.map(({ health }) => health);
     const failures =
       this.odi &&
-      (await catchReadFailure(
-        this.odi.readLatestFailures(
-          byRows.map(({ health }) => health),
-          hasDeadlines(this.log.workspace.config),
-        ),
-      ));
+      (await catchReadFailure(this.odi.readLatestFailures(healths, hasDeadlines(this.log.workspace.config))));
+    const missingSteps = await findMissingSteps(tables, healths, clock, isWholeLog);
     return byRows.map((each) => {
       const reported = failures instanceof ReadFailure ? failures : failures?.get(each.health.session);
-      return reported ? assess({ ...each.evidence, reported }) : each;
+      const isMissingStep = missingSteps.has(each.health.session);
+      return reported || isMissingStep ? assess({ ...each.evidence, reported, isMissingStep }) : each;
     });
   }
 }

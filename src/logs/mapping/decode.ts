@@ -5,7 +5,7 @@ import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
 import { DRY_ARGUMENT_PATTERN, isDryMode, isSignOfError, readFlag, tellsOfFailure } from './code-words';
 import { suggests } from './discover/vocabulary';
-import { ERROR_FIELDS, type LogField } from './fields';
+import { ERROR_FIELDS, isSameStatusCode, type LogField } from './fields';
 import { stateOfRow } from './row-state';
 import { isTidemarkRunIdFor } from './token';
 import { wordsOf } from './words';
@@ -42,7 +42,9 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
   }
 
   exemptNameFromMasking(session);
-  const message = cell('message')?.trimEnd();
+  // Mask secrets in this copy only. `cells` keeps the original message, because Undo writes the cells back.
+  const text = cell('message')?.trimEnd();
+  const message = text ? maskSecretsInTruncatedText(text) : undefined;
   const isGuard = !table.shape.noWindows && state === 'running' && isTidemarkRunId(runId) && endedAt !== undefined;
   const disputing = state === 'done' ? listDisputingColumns(table, cells, [session, cell('title') ?? '']) : [];
   return {
@@ -56,8 +58,8 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     startedAt,
     // A running row that is updated in place may still hold the previous run's end time, so ignore it.
     endedAt: state === 'running' && !isGuard ? undefined : endedAt,
-    // Mask secrets in this copy only. `cells` keeps the original message, because Undo writes the cells back.
-    message: message ? maskSecretsInTruncatedText(message) : undefined,
+    message,
+    remark: state === 'done' ? remarkOf(table, message ?? '', runId) : undefined,
     disputedBy: disputing[0],
     isDisputedByMessage: (disputing.length === 1 && disputing[0] === fields.message?.name) || undefined,
     previousEndedAt: state === 'running' && !isGuard && endedAt && endedAt < (startedAt ?? '') ? endedAt : undefined,
@@ -83,20 +85,34 @@ const isDryRun = (mode: string | null) => mode !== null && (isDryMode(mode) || D
 
 /** Whether the message column is a sign of failure, and by its name holds errors and no remarks. */
 export const isAnyMessageAnError = ({ fields }: Pick<ReadableLogTable, 'fields'>): boolean =>
-  ERROR_FIELDS.some((field) => fields[field] && fields[field].name === fields.message?.name) &&
-  suggests({ words: wordsOf(fields.message?.name ?? '') }, 'error');
+  canMessageDispute({ fields }) && suggests({ words: wordsOf(fields.message?.name ?? '') }, 'error');
+
+const canMessageDispute = ({ fields }: Pick<ReadableLogTable, 'fields'>) =>
+  ERROR_FIELDS.some((field) => fields[field] && fields[field].name === fields.message?.name);
+
+const MAX_REMARK_LENGTH = 200;
+
+function remarkOf(table: ReadableLogTable, message: string, runId: string | null): string | undefined {
+  if (!canMessageDispute(table) || isAnyMessageAnError(table)) return undefined;
+  const isOwn = isTidemarkRunId(runId) || message.includes('Tidemark');
+  return isOwn ? undefined : message.slice(0, MAX_REMARK_LENGTH).toLowerCase();
+}
 
 /** A remark counts only where it names a failure, and none of Tidemark's own notes does. */
-function listDisputingColumns({ fields }: ReadableLogTable, cells: RawRowValues, names: string[]): string[] {
-  const disputes = (column: string) => {
+function listDisputingColumns({ fields, layout }: ReadableLogTable, cells: RawRowValues, names: string[]): string[] {
+  const disputes = (column: string, ok?: string[]) => {
     const cell = cells[column];
-    if (!cell) return false;
+    if (!cell?.trim()) return false;
+    if (ok) return !ok.some((code) => isSameStatusCode(code, cell.trim()));
     if (column !== fields.message?.name) return isSignOfError(cell);
     if (cell.includes('Tidemark')) return false;
     if (isAnyMessageAnError({ fields })) return isSignOfError(cell);
     return tellsOfFailure(cell) && tellsOfFailure(withoutNames(cell, names));
   };
-  return ERROR_FIELDS.flatMap((field) => fields[field]?.name ?? []).filter(disputes);
+  return ERROR_FIELDS.flatMap((field) => {
+    const column = fields[field]?.name;
+    return column && disputes(column, layout.columns[field]?.ok) ? column : [];
+  });
 }
 
 /** A job may be named "failed_payments". One that is named by a single word keeps it, since a real error may use it too. */

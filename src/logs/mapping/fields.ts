@@ -17,6 +17,8 @@ export interface ColumnSettings {
   optional?: boolean;
   /** For `period`: NULL is no fault, but marks a run that stands for no period. */
   nullable?: boolean;
+  /** For `errors`: the only codes that tell of no failure. */
+  ok?: string[];
 }
 
 /** What a product's other tables say of the sessions in its log. Times are in the log's zone. */

@@ -26,6 +26,8 @@ export interface SampledColumn extends Column {
   inputs?: SampledColumn[];
   /** Whether a unique key holds the column. */
   inKey?: boolean;
+  /** For a second result: the site's own codes that good runs have in it. */
+  ok?: string[];
 }
 
 export interface TimeColumn extends SampledColumn {

@@ -1,6 +1,6 @@
 import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
-import { isSignOfError, tellsOfFailure } from '../code-words';
+import { isSignOfError, obviousStatusMeaning, tellsOfFailure } from '../code-words';
 import { ERROR_FIELDS, meaningOfStatusCode, type StatusCodes } from '../fields';
 import { distinctValues, shareOf, type SampledColumn, type TimeColumn } from './columns';
 import type { LogReading } from './read-log';
@@ -11,6 +11,7 @@ import { suggests } from './vocabulary';
 
 /** The codes of a status that a `select` computes. */
 const COMPUTED_CODES = { done: ['done'], failed: ['failed'], running: ['running'] };
+const MIN_SHARE_OF_USUAL_CODE = 0.7;
 
 /** One status from all the columns that tell of the result, so that no failure is hidden behind another's success. */
 export function combineResults(
@@ -71,7 +72,9 @@ export function combineResults(
     (other) => !disputing.includes(other) && other.column !== first.column.join?.key && !other.column.join,
   );
   const errors = findErrorsColumns(reading, quiet, doneRows);
-  const unreadResults = quiet.flatMap(({ column }) => (errors.includes(column) ? [] : column.name));
+  const unreadResults = quiet.flatMap(({ column }) =>
+    errors.some(({ sql }) => sql === column.sql) ? [] : column.name,
+  );
   if (disputing.length === 0) return { column: first.column, status, errors, unreadResults };
 
   // Whether such a run counts as done is for the user to say, so it gets a code of its own, which is asked about.
@@ -96,12 +99,24 @@ export function combineResults(
   return { column: { ...column, variety: textVarietyOf(first.column) }, status, errors, unreadResults };
 }
 
+/** A result in the site's own codes. The one that most done runs have is good, unless it says plainly that it is not. */
+function withUsualCode({ column, status, failure }: ResultColumn, done: number[]): SampledColumn | undefined {
+  const codes = done.flatMap((row) => column.values[row] ?? []);
+  const usual = distinctValues(column).find(
+    (code) => shareOf(codes, (each) => each === code) >= MIN_SHARE_OF_USUAL_CODE,
+  );
+  if (!usual || failure?.test(usual) || (!status && obviousStatusMeaning(usual) === 'failed')) return undefined;
+  return { ...column, ok: [usual] };
+}
+
 /** The columns that could yet dispute a success: the other results, where no done run has a bad one, and the message. */
 function findErrorsColumns({ message, sessions, sample }: LogReading, others: ResultColumn[], done: number[]) {
   const errorShare = ({ values }: SampledColumn) => shareOf(done, (row) => isSignOfError(values[row] ?? ''));
-  const results = others
-    .map(({ column }) => column)
-    .filter((each) => !suggests(each, 'success') && errorShare(each) === 0);
+  const results = others.flatMap((other) =>
+    !suggests(other.column, 'success') && errorShare(other.column) === 0
+      ? other.column
+      : (withUsualCode(other, done) ?? []),
+  );
   // A row that is updated in place may keep the message of an earlier failure.
   if (!message || sessions.length === sample.rows.length) return results.slice(0, ERROR_FIELDS.length);
   // A remark counts where it names a failure, unless some job's good runs always do, as one that loads "error_events".

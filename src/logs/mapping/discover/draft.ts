@@ -81,9 +81,10 @@ function mapFields(fields: Fields, nameOf: (field: LogField, column: SampledColu
   for (const field of LOG_FIELDS) {
     const column = fields[field];
     if (!column) continue;
-    const { format, nullable } = column;
+    const { format, nullable, ok } = column;
     const name = nameOf(field, column);
-    columns[field] = format || nullable ? { name, ...(format && { format }), ...(nullable && { nullable }) } : name;
+    const settings = { ...(format && { format }), ...(nullable && { nullable }), ...(ok && { ok }) };
+    columns[field] = Object.keys(settings).length > 0 ? { name, ...settings } : name;
   }
   return columns;
 }

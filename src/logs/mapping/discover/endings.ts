@@ -1,5 +1,6 @@
 // Learns from the runs of a log of lines which wordings end a run, and which are only a step's.
 import { groupBy } from '../../../core/collections';
+import { isProvenBy, listPossibleRules, type NumberRule } from '../../../core/messages/wording';
 import { medianOf, shareOf } from './columns';
 import {
   findUsualLines,
@@ -17,6 +18,8 @@ export interface Wording {
   /** The sessions in which it has this meaning, if not in all. */
   only?: string[];
   except?: string[];
+  /** What its numbers must keep to, in the sessions whose lines have done so. */
+  rules?: { rule: NumberRule; sessions?: string[] }[];
 }
 
 export interface UsualLines {
@@ -49,6 +52,7 @@ export const NO_ENDINGS: Endings = {
 };
 
 const MAX_LISTED = 30;
+const MAX_RULES = 3;
 
 const patternsOf = (places: Place[]) => [...new Set(places.map(({ pattern }) => pattern))];
 
@@ -63,13 +67,28 @@ function listSteps(sessions: SessionReading[], test: (step: Place) => boolean): 
   });
 }
 
+function withNumberRules(wording: Wording, sessions: SessionReading[]): Wording {
+  const matches = matcherOf(wording.pattern);
+  const users = sessions
+    .map(({ name, runs }) => ({ name, texts: runs.flatMap((run) => run.filter(matches).map(({ text }) => text)) }))
+    .filter(({ texts }) => texts.length > 0);
+  const proofs = users.flatMap(({ name, texts }) =>
+    listPossibleRules(texts[0] ?? '').flatMap((rule) => (isProvenBy(rule, texts) ? { name, rule } : [])),
+  );
+  const rules = [...groupBy(proofs, ({ rule }) => JSON.stringify(rule)).values()].flatMap((all) => {
+    const names = [...new Set(all.map(({ name }) => name))];
+    return all.slice(0, 1).map(({ rule }) => ({ rule, sessions: names.length < users.length ? names : undefined }));
+  });
+  return { ...wording, rules: rules.slice(0, MAX_RULES) };
+}
+
 function narrowAll(patterns: string[], sessions: SessionReading[]): Wording[] {
   return patterns
     .flatMap((pattern) => {
       const narrow = [...new Set(sessions.flatMap((session) => narrowWording(pattern, session) ?? pattern))];
       return narrow.includes(pattern) || narrow.length > MAX_LISTED ? pattern : narrow;
     })
-    .map((pattern) => ({ pattern }));
+    .map((pattern) => withNumberRules({ pattern }, sessions));
 }
 
 function listUsualLines(sessions: SessionReading[]): UsualLines | undefined {
@@ -88,7 +107,7 @@ function listUsualLines(sessions: SessionReading[]): UsualLines | undefined {
     return runs.length < 3 ? 0 : isSteady ? median : Number(reaches(1) >= 0.8);
   };
   const needs = [...groupBy(found, neededOf)].map(([count, all]) => ({ count, sessions: all.map(({ name }) => name) }));
-  return { wordings: patterns.map((pattern) => ({ pattern })), needs };
+  return { wordings: patterns.map((pattern) => withNumberRules({ pattern }, sessions)), needs };
 }
 
 /** Where runs have no usual last line, there are only `steps`, and any other line ends a run. */
@@ -134,7 +153,7 @@ export function findEndings(lines: SessionLines[]): Endings {
   );
   const closing: Wording[] = [
     ...narrowAll(shared, sessions),
-    ...[...own].map(([pattern, all]) => ({ pattern, only: all.map(({ name }) => name) })),
+    ...[...own].map(([pattern, all]) => withNumberRules({ pattern, only: all.map(({ name }) => name) }, all)),
   ];
   const closers = [...shared, ...own.keys()].map(matcherOf);
   const looksClosing = ({ line }: Place) => closers.some((matches) => matches(line));

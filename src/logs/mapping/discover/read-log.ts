@@ -21,6 +21,7 @@ import {
   withFlagAsRowsShow,
   type ResultColumn,
 } from './result';
+import { withMixedCursor } from './cursors';
 import { findDaysInNames, holdsArguments, withUndatedNames } from './dated-names';
 import { findBatchDay, findFileColumn, findFirstId, findPlannedDay } from './files';
 import { findLevelColumn, readAsLines, type LineLog } from './lines';
@@ -64,7 +65,7 @@ export interface LogReading extends SessionColumns {
 
 export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReading {
   const { rows } = sample;
-  const allTimes = findTimeColumns(sample.columns, dialect);
+  const allTimes = withMixedCursor(findTimeColumns(sample.columns, dialect), sample.columns, dialect);
   const used = new Set(allTimes.flatMap((time) => [time, ...(time.inputs ?? [])].map(({ sql }) => sql)));
   const free = () => sample.columns.filter(({ sql }) => !used.has(sql));
   const take = <T extends SampledColumn | undefined>(column: T) => (column && used.add(column.sql), column);

@@ -1,5 +1,6 @@
 // Writes the SELECT that reads a log of lines as runs.
 import { truthyItems } from '../../../core/messages/text';
+import { equalNumbersPattern, type NumberRule } from '../../../core/messages/wording';
 import type { Dialect } from '../../../db/dialect';
 import { LOG_FIELDS } from '../fields';
 import type { SampledColumn } from './columns';
@@ -34,11 +35,20 @@ function wordingSqlFor(message: SampledColumn, session: SampledColumn | undefine
     truthyItems(
       pattern.split(OWN_NAME).flatMap((part, at) => [at > 0 && `lower(${name})`, part && literal(part)]),
     ).join(' || ');
-  const has = ({ pattern, only, except }: Wording) =>
+  const keepsSql = (rule: NumberRule) => {
+    if ('between' in rule)
+      return `${dialect.discovery.replaceAll('wording', literal(equalNumbersPattern(rule.between)), literal('='))} <> wording`;
+    const { before, after } = rule;
+    return `wording not like ${literal(`${before && `%${before}`}0${after && `${after}%`}`)}`;
+  };
+  const has = ({ pattern, only, except, rules = [] }: Wording) =>
     truthyItems([
       `wording like ${patternSql(pattern)}`,
       session && only && `${name} ${among(only)}`,
       session && except && `${name} not ${among(except)}`,
+      ...rules.map(({ rule, sessions }) =>
+        session && sessions ? `(${name} not ${among(sessions)} or ${keepsSql(rule)})` : keepsSql(rule),
+      ),
     ]).join(' and ');
   const text = asTextSql({ ...message, sql: `substr(message, 1, ${MAX_WORDING_LENGTH})` }, dialect);
   const unnamed = (sql: string) => (session ? `replace(${sql}, lower(${name}), ${literal('*')})` : sql);

@@ -1,4 +1,5 @@
 // The wording of a log's line: what stays the same in it from run to run, as a LIKE pattern in lower case.
+import { escapeRegExp, RESULT_KEY, VARIABLE, withoutVariables } from '../../../core/messages/wording';
 import { obviousStatusMeaning } from '../code-words';
 
 /** Stands in a wording for the name of the line's own session. */
@@ -14,12 +15,6 @@ const JOB_WORD =
   /(?<![a-z])(job|batch|process(ing)?|pipeline|run|etl|workflow|program|procedure|script)(?![a-z])|ジョブ|バッチ|処理|배치|작업|처리|任务|作业/;
 const FILLER =
   /(?<![a-z])(the|of|in|at|after|is|has|was|all|normal(ly)?)(?![a-z])|正常|に|が|を|しました|정상|되었습니다/;
-/** A number, a time, an id, or a word of a date. */
-const VARIABLE =
-  /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
-const RESULT_KEY = /(code|\brc|status|result|\bret[a-z]*|コード|結果|戻り値|코드|결과|상태)[ :=：(]{0,3}$/;
-const BAD_COUNT_KEY =
-  /(reject[a-z]*|invalid|mismatch[a-z]*|(?<![a-z])(ng|bad)|棄却|不正|거부) ?(件数|건수|count)?[ :=：(]{0,3}$/;
 const MAX_LENGTH = 90;
 
 export interface LogLine {
@@ -28,8 +23,6 @@ export interface LogLine {
   saysEnd: boolean;
   saysStart: boolean;
 }
-
-const escapeRegExp = (text: string) => text.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`);
 
 export function readLine(message: string, session: string | undefined): LogLine {
   const name = session && new RegExp(`(?<![a-z\\d_])${escapeRegExp(session.toLowerCase())}(?![a-z\\d_])`);
@@ -70,14 +63,9 @@ export function wordingOf(line: LogLine): string {
   return cutAt(text, said ?? text.search(/\p{L}|$/u), / ?[%(（=,]|[:：]/);
 }
 
-/** With all its words, and with a good result's code, or the zero of a count of bad rows. */
+/** With all its words. */
 export function fullWordingOf({ text }: LogLine): string {
-  const wording = text.replaceAll(VARIABLE, (value, at: number) => {
-    const [before, after] = [text.slice(0, at), text.slice(at + value.length)];
-    if (RESULT_KEY.test(before)) return /^(0+|200)[.,]?$/.test(value) ? value : '%';
-    const countsBad = BAD_COUNT_KEY.test(before) || /^ (rows )?(reject|invalid|bad|mismatch)/.test(after);
-    return countsBad && /^0[.,]?$/.test(value) ? value : '%';
-  });
+  const wording = withoutVariables(text);
   return text.length > MAX_LENGTH ? `${wording.slice(0, MAX_LENGTH)}%` : wording;
 }
 

@@ -38,12 +38,14 @@ export interface RunEndDetails {
 }
 
 /** What a new run puts in the `errors` columns of a row that it takes over. Undefined leaves a column as it is. */
-export function clearedErrors({ fields }: LogTable, cells: RawRowValues | null | undefined): LogFieldValues {
+export function clearedErrors({ fields, layout }: LogTable, cells: RawRowValues | null | undefined): LogFieldValues {
   const names = ERROR_FIELDS.map((field) => [field, fields[field]?.name] as const);
   return Object.fromEntries(
     names.map(([field, name]) => [
       field,
-      name && name !== fields.message?.name ? clearedError(cells?.[name]?.trim()) : undefined,
+      name && name !== fields.message?.name && !layout.columns[field]?.ok
+        ? clearedError(cells?.[name]?.trim())
+        : undefined,
     ]),
   );
 }
