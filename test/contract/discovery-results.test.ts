@@ -147,6 +147,63 @@ const RESULTS: Case[] = [
     ],
     FX_FAILED,
   ],
+  ...[
+    ['exe_result', '任务执行结果;0失败 1成功', '1', '0'],
+    ['exe_result', '0=failure, 1=success', '1', '0'],
+    ['exe_result', '成功:0 失敗:1', '0', '1'],
+    ['exe_result', '1 if failed, 0 if successful', '0', '1'],
+    ['return_code', '1: success, 0: failure', '1', '0'],
+    ['success_yn', '성공여부(0:성공, 1:실패)', '0', '1'],
+    ['ok', 'no error', 'Y', 'N'],
+  ].map(([column, comment, good, failed]): Case => [
+    `${column}, whose comment is ${comment}`,
+    (log) => [
+      ...runsWith(`${column} char(1)`, (isBad) => [(isBad ? failed : good) ?? null])(log),
+      `comment on column job_log.${column} is '${comment}'`,
+    ],
+    FX_FAILED,
+  ]),
+  [
+    'a flag whose name does not say which value is good',
+    runsWith('success_fail char(1)', (failed) => [failed ? '0' : '1']),
+    ['? status', '? status', 'fx: unknown', 'orders: unknown'],
+  ],
+  [
+    'a flag for deleted rows, and output that lists no errors',
+    runsWith('del_yn char(1), info varchar(60)', (failed, n) => [
+      'N',
+      failed ? '{"errors": ["refused"]}' : `{"total": ${n}, "errors": [], "lastError": null}`,
+    ]),
+    FX_FAILED,
+  ],
+  [
+    'codes that a result in sentences explains',
+    runsWith('exec_sta_cd char(1), exec_rslt varchar(60)', (failed) =>
+      failed ? ['E', 'Process exited with an error: 1'] : ['S', 'Fine'],
+    ),
+    FX_FAILED,
+  ],
+  [
+    'a job in a column whose prefix also means a count',
+    ({ nightly }) => [
+      'create table job_log (co_type varchar(9), dt_begin timestamp, dt_end timestamp, co_status varchar(9))',
+      nightly('job_log', ({ ago, at }) => JOBS.map((job) => [job, at(), at(2), bad(job, ago) ? 'ERREUR' : 'SUCCES'])),
+    ],
+    FX_FAILED,
+  ],
+  ...[
+    ['have ended', 'SUCCESS', ['fx: healthy', 'job_log_hist: it holds the earlier runs of job_log.']],
+    ['are under way', 'QUEUED', ['fx: failed', 'fx: late']],
+  ].map(([name, code, verdicts]): Case => [
+    `a table of history, beside one of runs that ${String(name)}`,
+    ({ nightly }) => [
+      'create table job_log (job_name varchar(9), started_at timestamp, status varchar(9))',
+      'create table job_log_hist (job_name varchar(9), started_at timestamp, status varchar(9))',
+      nightly('job_log', ({ at }) => [['fx', at(), code]], 6),
+      nightly('job_log_hist', ({ ago, at }) => (ago > 5 ? [['fx', at(), ago === 6 ? 'FAILED' : 'SUCCESS']] : [])),
+    ],
+    verdicts,
+  ]),
   [
     'failures that have no end, and a message for every run',
     ({ nightly }) => [

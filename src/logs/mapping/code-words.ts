@@ -113,9 +113,9 @@ export const NO_FAILURE_PHRASES = [
   ...'rora- dora- tora- hora-'.split(' '),
 ];
 
-/** More ways to say that there was none, such as "실패 0건" and "エラー件数:0", in lower case. */
+/** More ways to say that there was none, such as "실패 0건", "エラー件数:0" and `"errors": []`, in lower case. */
 export const NO_FAILURE_PATTERN =
-  /(erro|fail|fehler|エラー|失敗|異常|오류|실패|에러|失败|异常|错误)[\p{L}_]{0,8}( ?(건수|count))?[ :=：(]{0,3}(0(?![\d.x])|なし|無し|없음)/gu;
+  /(erro|fail|fehler|エラー|失敗|異常|오류|실패|에러|失败|异常|错误)[\p{L}_]{0,8}( ?(건수|count))?["']?[ :=：(>]{0,3}(0(?![\d.x])|なし|無し|없음|\[\]|\/>|(null|none|false)(?= ?[,;}]|$))/gu;
 /** What stands before an exit code in a message, in lower case. */
 export const EXIT_CODE_PATTERN = /(\brc|exit ?(code|status)|return ?code|終了コード|종료 ?코드)[ :=]{1,3}(?=-?\d)/g;
 /** A job may name its exit code only when that is bad, so a sample need not show these. */

@@ -117,7 +117,8 @@ function shortTextSql({ name, type }: Column, dialect: Dialect): Sql {
 
 /** The words of a name, followed by those of its comment's first phrase if that is short enough to be a name too. */
 export function wordsWithComment(name: string, comment = ''): string {
-  const [phrase = ''] = comment.split(/[(（:：,.[\n]/);
+  // What the codes mean is no part of the name: "0=failed" does not make it a flag for failures.
+  const [phrase = ''] = comment.split(/[(（:：,，;；.[\n]|\w+ ?[=＝]|[=＝]|(?<![A-Za-z\d])\d\b(?=.*\d)/);
   return wordsOf(phrase.length <= MAX_LOGICAL_NAME_LENGTH || LATIN_NAME.test(phrase) ? `${name} ${phrase}` : name);
 }
 

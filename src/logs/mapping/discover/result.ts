@@ -2,6 +2,7 @@
 import { groupBy } from '../../../core/collections';
 import type { Dialect } from '../../../db/dialect';
 import { obviousStatusMeaning } from '../code-words';
+import { wordsOf } from '../words';
 import { bestOf, distinctValues, isText, shareOf, weigh, type SampledColumn } from './columns';
 import { readCodesInComment } from './comments';
 import { failureInMessage, findUnusualWording, hasErrorMessage, type ValueTest } from './messages';
@@ -42,12 +43,27 @@ const FLAG_SPELLINGS = [
 export function findResultColumns(columns: SampledColumn[], dialect: Dialect): ResultColumn[] {
   const results = columns
     .filter(({ join }) => !join || suggests(join.key, 'result'))
-    .flatMap((column) => asFlag(column, dialect) ?? asNumber(column, dialect) ?? asCode(column, dialect) ?? [])
+    .flatMap((column) => {
+      const byName = asFlag(column, dialect) ?? asNumber(column, dialect);
+      if (byName && isDeniedByComment(byName)) return { column, rank: byName.rank };
+      return byName ?? asCode(column, dialect) ?? [];
+    })
     .toSorted((a, b) => b.rank - a.rank)
-    .filter(({ column }, place) => place === 0 || !suggests(column, 'message'));
+    .filter(({ column }, place) => place === 0 || !(suggests(column, 'message') || holdsSentences(column)));
   const [first] = results;
   const finer = first && results.find((other) => tellsEndsApart(other, first));
   return finer ? [finer, ...results.filter((each) => each !== finer)] : results;
+}
+
+const holdsSentences = (column: SampledColumn) =>
+  distinctValues(column).some((value) => /\s.*\s.*\s/.test(value) && value.length > 25);
+
+/** Whether the column's comment calls another code good than its name does, as "1: success" on a return code. */
+function isDeniedByComment({ column, status }: ResultColumn): boolean {
+  const done = String(status?.done?.[0]).toUpperCase();
+  return [...readCodesInComment(column.comment ?? '')].some(([code, meaning]) =>
+    code === done ? meaning !== 'done' : meaning === 'done' && distinctValues(column).includes(code),
+  );
 }
 
 /** Whether `other` has several codes where `first` has only one that says nothing, as a result has beside "ended". */
@@ -61,7 +77,10 @@ function tellsEndsApart(other: ResultColumn, first: ResultColumn): boolean {
 }
 
 function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefined {
-  const [isSuccess, isError] = [suggests(column, 'success'), suggests(column, 'error')];
+  // The name counts for more than a comment, such as "no error" on `ok`.
+  const own = { words: wordsOf(column.name) };
+  const named = suggests(own, 'success', 'error') ? own : column;
+  const [isSuccess, isError] = [suggests(named, 'success'), suggests(named, 'error')];
   const isBoolean = column.variety === 'boolean';
   if (!isSuccess && !isError && !(isBoolean && suggests(column, 'result'))) return undefined;
   if (
@@ -74,6 +93,8 @@ function asFlag(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
     values.every((value) => pair.some((each) => each.toUpperCase() === value)),
   );
   if (!spelling || (values.length === 0 && !isBoolean) || (isError && column.type === 'number')) return undefined;
+  // "Success or failure" does not say which of them sets the flag.
+  if (isSuccess && isError) return { column, rank: 6 };
   const [done, failed] = isError ? [spelling[1], spelling[0]] : spelling;
   const onlyFailures = isError && column.values.includes(null) && !values.includes(done.toUpperCase());
   return { ...flagResult(column, done, failed, isError ? 4 : 6, dialect), onlyFailures };
@@ -197,7 +218,8 @@ export function findUnnamedResult(columns: SampledColumn[], sessions: number[][]
     const isOther = suggests(each, 'circumstance', 'attempt', 'rows', 'count', 'duration', 'name', 'job', 'subject');
     // With one row for each job, nothing shows that a value changes from run to run.
     if (sessions.length === each.values.length && !codes.some((code) => obviousStatusMeaning(code))) return 0;
-    if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark')) return 0;
+    if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark', 'switchedOn', 'switchedOff'))
+      return 0;
     // Names that differ only in a number are those of machines.
     if (codes.every((code) => /^\p{L}{3,}[-_]?\d+$/u.test(code))) return 0;
     if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;

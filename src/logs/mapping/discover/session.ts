@@ -45,7 +45,7 @@ export function findSessionColumns(
       column.type !== 'long-text' &&
       !column.variety?.match(/float|double|boolean/) &&
       !describesRun(column) &&
-      (!suggests(column, 'attempt', 'error', 'duration', 'schedule', 'rows', 'count') ||
+      (!(suggests(column, 'attempt', 'error', 'duration', 'schedule') || holdsCounts(column)) ||
         isNumberOfPart(column) ||
         leadsToText(column, columns)) &&
       (rows.length === 0 || shareOf(column.values, (value) => value !== null) >= 0.5),
@@ -149,6 +149,11 @@ function filledFromRun(rows: number[], column: SampledColumn, runKey: SampledCol
     ? { ...column, sql, values, inputs: [column, runKey] }
     : column;
 }
+
+/** "Co" is a count in `rec_co`, and a code in `co_type`. */
+const holdsCounts = (column: SampledColumn) =>
+  suggests(column, 'rows', 'count') &&
+  !(isText(column) && distinctValues(column).some((value) => /^\p{L}+(_\p{L}+)*$/u.test(value)));
 
 /** "Num" is a count in `num_rows`, and a part's number in `partition_num`. */
 const isNumberOfPart = (column: SampledColumn) =>

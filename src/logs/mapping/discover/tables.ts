@@ -8,6 +8,8 @@ import { isDatabaseFault } from '../../../db/driver';
 import { parseSqlName } from '../../../db/names';
 import { rawSql } from '../../../db/sql';
 import { timer } from '../../../db/timer';
+import { obviousStatusMeaning } from '../code-words';
+import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
 import { distinctValues, shareOf } from './columns';
 import { readTableAsLog } from './custom-log';
@@ -78,6 +80,28 @@ async function findSchedulerRuns(database: Database): Promise<DiscoveredLogTable
   return runs.length > 0 ? [{ layout: 'oracle-scheduler', table }] : [];
 }
 
+/** What the name of `table` adds to that of `original`, if the two have the same columns. */
+function wordsAddedTo(original: CatalogTable | undefined, table: CatalogTable | undefined): string | undefined {
+  if (!table || !original || table.columns.join() !== original.columns.join()) return undefined;
+  const added = table.table.toLowerCase().split(original.table.toLowerCase());
+  return added.length === 2 ? added.join(' ') : undefined;
+}
+
+/** Whether nearly all sessions have a later run in `current`. A table that holds only the runs under way has not. */
+function isOvertakenBy(past: LogReading, current: LogReading): boolean {
+  const lastRunsOf = ({ sessions, names, times }: LogReading) =>
+    new Map(
+      sessions.map((rows) => [
+        names.map(({ values }) => values[rows[0] ?? 0]).join(),
+        Math.max(...rows.map((row) => (times.startedAt ?? times.end ?? times.period)?.seconds[row] ?? 0)),
+      ]),
+    );
+  const later = lastRunsOf(current);
+  const codes = current.results[0] ? distinctValues(current.results[0].column) : [];
+  const hasSuccess = codes.some((code) => (obviousStatusMeaning(code) ?? 'done') === 'done');
+  return hasSuccess && shareOf([...lastRunsOf(past)], ([name, at]) => (later.get(name) ?? 0) > at) >= 0.8;
+}
+
 /** A table that would only repeat another log, or show old runs as late, is named but not added. */
 function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: CatalogTable[]): string | undefined {
   const { sample, names } = reading;
@@ -88,15 +112,16 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   if (sample.rows.length === 0 && others.some(hasRows)) return t('It has no rows.');
 
   const original = others.find(({ table }) => {
-    const other = catalogOf(table);
-    if (!own || !other || own.columns.join() !== other.columns.join()) return false;
-    const added = own.table.toLowerCase().split(other.table.toLowerCase());
-    return (
-      added.length === 2 &&
-      (/\d{4}/.test(added.join()) || suggests({ words: ` ${added.join(' ').replaceAll('_', ' ')} ` }, 'copy'))
-    );
+    const added = wordsAddedTo(catalogOf(table), own);
+    return added && (/\d{4}/.test(added) || suggests({ words: wordsOf(added) }, 'copy'));
   });
   if (original) return t('It is a copy of {table}.', { table: original.table });
+
+  const current = others.find((log) => {
+    const added = wordsAddedTo(catalogOf(log.table), own);
+    return added && suggests({ words: wordsOf(added) }, 'record') && log.reading && isOvertakenBy(reading, log.reading);
+  });
+  if (current) return t('It holds the earlier runs of {table}.', { table: current.table });
 
   const user = others.find((log) => log.reading?.sample.columns.some(({ join }) => join?.table === sample.table));
   const [name] = names;
