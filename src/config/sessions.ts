@@ -53,9 +53,9 @@ export function mergedSessionConfig({ sessions = {} }: LogConfig, name: string):
   return merged;
 }
 
-/** The key in the config's "sessions" object under which a session's "job" is set: its exact name or a `*` pattern. */
-export function sessionKeyDefiningJob({ sessions = {} }: LogConfig, name: string): string {
-  const keys = Object.keys(sessions).filter((key) => sessions[key]?.job && matchesWildcardPattern(key, name));
+/** The key in the config's "sessions" object under which a session's setting is: its exact name or a `*` pattern. */
+export function sessionKeyDefining(setting: keyof SessionConfig, { sessions = {} }: LogConfig, name: string): string {
+  const keys = Object.keys(sessions).filter((key) => sessions[key]?.[setting] && matchesWildcardPattern(key, name));
   return keys.includes(name) ? name : (keys.at(-1) ?? name);
 }
 

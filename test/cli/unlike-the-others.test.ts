@@ -17,6 +17,8 @@ test.each([
   [ROWS, '0 rows loaded', 'unknown'],
   [ROWS, '1 row loaded', 'healthy'],
   [ROWS, 'Manual rerun after the outage', 'healthy'],
+  ["1 + n % 9 || '건 처리'", '처리 대상 없음', 'healthy'],
+  [ROWS, 'No new rows', 'unknown'],
   ['null::text', '対象ファイルなし', 'unknown'],
   ["'Synced 12 of 12 tables'", 'Synced 9 of 12 tables', 'unknown'],
   ["'Synced 12 of 12 tables'", 'Synced 13 of 13 tables', 'healthy'],
@@ -54,6 +56,7 @@ test('the next day does not mend a business date with an unusual note', async ()
 test.each([
   ['dq_result text', "'G'", "'R'"],
   ['check_status text', "'BALANCED'", "'OFF'"],
+  ['rjct_cnt int', '0', '4000'],
   ['recon_ok boolean', 'true', 'false'],
 ])('%s, which has always been %s, puts a success in doubt once it is %s', async (column, good, bad) => {
   const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, ${column});

@@ -15,6 +15,11 @@ export interface UnusualRemark {
 const UNITS = /\b(m?s|(milli)?sec(ond)?s?|min(ute)?s?|h|hours?|[kmgt]i?b|bytes?)\b|s\b|時間|[分秒분초]|시간/g;
 const TELLS_OF_RERUN = /re-?run|retry|retried|manual|by hand|backfill|再実行|リトライ|手動|재실행|재시도|수동/;
 
+/** That is no surprise where runs have had only a few rows. */
+const SAYS_NO_DATA =
+  /\bno (new )?(rows|records|data|changes)|nothing (new|to)|(対象|データ).{0,3}(なし|無し|ありません)|(대상|데이터).{0,3}없/;
+const HAS_SMALL_COUNT = /(?<![\d,.])\d ?(new )?(row|record|件|건)/;
+
 /** Its words, in the singular, and the codes and zeros that count. */
 const wordsOf = (remark: string) =>
   withoutVariables(remark)
@@ -45,6 +50,7 @@ function judgeLastRemark(told: Run[], forms: string[], known?: UnusualRemark): U
   const [last, form = ''] = [remarks.at(-1), forms.at(-1)];
   if (!last || TELLS_OF_RERUN.test(last)) return undefined;
   if (known?.form === form && told.every((run, at) => placeOf(run) <= known.since || forms[at] === form)) return known;
+  if (SAYS_NO_DATA.test(last) && remarks.some((each) => HAS_SMALL_COUNT.test(each))) return undefined;
   const kept = forms.some((each) => each !== form) ? findBrokenRule(last, remarks) : undefined;
   const lastUsual = kept && told[kept.lastIndexOf(true)];
   return lastUsual && { since: placeOf(lastUsual), form };

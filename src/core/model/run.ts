@@ -96,7 +96,9 @@ export const findLastEndedRun = <T extends Run>(newest: readonly T[]): T | undef
 /** The newest row, if it tells of a run that was due after the last real one and did not run, as a skipped model of dbt. */
 export function findPassedOverRun(newest: readonly Run[]): Run | undefined {
   const [last] = newest;
-  const before = newest.find(({ state }) => state !== 'idle')?.startedAt;
+  // A second scheduler skips its turn while the first is at work.
+  const real = newest.find(({ state }) => state !== 'idle');
+  const before = real?.startedAt && laterOf(real.startedAt, real.endedAt ?? '');
   return last?.state === 'idle' && before && (last.startedAt ?? '') > before ? last : undefined;
 }
 

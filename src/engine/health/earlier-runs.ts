@@ -3,6 +3,7 @@
 // for the sessions that need them.
 import { listSharedOddities } from '../../core/health/disputed';
 import type { SessionHealth } from '../../core/health/health';
+import { repeatsOneFile } from '../../core/health/same-file';
 import { hasSeveralJobs } from '../../core/health/stopped-titles';
 import { isOfUnusualRemark } from '../../core/health/unusual-remark';
 import { hasOutlastedUsualTime } from '../../core/health/usual-time';
@@ -31,6 +32,7 @@ export function needsUsualRuns({ muted, newest, active, concerns }: SessionHealt
     active.some(hasOutlastedUsualTime) ||
     hasSeveralJobs(newest) ||
     concerns.some(isOfUnusualRemark) ||
+    repeatsOneFile(newest) ||
     listSharedOddities(newest).some((name) => name !== 'end' || main.fields.endedAt)
   );
 }

@@ -17,6 +17,7 @@ import { summarizeNewestRows, describeRowsWithoutSession } from '../../logs/read
 import type { WriteRestrictions } from '../../logs/write/writer';
 import { listOpenQuestions } from '../questions';
 import { findMovedDatabaseQuestions } from '../questions/history';
+import { findHolidayQuestions } from '../questions/holidays';
 import { findLatenessQuestion } from '../questions/lateness';
 import { findTimeOffQuestion } from '../questions/time-off';
 import { Log } from '../workspace/log';
@@ -254,7 +255,12 @@ export class LogHealthInspector {
       problems: [...new Set(truthyItems([snapshot.rowsHidden, ...shared, ...(this.namelessRowProblems ?? [])]))],
       whyEmpty: sessions.length === 0 ? (snapshot.rowsHidden ?? describeEmptyLog()) : undefined,
       questions: whole
-        ? truthyItems([zone?.question, findLatenessQuestion(log.name, sessions), ...sessions.map(findTimeOffQuestion)])
+        ? truthyItems([
+            zone?.question,
+            findLatenessQuestion(log.name, sessions),
+            ...sessions.map(findTimeOffQuestion),
+            ...findHolidayQuestions(log.name, log.config, sessions),
+          ])
         : [],
     };
   }

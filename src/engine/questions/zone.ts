@@ -1,5 +1,5 @@
 // Asks the user for the time zone of timestamps that are stored without one, in a log or in a job's source table.
-import { sessionKeyDefiningJob } from '../../config/sessions';
+import { sessionKeyDefining } from '../../config/sessions';
 import { cacheSuccess, groupBy } from '../../core/collections';
 import type { SessionHealth } from '../../core/health/health';
 import { t } from '../../core/messages/l10n';
@@ -64,7 +64,7 @@ export async function findTimeZoneQuestion(
     'logs',
     log.name,
     'sessions',
-    sessionKeyDefiningJob(log.config, health.session),
+    sessionKeyDefining('job', log.config, health.session),
     'job',
     'from',
     'timeZone',

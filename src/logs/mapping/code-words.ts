@@ -6,7 +6,7 @@ import { wordsOf } from './words';
 // Japanese, Korean and Chinese.
 const DONE_WORDS = [
   'success(ful(ly)?)?|succeed(ed)?|completed?|finished|loaded|processed|done|ok|end|ended|true',
-  'erfolg(reich)?|fertig|abgeschlossen|beendet|erledigt|succes|reussie?|terminee?|exito|exitos[oa]|completad[oa]',
+  'erfolg(reich)?|fertig|abgeschlossen|beendet|erledigt|ende|succes|reussie?|terminee?|exito|exitos[oa]|completad[oa]',
   'finalizad[oa]|terminad[oa]|correcto|sucesso|concluid[oa]|(con|avec|com|with) (exito|succes|sucesso|success)',
   'успех|успешно|(заверш|выполн|загруж)ен[ао]?',
   '正常(終了|完了|结束|結束|完成)?|(処理|実行)?完了|処理済み?|(执行|執行|运行|处理)?成功|已?完成|성공|(처리|정상|작업)?완료|정상(종료)?',

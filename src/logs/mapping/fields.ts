@@ -52,6 +52,8 @@ export interface LogTableMapping {
   endStep: number;
   /** Whether a window includes its start, '[)', or its end, '(]'. Unset if neither the config nor the preset says. */
   bounds?: '[)' | '(]';
+  /** Whether the scheduler is known to keep its running rows true, or to be held back by them. */
+  heedsRunningRows?: boolean;
 }
 
 /** Each of these can dispute a success. */

@@ -48,6 +48,7 @@ export function resolveLogLayout(name: string, log: LogConfig): LogLayout {
     otherStatus: otherwise,
     endStep: log.inclusiveEnds ? INCLUSIVE_END_MICROSECONDS[log.inclusiveEnds] : 0,
     bounds: log.bounds ?? (log.inclusiveEnds ? '[)' : preset.bounds),
+    heedsRunningRows: Boolean(preset.product ?? preset.guarded),
     shape: detectLogShape(columns),
     guarded: preset.guarded,
     product: preset.product,

@@ -1,6 +1,6 @@
 // Tells a row's state from its status code and its times: once for rows that were read, and once in SQL. The two must
 // agree, so they stand side by side.
-import type { RawRowValues, Run, RunState } from '../../core/model/run';
+import { isTidemarkRunId, type RawRowValues, type Run, type RunState } from '../../core/model/run';
 import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
 import type { LogColumn } from './column';
 import { meaningOfStatusCode, type LogField, type LogTableMapping, type StatusMeaning } from './fields';
@@ -61,6 +61,21 @@ export function meaningOfCode(
 export function isPresumedRunning({ fields: { status }, layout }: MappedTable, { state, code }: Run): boolean {
   if (state !== 'running') return false;
   return !status || !code || (meaningOfCode(status, layout.status, code) ?? layout.otherStatus) !== 'running';
+}
+
+const MIN_LATER_SUCCESSES = 3;
+
+/**
+ * Whether a running row with no window was left behind: its job has succeeded several times since, so the row holds
+ * nothing back.
+ */
+export function isLeftBehind({ heedsRunningRows }: LogTableMapping, run: Run, newest: Run[]): boolean {
+  const { state, window, startedAt, runId } = run;
+  if (heedsRunningRows || state !== 'running' || window || !startedAt || isTidemarkRunId(runId)) return false;
+  return (
+    newest.filter((later) => later.state === 'done' && (later.startedAt ?? '') > startedAt).length >=
+    MIN_LATER_SUCCESSES
+  );
 }
 
 /** SQL condition for the rows to which `stateOfRow` gives `state`. It is never NULL. */

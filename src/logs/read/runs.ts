@@ -8,7 +8,7 @@ import type { Run } from '../../core/model/run';
 import { HOUR } from '../../core/time/duration';
 import { secondsBetween } from '../../core/time/time';
 import { fetchFirstClause, joinSql, sql } from '../../db/sql';
-import { isPresumedRunning } from '../mapping/row-state';
+import { isLeftBehind, isPresumedRunning } from '../mapping/row-state';
 import { oneOrZeroSql } from './scan-sql';
 import type { LogShape, SessionScanResult } from './shape';
 import { unplacedFailuresSql } from './unstarted';
@@ -69,7 +69,8 @@ export const plainRunLogShape: LogShape = {
         ?.filter(({ problem, state }) => problem && state !== 'running' && state !== 'unknown');
       const lastFinished = newest.get(name)?.find(({ state }) => state === 'done' || state === 'failed');
       const isSuperseded = (run: Run) =>
-        isPresumedRunning(table, run) && (run.startedAt ?? '') < (lastFinished?.startedAt ?? '');
+        (isPresumedRunning(table, run) && (run.startedAt ?? '') < (lastFinished?.startedAt ?? '')) ||
+        isLeftBehind(table.layout, run, newest.get(name) ?? []);
       const own = open.filter((run) => run.session === name && !isSuperseded(run));
       // Where a failure is shown as the latest run, it does not matter when the others were.
       const unplaced = lastFinished?.state === 'failed' ? [] : own.filter(({ state }) => state === 'failed');

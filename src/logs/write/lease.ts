@@ -15,7 +15,8 @@ import type { Queryable } from '../../db/database';
 import { DatabaseLock } from '../../db/lock';
 import type { LeasedAttempt } from '../../history/leases/holder';
 import { SessionLease } from '../../history/leases/lease';
-import { isPresumedRunning } from '../mapping/row-state';
+import { isLeftBehind, isPresumedRunning } from '../mapping/row-state';
+import { NEWEST_RUNS_PER_SESSION } from '../read/newest';
 import { oldestAttemptFirstComparator } from '../read/attempts';
 import { summarizeNewestRows } from '../read/log-summary';
 import { readSessionRows } from '../read/rows';
@@ -207,8 +208,11 @@ async function readRunningRows(logContext: LogWriterContext, session: string): P
     state: 'running',
     limit: MAX_ROWS_CHECKED_FOR_CONFLICT,
   });
+  const newest = rows.some(({ window }) => !window)
+    ? await readSessionRows(logContext.tables, session, { limit: NEWEST_RUNS_PER_SESSION })
+    : [];
   const running: Run[] = [];
-  for (const run of rows) {
+  for (const run of rows.filter((each) => !isLeftBehind(main.layout, each, newest))) {
     const canBeSuperseded = (main.shape.discrete && run.window) || isPresumedRunning(main, run);
     const attempts = canBeSuperseded ? await readWindowRows(logContext, session, run.window) : [];
     if (!attempts.some((other) => other.state !== 'running' && oldestAttemptFirstComparator(main)(other, run) > 0))

@@ -13,6 +13,7 @@ import { readErrorFlags } from './error-tables';
 import { withJoinedColumns } from './keys';
 import { readSampleAsLog, type LogReading } from './read-log';
 import { TableSampler } from './read-sample';
+import { isSkipped } from './result';
 import type { DraftLogSettings } from './trial';
 
 export interface LogSettingsProposal {
@@ -74,11 +75,11 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
 const MIN_WEEKS_FOR_DAYS_OFF = 3;
 
 /** The weekdays that a session with a business date has never had, and which would otherwise all be missing. */
-function proveDaysOff({ sessions, times }: LogReading, { session }: LogDraft): DraftLogSettings['sessions'] {
+function proveDaysOff({ sessions, times, results }: LogReading, { session }: LogDraft): DraftLogSettings['sessions'] {
   const { period } = times;
   if (!period?.holdsDays) return undefined;
   const settings = sessions.map((rows): [string, { except: string[] } | undefined] => {
-    const days = rows.flatMap((row) => period.seconds[row] ?? []);
+    const days = rows.flatMap((row) => (isSkipped(results[0], row) ? [] : (period.seconds[row] ?? [])));
     const [first, last] = [Math.min(...days), Math.max(...days)];
     const seen = new Set(days.map((day) => weekdayOf(fromEpochSeconds(day))));
     const week = Array.from({ length: days.length > 0 ? 7 : 0 }, (_, at) =>

@@ -46,7 +46,10 @@ export function createNameScorer(): (table: CatalogTable) => number {
     const has = (...wanted: NameHint[]) => columns.some((column) => wanted.some((hint) => column.has(hint)));
     const named = scoreTableName(table);
     // Times may be text under any name, or lie in a header.
-    const mayHaveTimes = has('time', 'start', 'end', 'period', 'watermark', 'latest') || named >= 1;
+    const mayHaveTimes =
+      has('time', 'start', 'end', 'period', 'watermark', 'latest') ||
+      named >= 1 ||
+      (table.foreignKeys.length > 0 && has('result'));
     if (table.timeColumns.length === 0 && !mayHaveTimes) return 0;
     const score = weigh(
       [has('job'), 1.5],
@@ -114,7 +117,10 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   const hasSpan = Boolean(times.end ?? times.period);
   const looksLikeRuns =
     isSteady && result && (names.length > 0 || hasSpan || saysHowRunsEnd) && (hasEnd || reading.rows || times.start);
-  if (!isOfJobs && named < 2.5 && !looksLikeRuns) return false;
+  const hasWholeRuns = Boolean(
+    names.length > 0 && reading.lines?.openings.length && reading.lines.endings?.closing.length,
+  );
+  if (!isOfJobs && named < 2.5 && !looksLikeRuns && !hasWholeRuns) return false;
 
   const score = weigh(
     [named >= 2.5, 1],

@@ -17,6 +17,7 @@ import {
   findStatusesInJson,
   findResultColumns,
   findUnnamedResult,
+  isSkipped,
   resultsFromMessage,
   withFlagAsRowsShow,
   type ResultColumn,
@@ -98,7 +99,12 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
   const session: SessionColumns = clock
-    ? findSessionColumns(rows, withUndatedNames(free(), clock, dialect), clock, hasOwnResult)
+    ? findSessionColumns(rows, withUndatedNames(free(), clock, dialect), clock, {
+        hasResult: hasOwnResult,
+        hasLevels: Boolean(level),
+        hasBusinessDate: runTimes.some((time) => time.holdsDays && suggests(time, 'period')),
+        isSkipped: (row) => isSkipped(results[0], row),
+      })
     : { names: [], steadiness: 0 };
   const namesNoJob = session.names.length === 0 && !hasOwnResult && !session.runKey;
   if (namesNoJob && message && clock) session.names = truthyItems([findJobsInMessages(message, clock, dialect)]);
@@ -117,7 +123,12 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);
     else
-      results.push(...(message ? resultsFromMessage(message, dialect) : []), ...resultsFromTimes(allTimes, runTimes));
+      results.push(
+        ...(message ? resultsFromMessage(message, dialect) : []).map((result) =>
+          sessions.length === rows.length ? untilNextSuccess(result, allTimes, runTimes) : result,
+        ),
+        ...resultsFromTimes(allTimes, runTimes),
+      );
   }
   const daysInNames = findDaysInNames(mayNameFiles, dialect);
   const times = assignTimes({ rows, sessions, times: runTimes, daysInNames, result: results[0]?.column, dialect });
@@ -199,6 +210,16 @@ function resultsFromTimes(all: TimeColumn[], ofRuns: TimeColumn[]): ResultColumn
       const failure = { sql: `${column.sql} is not null${since}`, test: () => true };
       return { column, rank: 1, onlyFailures: true, failure };
     });
+}
+
+/** A row that is updated in place may keep its last error for ever. A success that came after it has mended it. */
+function untilNextSuccess(result: ResultColumn, all: TimeColumn[], ofRuns: TimeColumn[]): ResultColumn {
+  const success = ofRuns.find((time) => suggests(time, 'success') && !time.format && !time.join);
+  const failed = all.find((time) => suggests(time, 'error') && !time.format && !time.join);
+  if (!success || !failed || !result.failure) return result;
+  // oxlint-disable-next-line tidemark/translated -- SQL
+  const sql = `${result.failure.sql} and case when ${success.sql} > ${failed.sql} then 1 else 0 end = 0`;
+  return { ...result, rank: 2, failure: { ...result.failure, sql } };
 }
 
 function findRowCount(columns: SampledColumn[]): SampledColumn | undefined {

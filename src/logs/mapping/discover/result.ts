@@ -1,7 +1,7 @@
 // Finds how a table tells whether a run succeeded: by a code, a flag, an exit code, or only by an error beside it.
 import { groupBy } from '../../../core/collections';
 import type { Dialect } from '../../../db/dialect';
-import { obviousStatusMeaning } from '../code-words';
+import { meansSkipped, obviousStatusMeaning } from '../code-words';
 import { wordsOf } from '../words';
 import { bestOf, distinctValues, isText, shareOf, weigh, type SampledColumn } from './columns';
 import { readCodesInComment } from './comments';
@@ -53,6 +53,11 @@ export function findResultColumns(columns: SampledColumn[], dialect: Dialect): R
   const [first] = results;
   const finer = first && results.find((other) => tellsEndsApart(other, first));
   return finer ? [finer, ...results.filter((each) => each !== finer)] : results;
+}
+
+export function isSkipped(result: ResultColumn | undefined, row: number): boolean {
+  const code = result?.column.values[row];
+  return Boolean(code && code.length <= 12 && meansSkipped(code) && obviousStatusMeaning(code) === 'idle');
 }
 
 const holdsSentences = (column: SampledColumn) =>

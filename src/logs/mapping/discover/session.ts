@@ -1,7 +1,7 @@
 // Finds the columns that name a session: those whose rows, taken together, are the runs of one job.
 import { gapsBetween } from '../../../core/collections';
 import { truthyItems } from '../../../core/messages/text';
-import { HOUR } from '../../../core/time/duration';
+import { DAY, HOUR } from '../../../core/time/duration';
 import { obviousStatusMeaning } from '../code-words';
 import {
   bestOf,
@@ -32,13 +32,21 @@ export interface SessionColumns {
 
 const MAX_NAME_COLUMNS = 3;
 const MAX_ENVIRONMENTS = 5;
+const MAX_ROUNDS = 12;
+
+export interface TableTraits {
+  hasResult: boolean;
+  hasLevels: boolean;
+  hasBusinessDate: boolean;
+  isSkipped(this: void, row: number): boolean;
+}
 
 /** `columns` are those that have no other use. `time` tells when each row's run was. */
 export function findSessionColumns(
   rows: number[],
   columns: SampledColumn[],
   time: TimeColumn,
-  hasResult: boolean,
+  { hasResult, hasLevels, hasBusinessDate, isSkipped }: TableTraits,
 ): SessionColumns {
   const usable = columns.filter(
     (column) =>
@@ -76,8 +84,18 @@ export function findSessionColumns(
   const only =
     first ?? candidates.find((column) => showsNothing(column) && isJobId(column, usable, !hasResult && !isInPlace));
   const names = only ? [only] : [];
+  // Of two machines that both start a job, one may skip it each time.
+  const ofRealRuns = { ...time, seconds: time.seconds.map((each, row) => (isSkipped(row) ? undefined : each)) };
   while (names.length < MAX_NAME_COLUMNS) {
-    const parts = candidates.filter((column) => splitsSessions(rows, names, column, time));
+    const parts = candidates.filter((column) => {
+      const named = scoreAsSessionName(column);
+      // Each of a job's lines comes at a steady interval too, and has its own number or message id.
+      if (hasLevels && !hasResult && named <= 0 && !suggests(column, 'circumstance')) return false;
+      return (
+        splitsSessions(rows, names, column, named < 0 ? ofRealRuns : time) ||
+        (hasBusinessDate && named >= 0 && numbersRounds(rows, names, column, time))
+      );
+    });
     const part = bestOf(
       parts,
       (column) => 5 + scoreAsSessionName(column) + weigh([isText(column) && !looksGenerated(column), 2]),
@@ -268,6 +286,19 @@ function splitsSessions(rows: number[], names: SampledColumn[], column: SampledC
   // A weekly full load adds few rows to the daily ones, but has a timetable of its own.
   const hasOwnTimetable = (kind: number[]) => measureSteadiness(groupRows(kind, names), time) >= 0.8;
   return suggests(column, 'mode') && gain > 0 && groupRows(rows, [column]).every(hasOwnTimetable);
+}
+
+/** Whether the column tells apart the runs that each day has, of which the later does not load what the earlier should. */
+function numbersRounds(rows: number[], names: SampledColumn[], column: SampledColumn, time: TimeColumn): boolean {
+  const parts = groupRows(rows, [...names, column]);
+  const gapOf = (part: number[]) =>
+    usualGapOf(gapsBetween(part.flatMap((row) => time.seconds[row] ?? []).toSorted((a, b) => a - b)));
+  const isDaily = (part: number[]) => Math.abs(gapOf(part) - DAY) < HOUR && measureSteadiness([part], time) >= 0.6;
+  return (
+    parts.length > groupRows(rows, names).length &&
+    distinctValues(column).length <= MAX_ROUNDS &&
+    shareOf(parts, isDaily) >= 0.8
+  );
 }
 
 /** Leaves out a name that adds nothing to a later, readable one, such as the one batch that all steps belong to. */

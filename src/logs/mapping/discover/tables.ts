@@ -2,6 +2,7 @@
 import { errorMessageOf, hasErrorCode, usageError } from '../../../core/messages/errors';
 import { t } from '../../../core/messages/l10n';
 import { listWithOr } from '../../../core/messages/text';
+import { DAY } from '../../../core/time/duration';
 import type { Database } from '../../../db/database';
 import type { Dialect } from '../../../db/dialect';
 import { isDatabaseFault } from '../../../db/driver';
@@ -80,6 +81,10 @@ async function findSchedulerRuns(database: Database): Promise<DiscoveredLogTable
   return runs.length > 0 ? [{ layout: 'oracle-scheduler', table }] : [];
 }
 
+const DATE_IN_NAME = /20\d\d(_?\d\d){0,2}/;
+/** A job that had been silent for this long when the archive ended is retired. */
+const RETIRED_AFTER_SECONDS = 35 * DAY;
+
 /** What the name of `table` adds to that of `original`, if the two have the same columns. */
 function wordsAddedTo(original: CatalogTable | undefined, table: CatalogTable | undefined): string | undefined {
   if (!table || !original || table.columns.join() !== original.columns.join()) return undefined;
@@ -87,7 +92,7 @@ function wordsAddedTo(original: CatalogTable | undefined, table: CatalogTable | 
   return added.length === 2 ? added.join(' ') : undefined;
 }
 
-/** Whether nearly all sessions have a later run in `current`. A table that holds only the runs under way has not. */
+/** Whether each session has a later run in `current`. A table that holds only the runs under way has not. */
 function isOvertakenBy(past: LogReading, current: LogReading): boolean {
   const lastRunsOf = ({ sessions, names, times }: LogReading) =>
     new Map(
@@ -99,7 +104,9 @@ function isOvertakenBy(past: LogReading, current: LogReading): boolean {
   const later = lastRunsOf(current);
   const codes = current.results[0] ? distinctValues(current.results[0].column) : [];
   const hasSuccess = codes.some((code) => (obviousStatusMeaning(code) ?? 'done') === 'done');
-  return hasSuccess && shareOf([...lastRunsOf(past)], ([name, at]) => (later.get(name) ?? 0) > at) >= 0.8;
+  const earlier = lastRunsOf(past);
+  const retired = Math.max(...earlier.values()) - RETIRED_AFTER_SECONDS;
+  return hasSuccess && [...earlier].every(([name, at]) => at < retired || (later.get(name) ?? 0) > at);
 }
 
 /** A table that would only repeat another log, or show old runs as late, is named but not added. */
@@ -118,8 +125,16 @@ function whyLeftOut(reading: LogReading, all: DiscoveredLogTable[], tables: Cata
   if (original) return t('It is a copy of {table}.', { table: original.table });
 
   const current = others.find((log) => {
-    const added = wordsAddedTo(catalogOf(log.table), own);
-    return added && suggests({ words: wordsOf(added) }, 'record') && log.reading && isOvertakenBy(reading, log.reading);
+    const other = catalogOf(log.table);
+    const isArchive = suggests({ words: wordsOf(wordsAddedTo(other, own) ?? '') }, 'record');
+    const [undated, theirs] = [own, other].map(
+      (each) => `${each?.table.replace(DATE_IN_NAME, '#')} ${each?.columns.join()}`,
+    );
+    return (
+      (isArchive || (undated === theirs && own?.schema === other?.schema)) &&
+      log.reading &&
+      isOvertakenBy(reading, log.reading)
+    );
   });
   if (current) return t('It holds the earlier runs of {table}.', { table: current.table });
 

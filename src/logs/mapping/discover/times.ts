@@ -61,11 +61,12 @@ function withHour(day: TimeColumn, columns: SampledColumn[], dialect: Dialect): 
     !suggests(column, 'duration', 'start', 'end') &&
     column.join === day.join &&
     distinctValues(column).length > 1 &&
-    column.values.every((value) => /^([01]?\d|2[0-3])$/.test(value ?? ''));
+    distinctValues(column).every((value) => /^([01]?\d|2[0-3])$/.test(value));
   const hour = day.holdsDays && suggests(day, 'period') && columns.find(isHour);
   if (!hour) return day;
-  const values = hour.values.map((value) => `${value?.padStart(2, '0')}:00:00`);
-  const sql = `lpad(${asPlainTextSql(hour, dialect)}, 2, '0') || ':00:00'`;
+  // A daily job leaves the hour empty.
+  const values = hour.values.map((value) => `${(value ?? '').padStart(2, '0')}:00:00`);
+  const sql = `lpad(coalesce(${asPlainTextSql(hour, dialect)}, '0'), 2, '0') || ':00:00'`;
   const time = withTimeOfDay(day, { ...hour, type: 'text', variety: undefined, sql, values }, dialect);
   return time ? { ...time, name: day.name, words: day.words, inputs: [day, hour] } : day;
 }

@@ -37,7 +37,7 @@ const VOCABULARY = {
   ),
   step: anyOf('stp', 'step stage etape etapa paso schritt ステップ 단계 步骤'),
   hour: anyOf('hh hour hr', '時間帯 시간대'),
-  rejected: anyOf('rej rejs', 'reject rechaz 棄却 거부'),
+  rejected: anyOf('rej rejs rjct rjt bad', 'reject rechaz rejeit rejet_ invalid discard quarantin 棄却 不正 거부 반려'),
   read: anyOf('src', 'source read_ extract 入力 抽出 읽 원천 추출 소스'),
   mode: anyOf('mode modo modus type kind kbn', 'モード 区分 種別 모드 구분 유형'),
   environment: anyOf('env', 'environment umgebung entorno ambiente 環境 환경'),
@@ -51,7 +51,7 @@ const VOCABULARY = {
     'logs? hist his hst hs trn stats?',
     `log_ history histor audit control status state result journal protokoll steuerung estado bitacora track monitor meta rireki ログ 履歴 管理 制御 結果 로그 이력 관리 현황 내역 결과 日志 记录 журнал`,
   ),
-  name: anyOf('nm nme nom mei', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
+  name: anyOf('nm nme nom mei logger', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
   id: anyOf(ID_WORDS, `id_ ${ID_STEMS}`),
   /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
   circumstance: anyOf(
@@ -88,7 +88,10 @@ const VOCABULARY = {
   count: anyOf('cnt qty qtd co num n total', 'count anzahl cantidad 数 수_'),
   written: anyOf('ins out tgt trgt', 'load writ insert process affect copied target 出力 登録 処理 적재 처리 입력'),
   /** Counts of other things than the rows that were loaded. */
-  otherCount: anyOf('rej del bad', 'reject skip warn delet invalid duplic byte size files step task limit expected'),
+  otherCount: anyOf(
+    'rej rjct rjt del bad',
+    'reject skip warn delet invalid duplic byte size files step task limit expected',
+  ),
   start: anyOf(
     'beg bgn bgng st stt str sta s frm fr low lo min ini von first prev previous old',
     'start strt from since desde begin began inici debut inizio anfang kaishi lower 開始 시작 开始 начал',
