@@ -60,6 +60,7 @@ const columnMappingsSchema = z.strictObject({
   message: columnMappingSchema.describe(t("The run's message.")),
   rows: columnMappingSchema.describe(t('How many rows the run loaded.')),
   rowsRead: columnMappingSchema.describe(t('How many rows the run read.')),
+  bytes: columnMappingSchema.describe(t('How many bytes the run moved.')),
   schedule: columnMappingSchema.describe(t("The job's cron expression, in a log whose runs have no window.")),
   scheduleZone: columnMappingSchema.describe(t("The zone of that expression. Default: the log's.")),
   enabled: columnMappingSchema.describe(

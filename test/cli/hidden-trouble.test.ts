@@ -88,6 +88,8 @@ test.each([
   ['err_cnt = 3', 'unknown'],
   ["err_msg = 'No space left on device'", 'unknown'],
   ["err_msg = 'none'", 'healthy'],
+  ["err_msg = '수동 재처리'", 'healthy'],
+  ["err_msg = '재처리 실패'", 'unknown'],
 ])('each of three signs of failure counts: a success with %s is %s', async (change, state) => {
   const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text,
       return_code int default 0, err_cnt int default 0, err_msg text);

@@ -114,3 +114,36 @@ test.each([
   expect(await site.statesByName()).toMatchObject(states);
   expect((await site.states()).includes('late')).toBe(hasRun !== 'true');
 });
+
+test('a job whose good runs count failures does not hide those of another', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, result_msg text);
+    insert into job_log select job, t, 'SUCCESS', format('성공 %s건, 실패 %s건', 50 + n, case job when 'b' then 1 + n % 9 else 0 end) from ${DAYS}, ${JOBS}`);
+  await site.query("insert into job_log select job, now(), 'SUCCESS', '성공 50건, 실패 4건' from " + JOBS);
+  expect(await site.statesByName()).toEqual({ a: 'unknown', b: 'healthy' });
+});
+
+test('lines with no level are not named by the id of their message', async () => {
+  const site = await afterInit(`create table job_log (job_id text, msg_id text, message text, event_time timestamptz);
+    insert into job_log select job, 'BT000' || line, (array['処理開始', '入力件数=5', '処理終了'])[line], t + line * interval '9 s'
+    from ${DAYS}, ${JOBS}, generate_series(1, 3) line`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
+});
+
+test.each([
+  [0, 'healthy'],
+  [4, 'late'],
+])('with rows made ahead, of which %i past days still wait, a job is %s', async (days, state) => {
+  const site =
+    await afterInit(`create table job_log (job_name text, target_date date, started_at timestamptz, status text);
+    insert into job_log select 'a', now()::date - n - 1, t, 'SUCCESS' from ${DAYS} where n >= ${days};
+    insert into job_log select 'a', now()::date + n, null, 'PENDING' from generate_series(-${days}, 5) n`);
+  expect(await site.states()).toEqual([state]);
+});
+
+test('a weekly step that is logged as skipped on other days misses nothing', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, biz_date date, started_at timestamptz, status text);
+    insert into job_log select job, now()::date - n - 1, t, case when job = 'b' and n % 7 > 0 then 'SKIPPED' else 'SUCCESS' end from ${DAYS}, ${JOBS}`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
+});

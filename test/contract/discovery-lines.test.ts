@@ -32,6 +32,14 @@ const COPIED: Lines = (_, n) => ['Start', `Finished: read=${n * 1007}, written=$
 const LARGE = always('開始', '1N!0件 取込', '終了');
 
 const CASES: Case[] = [
+  [
+    'a line that says that there is no error',
+    JAPANESE,
+    ['処理開始', 'エラーはありません', '5件 抽出完了', '処理終了'],
+    'healthy',
+  ],
+  ['a rollback before the usual end', PLAIN, ['Job started', 'Read 5 rows', 'Rolled back', 'Job finished'], 'failed'],
+  ['a rollback and a retry', PLAIN, ['Job started', 'Rolled back, retrying', 'Read 5 rows', 'Job finished'], 'healthy'],
   ['a part of what was always whole', SYNCED, ['Start', 'Synced 9 of 12 tables', 'Done'], 'asked'],
   ['a part that ends as the whole does', SYNCED, ['Start', 'Synced 2 of 12 tables', 'Done'], 'asked'],
   ['a larger whole', SYNCED, ['Start', 'Synced 13 of 13 tables', 'Done'], 'healthy'],

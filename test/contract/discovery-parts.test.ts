@@ -33,6 +33,51 @@ const hourly =
 
 const CASES: Case[] = [
   [
+    'steps between a first and a last, and a handler that writes its own',
+    ({ nightly }) => [
+      'create table proc_log (proc_nm varchar(9), step_no integer, step_desc varchar(9), sql_code integer, sql_errm varchar(40), log_dt timestamp)',
+      nightly('proc_log', ({ ago, at }) =>
+        JOBS.flatMap((job) =>
+          (bad(job, ago) || ago === 6 ? ['START', 'DELETE', 'HANDLER'] : ['START', 'DELETE', 'INSERT', 'END']).map(
+            (step, no) =>
+              step === 'HANDLER'
+                ? [job, 99, step, -1, 'ORA-00001', at(no)]
+                : [job, no, step, 0, 'ORA-0000: normal', at(no)],
+          ),
+        ),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'a beginning, an end and a failure that a comment explains',
+    ({ nightly }) => [
+      'create table job_log (job_id varchar(9), log_se char(1), reg_dt timestamp)',
+      "comment on column job_log.log_se is '로그구분(S:시작, E:종료, F:실패)'",
+      nightly('job_log', ({ ago, at }) =>
+        JOBS.flatMap((job) => [
+          [job, 'S', at()],
+          [job, bad(job, ago) || ago === 6 ? 'F' : 'E', at(3)],
+        ]),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'a file of no bytes',
+    runsWith('status varchar(9), file_size integer', (failed, n) => ['OK', failed ? 0 : n * 900]),
+    ['fx: unknown', 'orders: healthy'],
+  ],
+  [
+    'a loss far beyond the usual one',
+    runsWith('status varchar(9), qt_lidos integer, qt_gravados integer', (failed, n) => [
+      'OK',
+      5000,
+      failed ? 3900 : 5000 - n,
+    ]),
+    ['fx: unknown', 'orders: healthy'],
+  ],
+  [
     'a key with the prefix of all columns but one',
     ({ rows, nightly }) => [
       'create table jobs (id integer primary key, name varchar(9))',

@@ -3,6 +3,7 @@ import { binarySearchFirst, gapsBetween, lowerMedianOf } from '../collections';
 import { ageInSeconds, type Clock } from '../time/clock';
 import { DAY, HOUR, MINUTE, WEEK } from '../time/duration';
 import { FIRST_MONDAY_EPOCH_SECONDS, secondsWithoutDaysOff, type DaysOff } from '../time/grid';
+import { nextMonthlyTime } from '../time/monthly';
 import { fromEpochSeconds, toEpochSeconds, type Timestamp } from '../time/time';
 
 /** No scheduler is taken to start a job more often than this. Runs that are closer together are one batch. */
@@ -53,6 +54,9 @@ export function findCadence({ starts, last, clock, except, lagGaps = 0 }: Cadenc
   if (!pace) return undefined;
   const from = toEpochSeconds(last);
   const now = from + ageInSeconds(last, clock);
+  // A job that is put off over a weekend or a holiday would not have kept to one day of the month.
+  const monthly = !except && lagGaps === 0 && from === times.at(-1) && nextMonthlyTime(times);
+  if (monthly) return { gap: pace.gap, late: now > monthly + (WEEKEND.includes(weekdayOf(monthly)) ? 3 * DAY : DAY) };
   const isLate = (daysOff: DaysOff | undefined) =>
     now > nextRunOnWorkingDay(from, times, pace, daysOff, now) + pace.margin + lagGaps * pace.gap;
 

@@ -5,10 +5,11 @@ import { formatRun, runDurationSeconds, type Run } from '../model/run';
 import { ageInSeconds, type Clock } from '../time/clock';
 import { HOUR } from '../time/duration';
 
-/** A job must have loaded all that it read this often before a shortfall counts. */
+/** A job must have done better this often before a shortfall counts. */
 const MIN_WHOLE_LOADS = 4;
 /** Some jobs drop a few duplicates now and then. */
 const MIN_SHARE_LOADED = 0.99;
+const MAX_GROWTH_OF_LOSS = 5;
 
 /** Why `run`, which is one of its session's `newest`, may not have succeeded. */
 export function whyRunIsDisputed(run: Run, newest: Run[], clock: Clock): string | undefined {
@@ -24,6 +25,8 @@ export function whyRunIsDisputed(run: Run, newest: Run[], clock: Clock): string 
     });
   if (hasNeverEnded(run, done, clock))
     return t('A run ({run}) is done by its status, but unlike the others it has no end.', { run: formatRun(run) });
+  if (isNewlyEmpty(run, done))
+    return t('A run ({run}) is done by its status, but unlike the others it moved 0 bytes.', { run: formatRun(run) });
   if (!hasLostRows(run, done)) return undefined;
   return t(
     'A run ({run}) is done by its status, but unlike the others it loaded only {rows} of the {read} rows that it read.',
@@ -39,12 +42,13 @@ const ODDITIES = {
   end: ({ endedAt }: Run) => !endedAt,
   count: ({ hasNegativeCount }: Run) => Boolean(hasNegativeCount),
   rows: (run: Run) => isShort(run),
+  bytes: ({ bytes }: Run) => bytes === 0,
 };
 
 /** The ways in which all the done runs among `newest` are odd alike. Only earlier runs can show whether that is new. */
 export function listSharedOddities(newest: Run[]): (keyof typeof ODDITIES)[] {
   const done = newest.filter(({ state }) => state === 'done');
-  return (['end', 'count', 'rows'] as const).filter((name) => done.length > 0 && done.every(ODDITIES[name]));
+  return (['end', 'count', 'rows', 'bytes'] as const).filter((name) => done.length > 0 && done.every(ODDITIES[name]));
 }
 
 /** A dispute that has lasted for all of the newest runs. `since` is the start of the last run before it. */
@@ -71,6 +75,14 @@ const isShort = ({ rows, rowsRead }: Run) => rows !== undefined && rows < (rowsR
 
 function hasLostRows(run: Run, done: Run[]): boolean {
   if (!isShort(run)) return false;
-  const before = done.slice(done.findLastIndex(isShort) + 1).filter(({ rowsRead }) => rowsRead);
-  return before.length >= MIN_WHOLE_LOADS && before.every(({ rows, rowsRead }) => rows === rowsRead);
+  const lossOf = ({ rows, rowsRead }: Run) => (rows !== undefined && rowsRead ? 1 - rows / rowsRead : 0);
+  const lastAsBad = done.findLastIndex((each) => isShort(each) && lossOf(each) * 2 >= lossOf(run));
+  const before = done.slice(lastAsBad + 1).filter(({ rows, rowsRead }) => rowsRead && rows !== undefined);
+  const worst = Math.max(...before.map((each) => Math.abs(lossOf(each))));
+  return before.length >= MIN_WHOLE_LOADS && lossOf(run) > MAX_GROWTH_OF_LOSS * worst;
+}
+
+function isNewlyEmpty(run: Run, done: Run[]): boolean {
+  const before = done.slice(done.findLastIndex(({ bytes }) => bytes === 0) + 1);
+  return run.bytes === 0 && before.filter(({ bytes }) => bytes).length >= MIN_WHOLE_LOADS;
 }

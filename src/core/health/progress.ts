@@ -89,7 +89,10 @@ export function sessionProgressFromWindows(input: SessionProgressInput): Session
 
   const tried = schedule.discrete
     ? [
-        ...logSummary.others.flatMap(({ window }) => (window && window.start <= now ? window : [])),
+        // A row that was made ahead, and still waits, is no try.
+        ...logSummary.others.flatMap(({ window, state, startedAt, endedAt }) =>
+          window && window.start <= now && (state !== 'idle' || startedAt || endedAt) ? window : [],
+        ),
         ...listDismissedWindows(notes, watermarkOf(logSummary)),
       ]
     : [];

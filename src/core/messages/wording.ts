@@ -5,9 +5,9 @@
 export const VARIABLE =
   /[a-z\d_./-]*\d[a-z\d_.:/,-]*|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|am|pm)\b/g;
 export const RESULT_KEY = /(code|\brc|status|result|\bret[a-z]*|コード|結果|戻り値|코드|결과|상태)[ :=：(]{0,3}$/;
-const BAD = 'reject|invalid|mismatch|skip|missing|discard|quarantin';
+const BAD = 'reject|invalid|mismatch|skip|missing|discard|quarantin|fail|error';
 const BAD_COUNT_KEY = new RegExp(
-  `((${BAD})[a-z]*|(?<![a-z])(ng|bad)|棄却|不正|スキップ|거부|누락) ?(件数|건수|count)?[ :=：(]{0,3}$`,
+  `((${BAD})[a-z]*|(?<![a-z])(ng|bad)|棄却|不正|スキップ|失敗|エラー|거부|누락|실패|오류) ?(件数|건수|count)?[ :=：(]{0,3}$`,
 );
 const BAD_COUNT_UNIT = new RegExp(`^ ((rows|records|files) )?(${BAD}|bad)`);
 

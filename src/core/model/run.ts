@@ -43,6 +43,7 @@ export interface Run {
   /** Its row count is below zero, which is how some jobs say that they could not load. */
   hasNegativeCount?: boolean;
   rowsRead?: number;
+  bytes?: number;
   /** The job's schedule as its scheduler writes it: a cron expression, `@hourly` or `10 seconds`. */
   schedule?: string;
   /** The zone in which the scheduler reads `schedule`. Default: the log's. */

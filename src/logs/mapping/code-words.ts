@@ -1,4 +1,5 @@
 // The status codes that explain themselves. Every other code is a question for the user.
+import { withoutVariables } from '../../core/messages/wording';
 import type { StatusMeaning } from './fields';
 import { wordsOf } from './words';
 
@@ -75,10 +76,15 @@ export const meansSkipped = (code: string): boolean =>
 export const mayMeanDone = (code: string): boolean =>
   (obviousStatusMeaning(code) ?? 'done') === 'done' && !WEAKENING_PATTERN.test(wordsOf(code));
 
+/** What people and procedures write in a column for errors when there was none. */
+const HARMLESS_NOTE_PATTERN =
+  /^(ora-0+: normal.*|no errors?|(manual )?re-?run|(정상|수동|재) ?(재)?(처리|실행|수행)( ?(완료|됨|되었습니다))?|(正常|手動|再) ?再?(処理|実行|終了|完了)(しました|済み?)?)[.。]?$/i;
+
 /** Whether a value in the column mapped as `errors` tells of one. In a flag for errors, `true` does. */
 export function isSignOfError(value: string): boolean {
   if (/^(0*(\.0*)?|false|no?|none|pass(ed)?|valid|n\/a|null|-|\[]|\{}|なし|없음|合格|통과)$/i.test(value.trim()))
     return false;
+  if (HARMLESS_NOTE_PATTERN.test(value.trim())) return false;
   return /^true$/i.test(value) || !['done', 'idle'].includes(obviousStatusMeaning(value) ?? '');
 }
 
@@ -106,7 +112,7 @@ export const NO_FAILURE_PHRASES = [
   'errors=0',
   'failed: 0',
   'failed=0',
-  ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,오류 체크,エラーチェック,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(
+  ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,오류 체크,エラーチェック,エラーなし,エラーはありません,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(
     ',',
   ),
   // Words that end as Oracle's codes begin, such as "aurora-".
@@ -115,7 +121,7 @@ export const NO_FAILURE_PHRASES = [
 
 /** More ways to say that there was none, such as "실패 0건", "エラー件数:0" and `"errors": []`, in lower case. */
 export const NO_FAILURE_PATTERN =
-  /(erro|fail|fehler|エラー|失敗|異常|오류|실패|에러|失败|异常|错误)[\p{L}_]{0,8}( ?(건수|count))?["']?[ :=：(>]{0,3}(0(?![\d.x])|なし|無し|없음|\[\]|\/>|(null|none|false)(?= ?[,;}]|$))/gu;
+  /(erro|fail|fehler|エラー|失敗|異常|오류|실패|에러|失败|异常|错误)[\p{L}_]{0,8}( ?(건수|count))?["']?[ :=：(>]{0,3}(0(?![\d.x])|なし|無し|없음|はありません|없습니다|\[\]|\/>|(null|none|false)(?= ?[,;}]|$))/gu;
 /** What stands before an exit code in a message, in lower case. */
 export const EXIT_CODE_PATTERN = /(\brc|exit ?(code|status)|return ?code|終了コード|종료 ?코드)[ :=]{1,3}(?=-?\d)/g;
 /** A job may name its exit code only when that is bad, so a sample need not show these. */
@@ -141,6 +147,9 @@ export function tellsOfFailure(text: string): boolean {
   const rest = harmless.reduce((left, phrase) => left.replaceAll(phrase, ' '), plain);
   return FAILURE_STEMS.some((stem) => rest.includes(stem));
 }
+
+/** As `ok` lists it. Discovery samples only the first 100 characters of a text. */
+export const wordingOfRemark = (text: string): string => withoutVariables(text.slice(0, 100).trim().toLowerCase());
 
 const DRY_MODE_PATTERN = /^(dry[ _-]?run|dry|test|simulat\w+|preview|validate[ _-]?only|テスト|테스트)$/i;
 export const DRY_ARGUMENT_PATTERN = /--dry[_-]?run(?!=[f0])|dry[_-]?run"? ?[=:] ?"?(true|1|y)/i;

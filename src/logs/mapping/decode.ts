@@ -3,7 +3,14 @@ import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/me
 import { joinSentences } from '../../core/messages/text';
 import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
-import { DRY_ARGUMENT_PATTERN, isDryMode, isSignOfError, readFlag, tellsOfFailure } from './code-words';
+import {
+  DRY_ARGUMENT_PATTERN,
+  isDryMode,
+  isSignOfError,
+  readFlag,
+  tellsOfFailure,
+  wordingOfRemark,
+} from './code-words';
 import { suggests } from './discover/vocabulary';
 import { ERROR_FIELDS, isSameStatusCode, type LogField } from './fields';
 import { stateOfRow } from './row-state';
@@ -68,6 +75,7 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     rows: parseRowCount(cell('rows')),
     hasNegativeCount: Number(cell('rows')) < 0 || undefined,
     rowsRead: parseRowCount(cell('rowsRead')),
+    bytes: parseRowCount(cell('bytes')),
     schedule: cell('schedule')?.trim() || undefined,
     scheduleZone: cell('scheduleZone')?.trim() || undefined,
     runType: cell('runType') ?? undefined,
@@ -103,9 +111,9 @@ function listDisputingColumns({ fields, layout }: ReadableLogTable, cells: RawRo
   const disputes = (column: string, ok?: string[]) => {
     const cell = cells[column];
     if (!cell?.trim()) return false;
-    if (ok) return !ok.some((code) => isSameStatusCode(code, cell.trim()));
-    if (column !== fields.message?.name) return isSignOfError(cell);
-    if (cell.includes('Tidemark')) return false;
+    if (column !== fields.message?.name)
+      return ok ? !ok.some((code) => isSameStatusCode(code, cell.trim())) : isSignOfError(cell);
+    if (cell.includes('Tidemark') || ok?.includes(wordingOfRemark(cell))) return false;
     if (isAnyMessageAnError({ fields })) return isSignOfError(cell);
     return tellsOfFailure(cell) && tellsOfFailure(withoutNames(cell, names));
   };

@@ -17,7 +17,7 @@ export interface ColumnSettings {
   optional?: boolean;
   /** For `period`: NULL is no fault, but marks a run that stands for no period. */
   nullable?: boolean;
-  /** For `errors`: the only codes that tell of no failure. */
+  /** For `errors`: the only codes that tell of no failure, or the wordings of a message that only seem to. */
   ok?: string[];
 }
 
@@ -76,6 +76,7 @@ export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'message',
   'rows',
   'rowsRead',
+  'bytes',
   'schedule',
   'scheduleZone',
   'enabled',

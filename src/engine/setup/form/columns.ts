@@ -44,6 +44,7 @@ const CONFLICTING_FIELDS: Partial<Record<LogField, LogField[]>> = {
 
 const rareFieldLabels = (): Partial<Record<LogField, string>> => ({
   title: t('Title'),
+  bytes: t('Size in bytes'),
   errors2: t('Third sign of failure'),
   errors3: t('Fourth sign of failure'),
   schedule: t('Cron expression'),

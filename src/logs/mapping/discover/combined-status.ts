@@ -1,6 +1,6 @@
 import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
-import { isSignOfError, obviousStatusMeaning, tellsOfFailure } from '../code-words';
+import { isSignOfError, obviousStatusMeaning, tellsOfFailure, wordingOfRemark } from '../code-words';
 import { ERROR_FIELDS, meaningOfStatusCode, type StatusCodes } from '../fields';
 import { distinctValues, shareOf, type SampledColumn, type TimeColumn } from './columns';
 import type { LogReading } from './read-log';
@@ -11,6 +11,7 @@ import { suggests } from './vocabulary';
 
 /** The codes of a status that a `select` computes. */
 const COMPUTED_CODES = { done: ['done'], failed: ['failed'], running: ['running'] };
+const MAX_HARMLESS_WORDINGS = 20;
 const MIN_SHARE_OF_USUAL_CODE = 0.7;
 
 /** One status from all the columns that tell of the result, so that no failure is hidden behind another's success. */
@@ -119,12 +120,26 @@ function findErrorsColumns({ message, sessions, sample }: LogReading, others: Re
   );
   // A row that is updated in place may keep the message of an earlier failure.
   if (!message || sessions.length === sample.rows.length) return results.slice(0, ERROR_FIELDS.length);
-  // A remark counts where it names a failure, unless some job's good runs always do, as one that loads "error_events".
+  // A remark counts where it names a failure, except as some job's good runs always do, as one that loads "error_events".
   const isDone = new Set(done);
   const isRarelyAlarming = (rows: number[]) =>
     shareOf(rows, (row) => isDone.has(row) && tellsOfFailure(message.values[row] ?? '')) < 0.5;
-  const fits = suggests(message, 'error') ? errorShare(message) < 0.1 : sessions.every(isRarelyAlarming);
-  return fits ? [...results.slice(0, ERROR_FIELDS.length - 1), message] : results.slice(0, ERROR_FIELDS.length);
+  const habits = sessions
+    .filter((rows) => !isRarelyAlarming(rows))
+    .flat()
+    .filter((row) => isDone.has(row));
+  const ok = [
+    ...new Set(
+      habits
+        .map((row) => message.values[row] ?? '')
+        .filter(tellsOfFailure)
+        .map(wordingOfRemark),
+    ),
+  ];
+  const fits = suggests(message, 'error') ? errorShare(message) < 0.1 : ok.length <= MAX_HARMLESS_WORDINGS;
+  if (!fits) return results.slice(0, ERROR_FIELDS.length);
+  const isExcused = ok.length > 0 && !suggests(message, 'error');
+  return [...results.slice(0, ERROR_FIELDS.length - 1), isExcused ? { ...message, ok } : message];
 }
 
 /**

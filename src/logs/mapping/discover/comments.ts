@@ -26,9 +26,13 @@ export function readWordsInComment(comment: string): Map<string, string> {
 
 /** The codes that a comment explains in plain words. */
 export function readCodesInComment(comment: string): Map<string, StatusMeaning> {
+  const pairs = [...readWordsInComment(comment)];
+  // A bare "ended" is a success only where a failure has a code of its own, and nothing else is one.
+  const meanings = pairs.map(([, words]) => meaningOfWords(words));
+  const isEndDone = meanings.includes('failed') && !meanings.includes('done');
   return new Map(
-    [...readWordsInComment(comment)].flatMap(([code, words]) => {
-      const meaning = meaningOfWords(words);
+    pairs.flatMap(([code, words], at) => {
+      const meaning = meanings[at] ?? (isEndDone && /^(終了|종료|结束)$/.test(words) ? 'done' : undefined);
       return meaning ? [[code, meaning] as const] : [];
     }),
   );

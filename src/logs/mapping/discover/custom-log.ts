@@ -86,8 +86,12 @@ function proveDaysOff({ sessions, times, results }: LogReading, { session }: Log
       weekdayOf(fromEpochSeconds(first + at * DAY)),
     );
     const except = week.filter((weekday) => !seen.has(weekday));
-    const isProven = last - first >= (MIN_WEEKS_FOR_DAYS_OFF - 0.5) * WEEK && except.length > 0 && except.length <= 2;
-    const isDaily = new Set(days).size > ((last - first) / DAY) * 0.5;
+    const logged = rows.flatMap((row) => period.seconds[row] ?? []);
+    const withRows = new Set(logged.map((day) => weekdayOf(fromEpochSeconds(day))));
+    const unexplained = except.filter((weekday) => !withRows.has(weekday));
+    const isProven =
+      last - first >= (MIN_WEEKS_FOR_DAYS_OFF - 0.5) * WEEK && except.length > 0 && unexplained.length <= 2;
+    const isDaily = new Set(logged).size > ((last - first) / DAY) * 0.5;
     return [session?.values[rows[0] ?? 0] ?? '*', isProven && isDaily ? { except: except.toSorted() } : undefined];
   });
   const proven = settings.flatMap(([name, each]) => (each ? [[name, each] as const] : []));

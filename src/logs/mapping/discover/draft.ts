@@ -46,6 +46,7 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
     message,
     rows,
     rowsRead: reading.rowsRead,
+    bytes: reading.bytes,
     runId,
   };
   const settings = { status: result.column && result.status, inclusiveEnds };
@@ -58,8 +59,10 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
   }
   fields.endedAt = endedAt;
   // Mapped to one column, the two are read as a remark that may name a failure, and not as an error's text.
-  const remark = message && !suggests(message, 'error') && ERROR_FIELDS.find((field) => fields[field] === message);
-  const errorsInMessage = remark && { [remark]: aliasOf('message') };
+  const remark =
+    message && !suggests(message, 'error') && ERROR_FIELDS.find((field) => fields[field]?.sql === message.sql);
+  const ok = remark ? fields[remark]?.ok : undefined;
+  const errorsInMessage = remark && { [remark]: ok ? { name: aliasOf('message'), ok } : aliasOf('message') };
   if (remark) fields[remark] = undefined;
   let select = selectFields(fields, reading, dialect);
   if (lines) {

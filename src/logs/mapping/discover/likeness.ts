@@ -120,7 +120,9 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   const hasWholeRuns = Boolean(
     names.length > 0 && reading.lines?.openings.length && reading.lines.endings?.closing.length,
   );
-  if (!isOfJobs && named < 2.5 && !looksLikeRuns && !hasWholeRuns) return false;
+  // Any program has loggers.
+  const isNamedSo = named >= 2.5 && !names.some((name) => suggests(name, 'logger'));
+  if (!isOfJobs && !isNamedSo && !looksLikeRuns && !hasWholeRuns) return false;
 
   const score = weigh(
     [named >= 2.5, 1],

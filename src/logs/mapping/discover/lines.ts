@@ -29,6 +29,9 @@ const HARMLESS_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'NOTICE', 'LOG', 'WARN', 'WAR
 const WARNING_LEVELS = ['WARN', 'WARNING', 'W'];
 // oxlint-disable-next-line tidemark/translated -- the words of a log
 const RETRY_PHRASES = [', retrying', '. retrying', 'will retry', 'リトライします', '再試行します', '재시도합니다'];
+/** These undo the run's work, at whatever level they are logged. */
+// oxlint-disable-next-line tidemark/translated -- the words of a log
+const ROLLBACK_PHRASES = ['rolled back', 'ロールバックしました', '롤백되', '롤백했'];
 const MAX_OPENINGS = 30;
 
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
@@ -119,7 +122,10 @@ function whenItOwnsUp(
   const isAlarming = (row: number) => !warns.test(row) && test(row);
   const isRare = shareOf(good, (run) => run.some(isAlarming)) <= 0.05;
   const counts = truthyItems([ending?.sql, isRare && `not ${warns.sql}`]).join(' or ');
-  return `when ${sql} then ${counts ? `case when ${counts} then 'failed' else 'alarming' end` : "'alarming'"}`;
+  const rollsBack = unlessRetried(saysAny(message, ROLLBACK_PHRASES, dialect), message, dialect);
+  const whenRolledBack =
+    shareOf(good, (run) => run.some(rollsBack.test)) < 0.5 ? `when ${rollsBack.sql} then 'failed' ` : '';
+  return `${whenRolledBack}when ${sql} then ${counts ? `case when ${counts} then 'failed' else 'alarming' end` : "'alarming'"}`;
 }
 
 /** A condition on a line, as SQL and of a sampled row. */
@@ -162,18 +168,21 @@ function messageTest(message: SampledColumn, dialect: Dialect): LineTest | undef
   return holdsOnlyErrors(message) ? undefined : tellsOfLastingFailure(message, dialect);
 }
 
+const saysAny = (message: SampledColumn, phrases: string[], dialect: Dialect): LineTest => ({
+  sql: `(${phrases.map((phrase) => containsWordSql(message, phrase, dialect)).join(' or ')})`,
+  test: (row) => phrases.some((phrase) => message.values[row]?.toLowerCase().includes(phrase)),
+});
+
 /** A line that announces another try leaves the result to the lines after it. */
+function unlessRetried({ sql, test }: LineTest, message: SampledColumn, dialect: Dialect): LineTest {
+  const retries = saysAny(message, RETRY_PHRASES, dialect);
+  // oxlint-disable-next-line tidemark/translated -- SQL
+  return { sql: `(${sql} and not ${retries.sql})`, test: (row) => test(row) && !retries.test(row) };
+}
+
 function tellsOfLastingFailure(message: SampledColumn, dialect: Dialect): LineTest {
   const { sql, test } = namesFailure(message, dialect);
-  const retries = RETRY_PHRASES.map((phrase) => containsWordSql(message, phrase, dialect)).join(' or ');
-  return {
-    // oxlint-disable-next-line tidemark/translated -- SQL
-    sql: `(${sql} and not (${retries}))`,
-    test(row) {
-      const text = message.values[row] ?? '';
-      return test(text) && !RETRY_PHRASES.some((phrase) => text.toLowerCase().includes(phrase));
-    },
-  };
+  return unlessRetried({ sql, test: (row) => test(message.values[row] ?? '') }, message, dialect);
 }
 
 /** The wordings that say "started", and that nearly every run has once. A step's comes several times, or later. */

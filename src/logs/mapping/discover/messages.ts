@@ -54,6 +54,10 @@ export function namesFailure(column: SampledColumn, dialect: Dialect): ValueTest
   return { sql: `(${tests.join(' or ')})`, test: tellsOfFailure };
 }
 
+/** The number of a line's text in a catalog of messages. */
+export const isMessageId = ({ words }: SampledColumn): boolean =>
+  /(msg|message|メッセージ|메시지) ?(id|no|番号|번호) /.test(words);
+
 const isSparse = ({ values }: SampledColumn) => shareOf(values, (value) => value === null) > 0.5;
 
 /** The column that holds an error or a remark. */

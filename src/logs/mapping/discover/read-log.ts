@@ -32,6 +32,7 @@ import { findPhaseColumn, withPhase } from './phases';
 import { assignTimes, findRunClock, timesOfRuns, type LogTimes } from './run-times';
 import { findSessionColumns, findTitleColumn, type SessionColumns } from './session';
 import { joinNames } from './session-name';
+import { findStepLines } from './step-lines';
 import { findJobSwitch, type JobSwitch } from './switches';
 import { endFromDuration, findTimeColumns } from './times';
 import { suggests } from './vocabulary';
@@ -57,6 +58,7 @@ export interface LogReading extends SessionColumns {
   message?: SampledColumn;
   rows?: SampledColumn;
   rowsRead?: SampledColumn;
+  bytes?: SampledColumn;
   runId?: SampledColumn;
   schedule?: SampledColumn;
   jobSwitch?: JobSwitch;
@@ -73,7 +75,11 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
 
   const voidSigns = findVoidRowSigns(free(), dialect);
   for (const { column } of voidSigns) if (!holdsArguments(column)) take(column);
-  const level = take(findLevelColumn(free()));
+  const hasOneTime = timesOfRuns(rows, allTimes).filter(({ holdsDays }) => !holdsDays).length === 1;
+  const ownLevel = take(findLevelColumn(free()));
+  const stepLines = hasOneTime && !ownLevel ? findStepLines(free(), dialect) : undefined;
+  for (const column of stepLines?.level.inputs ?? []) take(column);
+  const level = ownLevel ?? stepLines?.level;
   const mayBeResults = [
     ...free().filter((column) => !(level && suggests(column, 'message'))),
     ...findStatusesInJson(free(), dialect),
@@ -92,7 +98,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     ...findErrorsInJson(free(), dialect),
   ];
   for (const { column } of found) for (const each of [column, ...(column.inputs ?? [])]) take(each);
-  const message = take(findMessageColumn(free()));
+  const message = stepLines?.message ?? take(findMessageColumn(free()));
   const mayNameFiles = free();
   const results = found.map((result) => withFlagAsRowsShow(result, message, dialect));
   const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
@@ -179,6 +185,10 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     message,
     rows: counted,
     rowsRead: counted && findRowCount(free().filter((column) => suggests(column, 'read'))),
+    bytes:
+      lines || session.runKey || counted
+        ? undefined
+        : free().find((column) => column.type === 'number' && !column.join && suggests(column, 'bytes')),
     runId: session.runKey ?? findRunId(free(), sessions, clock) ?? findAttemptColumn(free(), times),
     schedule: free().find(holdsCronExpressions),
     jobSwitch,

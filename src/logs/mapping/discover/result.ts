@@ -5,7 +5,7 @@ import { meansSkipped, obviousStatusMeaning } from '../code-words';
 import { wordsOf } from '../words';
 import { bestOf, distinctValues, isText, shareOf, weigh, type SampledColumn } from './columns';
 import { readCodesInComment } from './comments';
-import { failureInMessage, findUnusualWording, hasErrorMessage, type ValueTest } from './messages';
+import { failureInMessage, findUnusualWording, hasErrorMessage, isMessageId, type ValueTest } from './messages';
 import { asTextSql, literalFor, literalListFor, textLiteral } from './text-sql';
 import type { DraftLogSettings } from './trial';
 import { suggests } from './vocabulary';
@@ -158,7 +158,8 @@ function asCode(column: SampledColumn, dialect: Dialect): ResultColumn | undefin
   // What a job returns is often called its result too.
   if (codes.some((code) => /^[[{<]/.test(code))) return undefined;
   const saysSuccess = [...(plain?.values() ?? [])].includes('done');
-  const isProse = suggests(column, 'message', 'error', 'rows', 'count') && !/ (status|state) $/.test(column.words);
+  const isProse =
+    !isExplained && suggests(column, 'message', 'error', 'rows', 'count') && !/ (status|state) $/.test(column.words);
   if (!(isNamed && !isProse) && !(plainShare >= 0.5 && saysSuccess && !namesLoad(column))) return undefined;
 
   const failed = codes.filter((code) => plain?.get(code) === 'failed' && /^[\p{L}\p{N} _-]+$/u.test(code));
@@ -225,6 +226,7 @@ export function findUnnamedResult(columns: SampledColumn[], sessions: number[][]
     if (sessions.length === each.values.length && !codes.some((code) => obviousStatusMeaning(code))) return 0;
     if (codes.length * 2 > each.values.length || suggests(each, 'latest', 'watermark', 'switchedOn', 'switchedOff'))
       return 0;
+    if (isMessageId(each)) return 0;
     // Names that differ only in a number are those of machines.
     if (codes.every((code) => /^\p{L}{3,}[-_]?\d+$/u.test(code))) return 0;
     if (each.join || !isShort || isOther || shareOf(each.values, (value) => value === null) > 0.2) return 0;

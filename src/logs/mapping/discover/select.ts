@@ -24,6 +24,7 @@ const ALIASES: Partial<Record<LogField, string>> = {
   disabled: 'is_disabled',
   rows: 'row_count',
   rowsRead: 'rows_read',
+  bytes: 'byte_count',
 };
 export const aliasOf = (field: LogField) => ALIASES[field] ?? field;
 

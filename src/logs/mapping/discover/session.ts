@@ -17,6 +17,7 @@ import {
   type TimeColumn,
 } from './columns';
 import { holdsArguments } from './dated-names';
+import { isMessageId } from './messages';
 import { suggests } from './vocabulary';
 
 export interface SessionColumns {
@@ -53,6 +54,7 @@ export function findSessionColumns(
       column.type !== 'long-text' &&
       !column.variety?.match(/float|double|boolean/) &&
       !describesRun(column) &&
+      !isMessageId(column) &&
       (!(suggests(column, 'attempt', 'error', 'duration', 'schedule') || holdsCounts(column)) ||
         isNumberOfPart(column) ||
         leadsToText(column, columns)) &&
@@ -90,7 +92,8 @@ export function findSessionColumns(
     const parts = candidates.filter((column) => {
       const named = scoreAsSessionName(column);
       // Each of a job's lines comes at a steady interval too, and has its own number or message id.
-      if (hasLevels && !hasResult && named <= 0 && !suggests(column, 'circumstance')) return false;
+      const isOfLine = named <= 0 ? !suggests(column, 'circumstance') : !isText(column) && suggests(column, 'step');
+      if (hasLevels && !hasResult && isOfLine) return false;
       return (
         splitsSessions(rows, names, column, named < 0 ? ofRealRuns : time) ||
         (hasBusinessDate && named >= 0 && numbersRounds(rows, names, column, time))

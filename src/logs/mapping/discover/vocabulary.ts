@@ -38,7 +38,7 @@ const VOCABULARY = {
   step: anyOf('stp', 'step stage etape etapa paso schritt ステップ 단계 步骤'),
   hour: anyOf('hh hour hr', '時間帯 시간대'),
   rejected: anyOf('rej rejs rjct rjt bad', 'reject rechaz rejeit rejet_ invalid discard quarantin 棄却 不正 거부 반려'),
-  read: anyOf('src', 'source read_ extract 入力 抽出 읽 원천 추출 소스'),
+  read: anyOf('src', 'source read_ extract lidos leidos _lus_ gelesen 読込 入力 抽出 읽 원천 추출 소스'),
   mode: anyOf('mode modo modus type kind kbn', 'モード 区分 種別 모드 구분 유형'),
   environment: anyOf('env', 'environment umgebung entorno ambiente 環境 환경'),
   /** Loading data, or running anything. */
@@ -52,6 +52,7 @@ const VOCABULARY = {
     `log_ history histor audit control status state result journal protokoll steuerung estado bitacora track monitor meta rireki ログ 履歴 管理 制御 結果 로그 이력 관리 현황 내역 결과 日志 记录 журнал`,
   ),
   name: anyOf('nm nme nom mei logger', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
+  logger: anyOf('', 'logger'),
   id: anyOf(ID_WORDS, `id_ ${ID_STEMS}`),
   /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
   circumstance: anyOf(
@@ -71,7 +72,7 @@ const VOCABULARY = {
   ),
   error: anyOf(
     'errs? ng erro',
-    'error erreur _err fail fehl falha fallo exception sqlerr sqlcode sqlstate abend エラー 異常 失敗 오류 에러 실패 错误 异常 失败 ошиб',
+    'error erreur _err fail fehl falha fallo exception sql_?(err|code|state) abend エラー 異常 失敗 오류 에러 실패 错误 异常 失败 ошиб',
   ),
   exitCode: anyOf(
     'rc',
@@ -85,8 +86,12 @@ const VOCABULARY = {
     'recs? nb',
     'rows _row record (?<!pipe)lines lignes filas linhas registros zeilen saetze kensu 件数 건수 行数 条数 记录数',
   ),
-  count: anyOf('cnt qty qtd co num n total', 'count anzahl cantidad 数 수_'),
-  written: anyOf('ins out tgt trgt', 'load writ insert process affect copied target 出力 登録 処理 적재 처리 입력'),
+  count: anyOf('cnt qty qt qtd co num n total', 'count anzahl cantidad 数 수_'),
+  written: anyOf(
+    'ins out tgt trgt',
+    'load writ insert gravad inserid carregad cargad ecrit geschrieben 書込 process affect copied target 出力 登録 処理 적재 처리 입력',
+  ),
+  bytes: anyOf('', 'bytes file_?size ファイルサイズ バイト 파일_?(크기|사이즈) 바이트'),
   /** Counts of other things than the rows that were loaded. */
   otherCount: anyOf(
     'rej rjct rjt del bad',
