@@ -147,3 +147,18 @@ test('a weekly step that is logged as skipped on other days misses nothing', asy
     insert into job_log select job, now()::date - n - 1, t, case when job = 'b' and n % 7 > 0 then 'SKIPPED' else 'SUCCESS' end from ${DAYS}, ${JOBS}`);
   expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
 });
+
+test('runs that keep coming with no name are a session', async () => {
+  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text);
+    insert into job_log select job, t, case when n = 0 and job is null then 'FAILED' else 'SUCCESS' end
+    from ${DAYS}, unnest(array['a', 'b', null]) job`);
+  expect(await site.statesByName()).toEqual({ '-': 'failed', a: 'healthy', b: 'healthy' });
+});
+
+test("the facts of a line's connection are not those of a run", async () => {
+  const site =
+    await afterInit(`create table job_log (date_time timestamptz, message text, usename text, backend_start timestamptz);
+    insert into job_log select t + line * interval '2 s', (array['[BEGIN] fill', 'insert', '[END] inserted 9 rows'])[line], 'postgres', t
+    from ${DAYS}, generate_series(1, 3) line where n > 0 or line < 3`);
+  expect(await site.statesByName()).toEqual({ job_log: 'stuck' });
+});

@@ -37,7 +37,7 @@ export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
     const spans = groupRows(rows, [join.key]).map((group) => spanOf(group.flatMap((row) => own.seconds[row] ?? [])));
     return (medianOf(spans) ?? 0) < DAY;
   };
-  return times.filter((time) => !suggests(time, 'planned', 'error') && isOfHeader(time));
+  return times.filter((time) => !suggests(time, 'planned', 'error', 'connection') && isOfHeader(time));
 }
 
 const isNamedAsData = (time: TimeColumn) =>

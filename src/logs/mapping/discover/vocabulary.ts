@@ -52,12 +52,14 @@ const VOCABULARY = {
     `log_ history histor audit control status state result journal protokoll steuerung estado bitacora track monitor meta rireki ログ 履歴 管理 制御 結果 로그 이력 관리 현황 내역 결과 日志 记录 журнал`,
   ),
   name: anyOf('nm nme nom mei logger', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
+  /** A time of the connection that wrote the row. */
+  connection: anyOf('backend logon xact', 'ログオン'),
   logger: anyOf('', 'logger'),
   id: anyOf(ID_WORDS, `id_ ${ID_STEMS}`),
   /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
   circumstance: anyOf(
     'by ip svr pid env usr node ver mode kind type tp typ tipo level lvl op rgtr mdfr regr kbn',
-    `host server servidor rechner machine worker agent client user usuario utilisateur benutzer operator owner login version environment
+    `host server servidor rechner machine worker agent client user usename datname usuario utilisateur benutzer operator owner login version environment
     trigger thread instance priority severity category frequen strategy method commit branch ホスト 端末 サーバ ユーザ 担当 者 서버
     사용자 등록자 수정자 유형 구분 区分 種別 类型`,
   ),
