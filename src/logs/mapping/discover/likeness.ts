@@ -5,7 +5,7 @@ import type { CatalogTable } from './catalog';
 import { distinctValues, weigh } from './columns';
 import type { LogReading } from './read-log';
 import { wordsWithComment } from './read-sample';
-import { scoreAsSessionName } from './session';
+import { scoreAsSessionName } from './session-score';
 import { suggests, type NameHint } from './vocabulary';
 
 /** From this score on, a table's names make it so likely a log that it is sampled however many others there are. */

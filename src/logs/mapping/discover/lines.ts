@@ -8,7 +8,7 @@ import { distinctValues, groupRows, shareOf, type SampledColumn, type TimeColumn
 import { findEndings, NO_ENDINGS, type Endings, type Wording } from './endings';
 import { shareBeforeOutage } from './line-places';
 import { holdsOnlyErrors, namesFailure } from './messages';
-import { usualGapOf } from './session';
+import { usualGapOf } from './steadiness';
 import { asTextSql, containsWordSql, literalListFor } from './text-sql';
 import { matcherOf, readLine, wordingOf, type LogLine } from './wordings';
 

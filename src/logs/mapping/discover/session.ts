@@ -1,7 +1,6 @@
 // Finds the columns that name a session: those whose rows, taken together, are the runs of one job.
-import { gapsBetween } from '../../../core/collections';
 import { truthyItems } from '../../../core/messages/text';
-import { DAY, HOUR } from '../../../core/time/duration';
+import { HOUR } from '../../../core/time/duration';
 import { obviousStatusMeaning } from '../code-words';
 import {
   bestOf,
@@ -19,6 +18,9 @@ import {
 import { holdsArguments } from './dated-names';
 import { isMessageId } from './messages';
 import { suggests } from './vocabulary';
+import { measureSteadiness } from './steadiness';
+import { scoreAsSessionName, looksGenerated } from './session-score';
+import { splitsSessions, numbersRounds } from './session-parts';
 
 export interface SessionColumns {
   /** The columns whose values, joined, are the session's name. None if the whole table is one session. */
@@ -33,7 +35,6 @@ export interface SessionColumns {
 
 const MAX_NAME_COLUMNS = 3;
 const MAX_ENVIRONMENTS = 5;
-const MAX_ROUNDS = 12;
 
 export interface TableTraits {
   hasResult: boolean;
@@ -229,22 +230,6 @@ function nameBehindKey(rows: number[], key: SampledColumn, columns: SampledColum
   });
 }
 
-/** How strongly a column's name says that it names a session. Below 0, it says that it does not. */
-export function scoreAsSessionName(column: { words: string }): number {
-  const isJob = suggests(column, 'job');
-  const isSubject = suggests(column, 'subject');
-  if (suggests(column, 'circumstance')) return isJob && /type|kind|tipo/.test(column.words) ? 1 : -1;
-  if (suggests(column, 'message', 'result') && !suggests(column, 'name')) return -1;
-  const isBare = column.words.trim().split(' ').length === 1 && !suggests(column, 'id');
-  if (isJob || isSubject) return weigh([true, 1.5], [isJob, 1], [suggests(column, 'name') || isBare, 1.5]);
-  return suggests(column, 'name') ? weigh([true, 1], [isBare || suggests(column, 'loading'), 1.5]) : 0;
-}
-
-/** Whether the values are made by a machine for each run, as UUIDs and numbered file names are. */
-function looksGenerated(column: SampledColumn): boolean {
-  return shareOf(distinctValues(column), (value) => /\d{6}|\d{4}-\d\d|[\da-f]{8}|^\d+$/i.test(value)) > 0.5;
-}
-
 /** Whether the rows that share a value were written together, as those of one run are, and there are many values. */
 function isRunKey(rows: number[], column: SampledColumn, { seconds }: TimeColumn): boolean {
   const spanOfRows = (group: number[]) => spanOf(group.flatMap((row) => seconds[row] ?? []));
@@ -258,60 +243,6 @@ function isRunKey(rows: number[], column: SampledColumn, { seconds }: TimeColumn
     spanOfRows(group) * 2 > spanOfRows(rows) && !group.some((row) => column.values[row] === null);
   if (groups.filter(lasts).flat().length * 2 > rows.length) return false;
   return !isName && span < 20 * HOUR && span * Math.min(groups.length - 1, 4) < spanOfRows(rows);
-}
-
-/** The gap that takes up much of the time, so that the short gaps within a burst of rows do not pass for the usual. */
-export function usualGapOf(gaps: number[]): number {
-  const total = gaps.reduce((sum, gap) => sum + gap, 0);
-  let covered = 0;
-  return gaps.toSorted((a, b) => a - b).find((gap) => (covered += gap) * 3 >= total) ?? 0;
-}
-
-/** The share of rows that follow the one before in their group at that group's usual interval, give or take a fifth. */
-function measureSteadiness(groups: number[][], { seconds }: TimeColumn): number {
-  let [steady, all] = [0, 0];
-  for (const group of groups) {
-    const times = group.flatMap((row) => seconds[row] ?? []).toSorted((a, b) => a - b);
-    const gaps = gapsBetween(times);
-    const usual = usualGapOf(gaps);
-    all += Math.max(gaps.length, 1);
-    if (gaps.length > 1 && usual > 0) steady += gaps.filter((gap) => Math.abs(gap - usual) <= usual / 5).length;
-  }
-  return steady / (all || 1);
-}
-
-/**
- * Whether `column` divides sessions into parts that each run again and again, such as the tables of one job. Each part
- * must then be a session, or the success of one would hide the failure of the one before it.
- */
-function splitsSessions(rows: number[], names: SampledColumn[], column: SampledColumn, time: TimeColumn): boolean {
-  const [sessions, parts] = [groupRows(rows, names), groupRows(rows, [...names, column])];
-  const named = scoreAsSessionName(column);
-  if (parts.length === sessions.length) return false;
-  // One row for each part: the table is updated in place.
-  if (parts.length === rows.length) return named > 0 && !looksGenerated(column) && sessions.length * 8 > rows.length;
-  if (parts.length * 2 > rows.length) return named > 0 && isText(column) && !looksGenerated(column);
-  const gain = measureSteadiness(parts, time) - measureSteadiness(sessions, time);
-  // What steady runs take in turns, such as a machine, has a name too.
-  const takesTurns = gain < 0 && measureSteadiness(sessions, time) > 0.8 && !suggests(column, 'job', 'subject');
-  if (named > 1 && !takesTurns && (isText(column) || suggests(column, 'id'))) return true;
-  if (gain >= (named < 0 ? 0.45 : 0.25)) return true;
-  // A weekly full load adds few rows to the daily ones, but has a timetable of its own.
-  const hasOwnTimetable = (kind: number[]) => measureSteadiness(groupRows(kind, names), time) >= 0.8;
-  return suggests(column, 'mode') && gain > 0 && groupRows(rows, [column]).every(hasOwnTimetable);
-}
-
-/** Whether the column tells apart the runs that each day has, of which the later does not load what the earlier should. */
-function numbersRounds(rows: number[], names: SampledColumn[], column: SampledColumn, time: TimeColumn): boolean {
-  const parts = groupRows(rows, [...names, column]);
-  const gapOf = (part: number[]) =>
-    usualGapOf(gapsBetween(part.flatMap((row) => time.seconds[row] ?? []).toSorted((a, b) => a - b)));
-  const isDaily = (part: number[]) => Math.abs(gapOf(part) - DAY) < HOUR && measureSteadiness([part], time) >= 0.6;
-  return (
-    parts.length > groupRows(rows, names).length &&
-    distinctValues(column).length <= MAX_ROUNDS &&
-    shareOf(parts, isDaily) >= 0.8
-  );
 }
 
 /** Leaves out a name that adds nothing to a later, readable one, such as the one batch that all steps belong to. */
