@@ -227,5 +227,8 @@ test('no English is left in the pseudo-language', async () => {
   await answer('Loading twice');
   await answer('Period');
   await answer('Status code', { pick: 'The run failed' });
-  await look('job', (await editor.notification(/ODD/)).locator('.notification-list-item-message'));
+  // On a busy machine, a notice of progress comes first, and goes away.
+  const progress = say('Checking the job of {session} against the database…', { session: 'ODD' });
+  const result = await editor.notification(new RegExp(`^(?![^]*${progress})[^]*ODD`));
+  await look('job', result.locator('.notification-list-item-message'));
 });
