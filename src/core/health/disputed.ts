@@ -83,6 +83,7 @@ function hasLostRows(run: Run, done: Run[]): boolean {
 }
 
 function isNewlyEmpty(run: Run, done: Run[]): boolean {
-  const before = done.slice(done.findLastIndex(({ bytes }) => bytes === 0) + 1);
-  return run.bytes === 0 && before.filter(({ bytes }) => bytes).length >= MIN_WHOLE_LOADS;
+  if (!ODDITIES.bytes(run)) return false;
+  const before = done.slice(done.findLastIndex(ODDITIES.bytes) + 1);
+  return before.filter(({ bytes }) => bytes).length >= MIN_WHOLE_LOADS;
 }

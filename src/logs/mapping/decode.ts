@@ -1,3 +1,4 @@
+import { getOrCreate } from '../../core/collections';
 import { isTidemarkRunId, type RawRowValues, type Run } from '../../core/model/run';
 import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/messages/secrets';
 import { joinSentences } from '../../core/messages/text';
@@ -100,8 +101,13 @@ const canMessageDispute = ({ fields }: Pick<ReadableLogTable, 'fields'>) =>
 
 const MAX_REMARK_LENGTH = 200;
 
+// Cached, because it is asked for each row.
+const holdsRemarksCache = new WeakMap<object, boolean>();
+const holdsRemarks = (table: ReadableLogTable) =>
+  getOrCreate(holdsRemarksCache, table.fields, () => canMessageDispute(table) && !isAnyMessageAnError(table));
+
 function remarkOf(table: ReadableLogTable, message: string, runId: string | null): string | undefined {
-  if (!canMessageDispute(table) || isAnyMessageAnError(table)) return undefined;
+  if (!holdsRemarks(table)) return undefined;
   const isOwn = isTidemarkRunId(runId) || message.includes('Tidemark');
   return isOwn ? undefined : message.slice(0, MAX_REMARK_LENGTH).toLowerCase();
 }

@@ -112,34 +112,30 @@ function withUsualCode({ column, status, failure }: ResultColumn, done: number[]
 
 /** The columns that could yet dispute a success: the other results, where no done run has a bad one, and the message. */
 function findErrorsColumns({ message, sessions, sample }: LogReading, others: ResultColumn[], done: number[]) {
-  const errorShare = ({ values }: SampledColumn) => shareOf(done, (row) => isSignOfError(values[row] ?? ''));
   const results = others.flatMap((other) =>
-    !suggests(other.column, 'success') && errorShare(other.column) === 0
+    !suggests(other.column, 'success') && shareOfErrors(other.column, done) === 0
       ? other.column
       : (withUsualCode(other, done) ?? []),
   );
   // A row that is updated in place may keep the message of an earlier failure.
-  if (!message || sessions.length === sample.rows.length) return results.slice(0, ERROR_FIELDS.length);
-  // A remark counts where it names a failure, except as some job's good runs always do, as one that loads "error_events".
+  const last = message && sessions.length < sample.rows.length && asSignOfFailure(message, sessions, done);
+  return last ? [...results.slice(0, ERROR_FIELDS.length - 1), last] : results.slice(0, ERROR_FIELDS.length);
+}
+
+const shareOfErrors = ({ values }: SampledColumn, rows: number[]) =>
+  shareOf(rows, (row) => isSignOfError(values[row] ?? ''));
+
+/** A remark counts where it names a failure, except as some job's good runs always do, as one that loads "error_events". */
+function asSignOfFailure(message: SampledColumn, sessions: number[][], done: number[]): SampledColumn | undefined {
+  if (suggests(message, 'error')) return shareOfErrors(message, done) < 0.1 ? message : undefined;
   const isDone = new Set(done);
-  const isRarelyAlarming = (rows: number[]) =>
-    shareOf(rows, (row) => isDone.has(row) && tellsOfFailure(message.values[row] ?? '')) < 0.5;
-  const habits = sessions
-    .filter((rows) => !isRarelyAlarming(rows))
-    .flat()
-    .filter((row) => isDone.has(row));
-  const ok = [
-    ...new Set(
-      habits
-        .map((row) => message.values[row] ?? '')
-        .filter(tellsOfFailure)
-        .map(wordingOfRemark),
-    ),
-  ];
-  const fits = suggests(message, 'error') ? errorShare(message) < 0.1 : ok.length <= MAX_HARMLESS_WORDINGS;
-  if (!fits) return results.slice(0, ERROR_FIELDS.length);
-  const isExcused = ok.length > 0 && !suggests(message, 'error');
-  return [...results.slice(0, ERROR_FIELDS.length - 1), isExcused ? { ...message, ok } : message];
+  const habits = sessions.flatMap((rows) => {
+    const alarming = rows.flatMap((row) => (isDone.has(row) && message.values[row]) || []).filter(tellsOfFailure);
+    return alarming.length * 2 >= rows.length ? alarming : [];
+  });
+  const ok = [...new Set(habits.map(wordingOfRemark))];
+  if (ok.length > MAX_HARMLESS_WORDINGS) return undefined;
+  return ok.length > 0 ? { ...message, ok } : message;
 }
 
 /**

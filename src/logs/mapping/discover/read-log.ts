@@ -76,7 +76,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
 
   const voidSigns = findVoidRowSigns(free(), dialect);
   for (const { column } of voidSigns) if (!holdsArguments(column)) take(column);
-  const hasOneTime = timesOfRuns(rows, allTimes).filter(({ holdsDays }) => !holdsDays).length === 1;
+  const runTimes = timesOfRuns(rows, allTimes);
+  const hasOneTime = runTimes.filter(({ holdsDays }) => !holdsDays).length === 1;
   const ownLevel = take(findLevelColumn(free()));
   const stepLines = hasOneTime && !ownLevel ? findStepLines(free(), dialect) : undefined;
   for (const column of stepLines?.level.inputs ?? []) take(column);
@@ -103,7 +104,6 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const mayNameFiles = free();
   const results = found.map((result) => withFlagAsRowsShow(result, message, dialect));
   const hasOwnResult = results.some(({ onlyFailures }) => !onlyFailures);
-  const runTimes = timesOfRuns(rows, allTimes);
   const clock = findRunClock(runTimes);
   const session: SessionColumns = clock
     ? findSessionColumns(rows, withUndatedNames(free(), clock, dialect), clock, {

@@ -1,9 +1,8 @@
 // Tells whether a further column divides a job into parts that must each be a session.
-import { gapsBetween } from '../../../core/collections';
 import { DAY, HOUR } from '../../../core/time/duration';
 import { distinctValues, groupRows, isText, shareOf, type SampledColumn, type TimeColumn } from './columns';
 import { suggests } from './vocabulary';
-import { usualGapOf, measureSteadiness } from './steadiness';
+import { gapsOfRows, usualGapOf, measureSteadiness } from './steadiness';
 import { scoreAsSessionName, looksGenerated } from './session-score';
 
 const MAX_ROUNDS = 12;
@@ -42,9 +41,8 @@ export function numbersRounds(
   time: TimeColumn,
 ): boolean {
   const parts = groupRows(rows, [...names, column]);
-  const gapOf = (part: number[]) =>
-    usualGapOf(gapsBetween(part.flatMap((row) => time.seconds[row] ?? []).toSorted((a, b) => a - b)));
-  const isDaily = (part: number[]) => Math.abs(gapOf(part) - DAY) < HOUR && measureSteadiness([part], time) >= 0.6;
+  const isDaily = (part: number[]) =>
+    Math.abs(usualGapOf(gapsOfRows(part, time)) - DAY) < HOUR && measureSteadiness([part], time) >= 0.6;
   return (
     parts.length > groupRows(rows, names).length &&
     distinctValues(column).length <= MAX_ROUNDS &&

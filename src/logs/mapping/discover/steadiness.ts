@@ -9,12 +9,14 @@ export function usualGapOf(gaps: number[]): number {
   return gaps.toSorted((a, b) => a - b).find((gap) => (covered += gap) * 3 >= total) ?? 0;
 }
 
+export const gapsOfRows = (rows: number[], { seconds }: TimeColumn): number[] =>
+  gapsBetween(rows.flatMap((row) => seconds[row] ?? []).toSorted((a, b) => a - b));
+
 /** The share of rows that follow the one before in their group at that group's usual interval, give or take a fifth. */
-export function measureSteadiness(groups: number[][], { seconds }: TimeColumn): number {
+export function measureSteadiness(groups: number[][], time: TimeColumn): number {
   let [steady, all] = [0, 0];
   for (const group of groups) {
-    const times = group.flatMap((row) => seconds[row] ?? []).toSorted((a, b) => a - b);
-    const gaps = gapsBetween(times);
+    const gaps = gapsOfRows(group, time);
     const usual = usualGapOf(gaps);
     all += Math.max(gaps.length, 1);
     if (gaps.length > 1 && usual > 0) steady += gaps.filter((gap) => Math.abs(gap - usual) <= usual / 5).length;
