@@ -14,7 +14,13 @@ function makeUniqueConfigKey(name: string, taken: string[]): string {
 }
 
 export const makeLogConfigKey = (table: string, taken: string[]): string =>
-  makeUniqueConfigKey(table.split('.').at(-1) ?? '', taken);
+  makeUniqueConfigKey(
+    table
+      .replace(/_?\{yyyy\w*\}/, '')
+      .split('.')
+      .at(-1) ?? '',
+    taken,
+  );
 
 /** Makes a connection's key from the database name at the end of `place`, such as `host:5432/sales`. */
 export const makeConnectionConfigKey = (place: string, taken: string[]): string =>

@@ -63,6 +63,8 @@ const columnMappingsSchema = z.strictObject({
   bytes: columnMappingSchema.describe(t('How many bytes the run moved.')),
   schedule: columnMappingSchema.describe(t("The job's cron expression, in a log whose runs have no window.")),
   scheduleZone: columnMappingSchema.describe(t("The zone of that expression. Default: the log's.")),
+  interval: columnMappingSchema.describe(t('How often the job is to run, such as "DAILY" or "15 minutes".')),
+  nextRunAt: columnMappingSchema.describe(t('When the job is to run next. It is late once that has passed.')),
   enabled: columnMappingSchema.describe(
     t('A flag that is unset for a job that is switched off. Such a job is never late.'),
   ),

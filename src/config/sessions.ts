@@ -1,6 +1,6 @@
 import { getOrCreate } from '../core/collections';
 import { DAY } from '../core/time/duration';
-import type { SessionSchedule } from '../core/model/session';
+import { NAMELESS_SESSION, type SessionSchedule } from '../core/model/session';
 import { readDaysOff } from './except';
 import type { LogConfig } from './schema';
 import type { SessionConfig } from './session-schema';
@@ -49,6 +49,8 @@ export function mergedSessionConfig({ sessions = {} }: LogConfig, name: string):
     // The keys of "verify" are merged too, so that a pattern can name the tables and each session its own sums.
     Object.assign(merged, sessions[key], earlier && own && { verify: { ...earlier, ...own } });
   }
+  // A job that a pattern gives to all sessions would be run for a name that no scheduler has.
+  if (name === NAMELESS_SESSION && !sessions[name]?.job) merged.job = merged.rerunJob = merged.verify = undefined;
   if (merged.verify) merged.verify = verifyConfigFor(merged.verify, name);
   return merged;
 }
@@ -68,7 +70,7 @@ export function resolveSessionSettings(log: LogConfig, name: string, folder: str
     except: except && readDaysOff(except, folder),
     periodsPerRun: given.periodsPerRun ?? 1,
     settle: Math.ceil(given.settle ?? 0),
-    logLateAfter: log.lateAfter,
+    logLateAfter: name === NAMELESS_SESSION ? Infinity : log.lateAfter,
     stuckAfter: given.stuckAfter ?? log.stuckAfter,
     timeout: given.timeout ?? DAY,
     stated: { settle: given.settle !== undefined, timeout: given.timeout !== undefined },

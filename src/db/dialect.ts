@@ -111,7 +111,7 @@ export interface Dialect {
   addMicroseconds(expression: Sql, type: ColumnType, microseconds: number): Sql;
   /** A query for one row of text: the server's local time, the same moment in UTC, and its zone's name or NULL. */
   clock: Sql;
-  /** A query for the distinct non-NULL values of a column that is the first column of an index. */
+  /** A query for the distinct values, NULL included, of a column that is the first column of an index. */
   distinctValuesQuery(table: Sql, column: Sql): Sql;
   /** Builds one statement that runs `query` for each of `texts`. Defined only where that is faster than UNION ALL. */
   forEachText?(texts: string[], query: (text: Sql) => Sql): Sql;

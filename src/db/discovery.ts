@@ -7,6 +7,8 @@ export interface DiscoverySql {
    * except system ones. The last two are `Y` or `N`.
    */
   tables: Sql;
+  /** Returns the names of a schema's tables that match a pattern of LIKE. */
+  tablesLike(schema: string, pattern: string): Sql;
   /** Returns rows of (schema, table, column, comment). A table's own comment has no column. */
   comments: Sql;
   /** Returns rows of (schema, table, column, other schema, other table, its column) for foreign keys of one column. */

@@ -88,6 +88,14 @@ test.each([
   expect(sessions.some(({ acknowledged }) => acknowledged)).toBe(state === 'late');
 });
 
+test('a step with a business date is late as soon as its job has left it out', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, step_name text, started_at timestamptz, status text, biz_date date);
+    ${steps(['extract', 'transform', 'load'], 20, 1, 2)} ${steps(['extract', 'transform'], 0, 0, 2)}
+    update job_log set biz_date = started_at::date`);
+  expect(await site.statesByName()).toMatchObject({ 'crm / load': 'late', 'crm / extract': 'healthy' });
+});
+
 test('in a column of cursors of all kinds, a time that stands still is late', async () => {
   const site = await afterInit(
     `create table job_log (job_name text primary key, last_cursor text, last_run_at timestamp, status text);

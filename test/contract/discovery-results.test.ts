@@ -205,6 +205,20 @@ const RESULTS: Case[] = [
     verdicts,
   ]),
   [
+    'a table for each month, of which the newest lacks a job',
+    ({ nightly, night }) => {
+      const [before, last] = [32, 0].map((ago) => `job_log_${night(ago).day.slice(0, 6)}`);
+      return [
+        ...[before, last].map(
+          (name) => `create table ${name} (job_name varchar(9), started_at timestamp, status varchar(9))`,
+        ),
+        nightly(before, ({ ago, at }) => JOBS.flatMap((job) => (ago > 2 ? [[job, at(), 'SUCCESS']] : []))),
+        nightly(last, ({ at }) => [['fx', at(), 'FAILED']], 3),
+      ];
+    },
+    ['fx: failed', 'job_log_#: it is read as part of job_log_{yyyymm}.', 'orders: late'],
+  ],
+  [
     'failures that have no end, and a message for every run',
     ({ nightly }) => [
       'create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, status char(1), msg varchar(40))',

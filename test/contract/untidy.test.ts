@@ -95,6 +95,21 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect(await site.loaded('A')).toEqual([]);
   });
 
+  test("an inspector that stays open finds the next month's table", async () => {
+    const create = (month: string, status: string, day: string) =>
+      `create table loads_${month} (job ${text}(9), began timestamp, st ${text}(9));
+       ${rowsOf(`loads_${month}`, `null, ${at(`${day} 08:00:00`)}, '${status}'`)}`;
+    const site = await custom(create('2025_11', 'FAILED', '01'), {
+      table: undefined,
+      select: `select t.* from ${dialect === 'oracle' ? 'tidemark' : 'public'}.loads_{yyyy_MM} t`,
+      columns: { session: 'job', startedAt: 'began', status: 'st' },
+    });
+    const inspector = new LogHealthInspector(site.log);
+    expect((await inspector.inspect()).sessions).toMatchObject([{ session: '-', state: 'failed' }]);
+    await site.query(create('2025_12', 'RUNNING', '02'));
+    expect((await inspector.inspect()).sessions).toMatchObject([{ session: '-', state: 'stuck' }]);
+  });
+
   test('padding, lower-case codes, NULLs, quoted names and several rows for one window', async () => {
     const site = await custom(
       `create table "Load Log" ("Job" char(10), "From" timestamp, "To" timestamp, st char(8), msg ${text}(99), n integer);

@@ -19,7 +19,9 @@ export async function discover(dialect: DialectName, write: Writing, writeLater?
   const lines: string[] = [];
   for (const found of await findLogTables(database, await listTables(database))) {
     if (found.leftOut) {
-      lines.push(`${found.table}: ${found.leftOut}`.toLowerCase().replaceAll(/(public|tidemark)\./g, ''));
+      lines.push(
+        `${found.table.replace(/\d{6}$/, '#')}: ${found.leftOut}`.toLowerCase().replaceAll(/(public|tidemark)\./g, ''),
+      );
       continue;
     }
     const { draft } = await proposeSettingsForTable(database, found);

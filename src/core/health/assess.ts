@@ -24,6 +24,7 @@ import { assessActiveRuns, isWaitingItsTurn, runQueueOf, type RunProcessInfo } f
 import { findOverdueFirstRun } from './standstill';
 import { findTimeSinceDueStep } from './missing-step';
 import { describeStoppedTitle, findStoppedTitles } from './stopped-titles';
+import { withOwnTimetable } from './own-timetable';
 import { withSwitchedOff } from './switched-off';
 import { measureUsualTimes } from './usual-time';
 import { findUnusualRemarks } from './unusual-remark';
@@ -150,7 +151,7 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
     ...logSummary.others.filter((run) => run.state === 'running'),
     ...runningRowFromLease(session, lease, recorded),
   ];
-  const newest = logSummary.newest.filter((run) => !run.isGuard);
+  const newest = logSummary.newest.filter((run) => !run.isGuard && !isPlanned(run, clock));
   const usual = measureUsualTimes(newest, evidence.earlierRuns, schedule);
   const active = assessActiveRuns(
     running,
@@ -166,11 +167,11 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   const notes = withoutAttemptInProgress(recorded, lease, active);
   const hasRun = newest.some((run) => run.state !== 'idle') || corrections.runs.length > 0;
   const input = { logSummary, schedule, notes, clock, dataClock, active };
-  const computed = withSwitchedOff(evidence.computeProgress(input), logSummary);
+  const computed = withSwitchedOff(withOwnTimetable(evidence.computeProgress(input), input), logSummary);
   const awaitsFirstRun =
     !hasRun && active.length === 0 && !computed.late && !computed.watermark && computed.lateness !== 'on demand';
   const waited = evidence.isMissingStep
-    ? (computed.behindSeconds ?? findTimeSinceDueStep(newest, clock))
+    ? computed.behindSeconds || findTimeSinceDueStep(newest, clock)
     : awaitsFirstRun && findOverdueFirstRun(logSummary, schedule, computed.grid, clock);
   const progress = withDeadline(
     waited ? { ...computed, late: true, lateness: 'inferred', behindSeconds: waited } : computed,
@@ -222,6 +223,9 @@ function analyseLogAndHistory(evidence: SessionHealthInput) {
   return { logSummary, corrections, newest, hasRun, usual, active, notes, progress, ...findings };
 }
 
+/** A row that a scheduler has made ahead for a run whose time has not come. */
+const isPlanned = ({ state, startedAt = '' }: Run, { now }: Clock) => state === 'idle' && startedAt > now;
+
 const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
 
 /** A scheduler purges the runs of the jobs that it lists. One that is then inactive or late is not taken to have recovered. */
@@ -232,7 +236,7 @@ function worstSessionState(
   analysis: ReturnType<typeof analyseLogAndHistory>,
   counts: SessionHealth['counts'],
 ): SessionState {
-  const { logSummary, hasRun, active, notes, progress, concerns, doubts, openFacts } = analysis;
+  const { logSummary, newest, hasRun, active, notes, progress, concerns, doubts, openFacts } = analysis;
   const applies: Record<SessionState, boolean> = {
     stuck: counts.stuck > 0,
     failed: counts.failed > 0,
@@ -240,7 +244,7 @@ function worstSessionState(
     differs: notes.mismatches.length > 0,
     stale: false,
     unusual: false,
-    waiting: counts.waiting > 0 || findPassedOverRun(logSummary.newest) !== undefined,
+    waiting: counts.waiting > 0 || findPassedOverRun(newest) !== undefined,
     inactive: progress.inactive !== undefined,
     overlaps: concerns.some(({ state }) => state === 'overlaps'),
     unknown: doubts.length + openFacts.length > 0 || concerns.some(({ state }) => state === 'unknown'),

@@ -73,13 +73,16 @@ function hasNeverEnded({ startedAt, endedAt }: Run, done: Run[], clock: Clock): 
 
 const isShort = ({ rows, rowsRead }: Run) => rows !== undefined && rows < (rowsRead ?? 0) * MIN_SHARE_LOADED;
 
+/** Whether the share of rows lost has grown by `factor`, or the share that is kept has more than halved. */
+const isWorse = (loss: number, before: number, factor: number) => loss > factor * before || 1 - loss < (1 - before) / 2;
+
 function hasLostRows(run: Run, done: Run[]): boolean {
   if (!isShort(run)) return false;
   const lossOf = ({ rows, rowsRead }: Run) => (rows !== undefined && rowsRead ? 1 - rows / rowsRead : 0);
-  const lastAsBad = done.findLastIndex((each) => isShort(each) && lossOf(each) * 2 >= lossOf(run));
+  const lastAsBad = done.findLastIndex((each) => isShort(each) && !isWorse(lossOf(run), lossOf(each), 2));
   const before = done.slice(lastAsBad + 1).filter(({ rows, rowsRead }) => rowsRead && rows !== undefined);
   const worst = Math.max(...before.map((each) => Math.abs(lossOf(each))));
-  return before.length >= MIN_WHOLE_LOADS && lossOf(run) > MAX_GROWTH_OF_LOSS * worst;
+  return before.length >= MIN_WHOLE_LOADS && isWorse(lossOf(run), worst, MAX_GROWTH_OF_LOSS);
 }
 
 function isNewlyEmpty(run: Run, done: Run[]): boolean {

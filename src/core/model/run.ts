@@ -48,6 +48,9 @@ export interface Run {
   schedule?: string;
   /** The zone in which the scheduler reads `schedule`. Default: the log's. */
   scheduleZone?: string;
+  /** The seconds from one run of its job to the next, as its row states them. */
+  interval?: number;
+  nextRunAt?: Timestamp;
   /** What started the run, in the scheduler's word: `manual` for a person, and `scheduled` for its timetable. */
   runType?: string;
   /** The run counts as running, but still waits for its turn. */

@@ -52,6 +52,9 @@ export function configuredOrInferredGrid(
 export const secondsUntilRunIsStuck = ({ stuckAfter }: SessionSchedule, usualSeconds = 0): number =>
   stuckAfter ?? Math.max(HOUR, 2 * usualSeconds);
 
+/** The session of the rows whose name is NULL. */
+export const NAMELESS_SESSION = '-';
+
 /** A session, by the key of its log in tidemark.json and its name in that log. */
 export interface SessionId {
   log: string;

@@ -125,8 +125,7 @@ export const oracleDialect: Dialect = {
   // The zone name is NULL, because an Oracle server usually knows only its UTC offset.
   clock: sql`select ${timestampToTextSql(rawSql('systimestamp'))}, ${timestampToTextSql(rawSql("systimestamp at time zone 'UTC'"))}, null from dual`,
 
-  distinctValuesQuery: (table, column) =>
-    sql`select distinct ${column} as value from ${table} where ${column} is not null`,
+  distinctValuesQuery: (table, column) => sql`select distinct ${column} as value from ${table}`,
   readStandbyProgress: readStandbyProgress,
   readOpenTransactions: queryOpenTransactions,
   objectTraitsQuery(names) {

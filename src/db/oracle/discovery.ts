@@ -13,6 +13,8 @@ export const oracleDiscoverySql: DiscoverySql = {
     left join all_views v on v.owner = c.owner and v.view_name = c.table_name
     where u.oracle_maintained = 'N' and c.table_name not like 'BIN$%'
     order by c.owner, c.table_name, c.column_id`,
+  tablesLike: (schema, pattern) =>
+    sql`select table_name from all_tables where owner = ${schema} and table_name like ${pattern}`,
   comments: sql`
     select c.owner, c.table_name, c.column_name, substr(c.comments, 1, 300)
     from all_col_comments c join all_users u on u.username = c.owner

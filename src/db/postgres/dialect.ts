@@ -77,7 +77,7 @@ export const postgresDialect: Dialect = {
       select min(${column}) from ${table} t
       union all
       select (select min(t.${column}) from ${table} t where t.${column} > found.value) from found where value is not null
-    ) select value from found where value is not null`,
+    ) select value from found where value is not null or exists (select from ${table} t where t.${column} is null)`,
 
   forEachText: (texts, query) =>
     sql`select p.* from unnest(array[${joinSql(texts)}]::text[]) tm_each (tm_text), lateral (${query(rawSql('tm_text'))}) p`,

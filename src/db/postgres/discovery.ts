@@ -11,6 +11,8 @@ export const postgresDiscoverySql: DiscoverySql = {
       and n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
       and has_schema_privilege(n.oid, 'USAGE') and has_table_privilege(c.oid, 'SELECT')
     order by 1, 2, a.attnum`,
+  tablesLike: (schema, pattern) =>
+    sql`select tablename from pg_tables where schemaname = ${schema} and tablename like ${pattern}`,
   comments: sql`
     select n.nspname, c.relname, a.attname, left(d.description, 300)
     from pg_description d join pg_class c on c.oid = d.objoid join pg_namespace n on n.oid = c.relnamespace

@@ -6,7 +6,8 @@ import { catchReadFailure, ReadFailure, type ValueOrReadFailure } from '../../co
 import { isRunProcessDead } from '../../core/health/stuck';
 import type { SeenRows } from '../../core/health/vanished';
 import { t } from '../../core/messages/l10n';
-import type { LogSummary, Run } from '../../core/model/run';
+import { formatRawRowValues, type LogSummary, type Run } from '../../core/model/run';
+import { NAMELESS_SESSION } from '../../core/model/session';
 import type { Clock } from '../../core/time/clock';
 import type { VersionedHistorySummary } from '../../history/entries/history';
 import { inspectLeaseHolder, type LeaseHolder } from '../../history/leases/holder';
@@ -31,6 +32,8 @@ export interface LogSnapshot {
   /** The sessions that are listed for that reason alone. */
   rowless: string[];
   rowsHidden: string | undefined;
+  /** Messages about the rows that have no name, where they make no session. */
+  strayRows: string[];
   clock: Clock;
   holders: ValueOrReadFailure<Map<string, LeaseHolder>>;
   notes: Map<string, ValueOrReadFailure<VersionedHistorySummary>>;
@@ -45,6 +48,9 @@ export async function readLogSnapshot(
   // Read before the rows, so that a row which another process sees first is not taken to have vanished.
   const seen = seenSessionsOf(log, tables).read();
   const [newest, clock] = await Promise.all([readNewestRunsBySession(tables, only, rowCount), log.clock.read()]);
+  const mustBeListed = only ?? [...seen.keys(), ...configuredSessionNames(log.config)];
+  const strayRows = mustBeListed.includes(NAMELESS_SESSION) ? [] : describeStrayRows(tables, newest);
+  if (strayRows.length > 0) newest.delete(NAMELESS_SESSION);
   const rowsHidden = newest.size === 0 ? await findWhyRowsAreHidden(log) : undefined;
   for (const name of only ?? configuredSessionNames(log.config)) if (!newest.has(name)) newest.set(name, []);
   const rowless = only ? [] : [...seen.keys()].filter((name) => !newest.has(name));
@@ -59,10 +65,24 @@ export async function readLogSnapshot(
     seen,
     rowless,
     rowsHidden,
+    strayRows,
     clock,
     holders,
     notes: await log.history.readSessionSummaries([...newest.keys()]),
   };
+}
+
+const MAX_STRAY_ROWS = 3;
+
+/** A few successes with no name are no job, and would only turn late. */
+function describeStrayRows({ main }: LogTables, newest: Map<string, Run[]>): string[] {
+  const runs = newest.get(NAMELESS_SESSION) ?? [];
+  const isStray = ({ state, disputedBy, cells }: Run) =>
+    state === 'done' && !disputedBy && cells[main.fields.session?.name ?? ''] === null;
+  if (runs.length > MAX_STRAY_ROWS || !runs.every(isStray)) return [];
+  return runs.map(({ cells }) =>
+    t('A row of {table} names no session: {cells}.', { table: main.facts.label, cells: formatRawRowValues(cells) }),
+  );
 }
 
 /**

@@ -13,7 +13,7 @@ import type { Interval } from '../../core/time/interval';
 import { timer } from '../../db/timer';
 import { hasWindows } from '../../logs/capabilities';
 import { OdiRunLookup } from '../../logs/odi/evidence';
-import { summarizeNewestRows, describeRowsWithoutSession } from '../../logs/read/log-summary';
+import { summarizeNewestRows } from '../../logs/read/log-summary';
 import type { WriteRestrictions } from '../../logs/write/writer';
 import { listOpenQuestions } from '../questions';
 import { findMovedDatabaseQuestions } from '../questions/history';
@@ -93,7 +93,6 @@ export class LogHealthInspector {
   private readonly deadlines: DeadlineForecaster;
   /** One inspector per log name, which reads the upstream sessions that this inspector's own report does not cover. */
   private readonly upstreamInspectors = new Map<string, LogHealthInspector>();
-  private namelessRowProblems: string[] | undefined;
   private cachedQuestions: { at: number; questions: Question[] } | undefined;
 
   constructor(private readonly log: Log) {
@@ -179,7 +178,8 @@ export class LogHealthInspector {
   ): Promise<LogReport> {
     const { log, logSummaries } = this;
     let tables = await log.describeTables(full);
-    if (tables.codesMismatch && !logSummaries.isEmpty) tables = await log.describeTables(true);
+    const mayHaveChanged = async () => tables.codesMismatch ?? (await tables.main.facts.hasRolledOver?.());
+    if (!logSummaries.isEmpty && (await mayHaveChanged())) tables = await log.describeTables(true);
     if (early && logSummaries.isEmpty)
       early(await this.buildLogReport(await readLogSnapshot(log, tables, only, QUICK_REPORT_ROWS_PER_SESSION), false));
 
@@ -199,8 +199,6 @@ export class LogHealthInspector {
       tables.main,
       new Map([...snapshot.newest.keys()].map((name) => [name, logSummaries.revisionOf(name)])),
     );
-    if (!only && (full || !this.namelessRowProblems))
-      this.namelessRowProblems = await describeRowsWithoutSession(tables.main);
 
     const report = await this.buildLogReport(snapshot, true, !range);
     logSummaries.watchHoles(report.sessions);
@@ -252,7 +250,7 @@ export class LogHealthInspector {
       clock,
       restrictions,
       sessions: sessions.toSorted(compareByUrgency),
-      problems: [...new Set(truthyItems([snapshot.rowsHidden, ...shared, ...(this.namelessRowProblems ?? [])]))],
+      problems: [...new Set(truthyItems([snapshot.rowsHidden, ...shared, ...snapshot.strayRows]))],
       whyEmpty: sessions.length === 0 ? (snapshot.rowsHidden ?? describeEmptyLog()) : undefined,
       questions: whole
         ? truthyItems([

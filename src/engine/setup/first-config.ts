@@ -70,7 +70,7 @@ export async function proposeConfig(
           ? undefined
           : t('Only the {limit} likeliest tables are read.', { limit: MAX_CANDIDATE_LOGS }));
       try {
-        const name = makeLogConfigKey(found.table, Object.keys(logs));
+        const name = makeLogConfigKey(found.series ?? found.table, Object.keys(logs));
         const log = refusal ? undefined : await proposeLog(database, found, name, options);
         if (log) logs[name] = { connection: key, ...log.draft };
         candidates.push({ found, log, refusal });

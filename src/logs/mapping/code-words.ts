@@ -27,7 +27,7 @@ const IDLE_WORDS = [
   '未実行|未処理|待機中?|スキップ|대기 ?중?|미실행|건너뜀|未执行|未執行|未开始|待执行|等待中?|已?跳过',
 ];
 const FAILURE_WORDS = [
-  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|unsuccessful(ly)?|fatal|critical',
+  'fail(ed|ure)?|err(or|ors|ored)?|abort(ed)?|abend(ed)?|cancell?ed|cancel|killed|crash(ed)?|timed? ?out|stopped|missed|misfired?|unsuccessful(ly)?|fatal|critical',
   'fehler|fehlerhaft|fehlgeschlagen|abgebrochen|abbruch|echec|echouee?|erreurs?|annulee?|errores|fallo|fallid[oa]',
   'cancelad[oa]|abortad[oa]|erros?|falha|falhou',
   'ошибк(а|ои|ами)|сбои|прерван[ао]?|отменен[ао]?',

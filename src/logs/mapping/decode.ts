@@ -14,6 +14,7 @@ import {
 } from './code-words';
 import { suggests } from './discover/vocabulary';
 import { ERROR_FIELDS, isSameStatusCode, type LogField } from './fields';
+import { readInterval } from './intervals';
 import { stateOfRow } from './row-state';
 import { isTidemarkRunIdFor } from './token';
 import { wordsOf } from './words';
@@ -79,6 +80,8 @@ export function decodeRun(table: ReadableLogTable, cells: RawRowValues): Run {
     bytes: parseRowCount(cell('bytes')),
     schedule: cell('schedule')?.trim() || undefined,
     scheduleZone: cell('scheduleZone')?.trim() || undefined,
+    interval: fields.interval && readInterval(cell('interval') ?? '', fields.interval.name),
+    nextRunAt: fields.nextRunAt?.readTime(cell('nextRunAt')),
     runType: cell('runType') ?? undefined,
     queued: (state === 'running' && table.layout.queuedCodes?.includes(code ?? '')) || undefined,
     isGuard,

@@ -7,14 +7,15 @@ import { readTableFacts } from '../../db/catalog-facts';
 import { DatabaseClock } from '../../db/clock';
 import { isTimeType, type Column, type Dialect } from '../../db/dialect';
 import { isDatabaseFault } from '../../db/driver';
-import { nestedColumnsSql, parseSqlName, quoteConfiguredName } from '../../db/names';
-import { rawSql, sql } from '../../db/sql';
+import { nestedColumnsSql, parseSqlName } from '../../db/names';
+import { sql } from '../../db/sql';
 import { readColumnByteLimits } from '../../db/text-size';
 import { plainRunLogShape } from '../read/runs';
 import { matchStatusCodes, type StatusCodeFindings } from './codes';
 import { LogColumn } from './column';
 import { LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
 import { refuseIdWatermark } from './id-watermark';
+import { openRowSource } from './row-source';
 import { LogTable, type LogSource } from './table';
 import type { LogTableMetadata } from './table-sql';
 
@@ -51,7 +52,7 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
   const { name, database, layout, zone } = source;
   const { dialect } = database;
   const label = table ?? `logs.${name}.select`;
-  const base = table ? quoteConfiguredName(table, dialect) : rawSql(`(${layout.select?.replace(/[;\s]+$/, '')}\n)`);
+  const { base, hasRolledOver } = await openRowSource(database, { table, select: layout.select });
   const open = async () => {
     const from = layout.view ? sql`(${await layout.view(base, database)})` : base;
     return { from, described: await readColumnByteLimits(database, table, await database.describeColumns(from)) };
@@ -96,6 +97,7 @@ async function describeTable(source: LogSource, table: string | undefined, isRun
     identity: facts.find(([kind]) => kind === 'name')?.[1] ?? table ?? layout.select ?? '',
     from,
     base,
+    hasRolledOver,
     nestedColumns: nestedColumnsSql(described),
     fields,
     columns: described.flatMap(
@@ -185,7 +187,7 @@ function createTimeColumn(
     );
   }
   const format = native ? undefined : wanted.format;
-  const holdsBounds = field !== 'startedAt' && field !== 'endedAt';
+  const holdsBounds = !field.endsWith('At');
   return new LogColumn(column, database.dialect, zone, {
     format,
     localClock: format?.utcSuffix ? clock : undefined,

@@ -79,11 +79,21 @@ export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'bytes',
   'schedule',
   'scheduleZone',
+  'interval',
+  'nextRunAt',
   'enabled',
   'disabled',
 ];
 
-export const TIME_FIELDS = new Set<LogField>(['start', 'end', 'period', 'watermark', 'startedAt', 'endedAt']);
+export const TIME_FIELDS = new Set<LogField>([
+  'start',
+  'end',
+  'period',
+  'watermark',
+  'startedAt',
+  'endedAt',
+  'nextRunAt',
+]);
 
 export const isSameStatusCode = (a: string, b: string): boolean => a.toUpperCase() === b.toUpperCase();
 

@@ -3,10 +3,11 @@ import type { LogConfig } from '../../config/schema';
 import type { RawRowValues } from '../../core/model/run';
 import type { Database } from '../../db/database';
 import type { Column } from '../../db/dialect';
-import { quoteConfiguredName, quoteIdentifier } from '../../db/names';
+import { quoteIdentifier } from '../../db/names';
 import { fetchFirstClause, joinSql, rawSql, sql } from '../../db/sql';
 import type { LogTableMapping } from './fields';
 import { LOG_PRESETS } from './presets/index';
+import { openRowSource } from './row-source';
 
 const MAX_SAMPLE_ROWS = 1000;
 const MAX_CELL_CHARS = 200;
@@ -25,7 +26,7 @@ export async function sampleRawRows(database: Database, log: LogConfig): Promise
   const { dialect } = database;
   const preset = LOG_PRESETS[log.layout ?? 'etl-job-log'];
   const { table, select, view, columns: added } = log.select ? { select: log.select } : preset.tableOrQueryFor(log);
-  const base = table ? quoteConfiguredName(table, dialect) : rawSql(`(${select?.replace(/[;\s]+$/, '')}\n)`);
+  const { base } = await openRowSource(database, { table, select });
   const from = view ? sql`(${await view(base, database)})` : base;
   const columns = await database.describeColumns(from);
   const texts = columns.map(({ name, type, fetchOnly }, at) => {

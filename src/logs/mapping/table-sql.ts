@@ -4,6 +4,7 @@ import { configError, TidemarkError } from '../../core/messages/errors';
 import { t } from '../../core/messages/l10n';
 import { formatInterval, type Interval } from '../../core/time/interval';
 import type { RawRowValues } from '../../core/model/run';
+import { NAMELESS_SESSION } from '../../core/model/session';
 import { joinSentences, toStorableMessage } from '../../core/messages/text';
 import { addMicroseconds, timestampToTime, truncateToSecond, type Timestamp, type Time } from '../../core/time/time';
 import type { Database } from '../../db/database';
@@ -30,6 +31,8 @@ export interface LogTableMetadata {
   indexedBySession: boolean;
   /** The table or SELECT itself, without a preset's view over it, whose joins keep an index from listing the sessions. */
   base: Sql;
+  /** For a log that has a table for each month or day: whether `base` now reads the wrong ones. */
+  hasRolledOver?: () => Promise<boolean>;
   uniqueRunId: boolean;
   catalog?: SchedulerCatalog;
 }
@@ -108,13 +111,17 @@ export class LogTableSqlBuilder {
   sessionName(cell: string | null): string {
     const column = this.fields.session;
     if (!column) return this.onlySession;
-    return (column.type === 'char' ? cell?.trimEnd() : cell) ?? '';
+    return (column.type === 'char' ? cell?.trimEnd() : cell) ?? NAMELESS_SESSION;
   }
 
   sessionFilterSql(...names: string[]): Sql {
     const column = this.fields.session;
     if (!column) return rawSql(names.includes(this.onlySession) ? '1 = 1' : '1 = 0');
-    return sql`${column.ref} in (${joinSql(names.map((name) => column.bind(name)))})`;
+    const isAmong = (some: string[]) => sql`${column.ref} in (${joinSql(some.map((name) => column.bind(name)))})`;
+    if (!names.includes(NAMELESS_SESSION)) return isAmong(names);
+    const isText = column.type === 'text' || column.type === 'char';
+    const named = names.filter((name) => isText || name !== NAMELESS_SESSION);
+    return named.length > 0 ? sql`(${isAmong(named)} or ${column.ref} is null)` : column.equalsSql(null);
   }
 
   get partitionBySession(): Sql {

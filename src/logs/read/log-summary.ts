@@ -5,10 +5,10 @@ import { LIMITS } from '../../core/limits';
 import { getOrCreate } from '../../core/collections';
 import { findUndatedFailure } from '../../core/health/scheduled';
 import type { SessionTraits } from '../../core/model/listing';
-import { formatRawRowValues, formatRun, type LogSummary, type Run } from '../../core/model/run';
+import { formatRun, type LogSummary, type Run } from '../../core/model/run';
 import { formatNumber, joinSentences } from '../../core/messages/text';
 import { Time, truncateToSecond } from '../../core/time/time';
-import { fetchFirstClause, splitIntoBatches, sql } from '../../db/sql';
+import { splitIntoBatches } from '../../db/sql';
 import type { LogTables } from '../mapping/describe';
 import type { LogTable } from '../mapping/table';
 import { tableOfSession } from './newest';
@@ -115,13 +115,4 @@ async function readDoneEndsAroundRange(tables: LogTables, session: string, { sta
     )?.window;
   const [before, last] = [start > ALL_TIME.start ? await lastDone(start) : undefined, await lastDone(ALL_TIME.end)];
   return [before, last].flatMap((row) => (row ? { start: row.end, end: row.end } : []));
-}
-
-/** Messages about up to three rows whose session column is NULL. */
-export async function describeRowsWithoutSession(table: LogTable): Promise<string[]> {
-  const column = table.fields.session;
-  const runs = column ? await table.select(sql`${column.ref} is null ${fetchFirstClause(3)}`) : [];
-  return runs.map(({ cells }) =>
-    t('A row of {table} names no session: {cells}.', { table: table.facts.label, cells: formatRawRowValues(cells) }),
-  );
 }

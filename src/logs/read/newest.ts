@@ -1,6 +1,7 @@
 import { getOrCreate, groupBy } from '../../core/collections';
 import { compareText } from '../../core/messages/text';
 import type { Run } from '../../core/model/run';
+import { NAMELESS_SESSION } from '../../core/model/session';
 import type { Interval } from '../../core/time/interval';
 import { fetchFirstClause, splitIntoBatches, joinSql, rawSql, sql, type SqlRow, type Sql } from '../../db/sql';
 import { decodeRun } from '../mapping/decode';
@@ -38,9 +39,9 @@ async function readNamesInRows(table: LogTable): Promise<string[]> {
   const rows = await database.query(
     facts.indexedBySession && (column.type === 'text' || column.type === 'char')
       ? database.dialect.distinctValuesQuery(facts.base, column.ref)
-      : sql`select distinct ${column.text} from ${table.storedTable} t where ${column.ref} is not null`,
+      : sql`select distinct ${column.text} from ${table.storedTable} t`,
   );
-  return rows.map(([name = null]) => table.sessionName(name));
+  return [...new Set(rows.map(([name = null]) => table.sessionName(name)))];
 }
 
 /** The last few runs of the named sessions, or of every session in the log, newest first. */
@@ -196,6 +197,7 @@ function newestRunsByIndexQuery(table: LogTable, names: string[], count: number)
     sql`select ${table.facts.nestedColumns} from ${table.facts.from} t where ${where} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`;
   const pages =
     (session?.type === 'text' &&
+      !names.includes(NAMELESS_SESSION) &&
       table.database.dialect.forEachText?.(names, (name) => page(sql`${session.ref} = ${name}`))) ||
     joinSql(
       names.map((name) => sql`select * from (${page(table.sessionFilterSql(name))}) p`),
@@ -212,7 +214,7 @@ function newestRunsByFullScanQuery(
   only?: { where: Sql; order: Sql },
 ): Sql {
   const { inner, outer } = nestedQuerySelectLists(table);
-  const own = names ? table.sessionFilterSql(...names) : sql`${table.column('session').ref} is not null`;
+  const own = names ? table.sessionFilterSql(...names) : rawSql('1 = 1');
   const where = only ? sql`${own} and ${only.where}` : own;
   const ranked = sql`select ${inner}, ${newestFirstRankSql(table, only?.order)} place from ${table.facts.from} t where ${where}`;
   return sql`select ${outer}, place from (${ranked}) r where place <= ${rawSql(String(count))}`;

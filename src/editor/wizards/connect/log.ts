@@ -48,7 +48,7 @@ export async function askLogs(
         value: found,
       },
       ...all.map((log, at) => ({
-        label: log.table,
+        label: log.series ?? log.table,
         icon: 'table',
         description: joinWithDots(LOG_PRESETS[log.layout].title, keys[at] && t('in tidemark.json')),
         detail: log.leftOut,

@@ -63,7 +63,10 @@ export async function* showLogsOnPage(
   const page = new LogPage(app);
   try {
     for (const [at, found] of chosen.entries()) {
-      const name = makeLogConfigKey(found.table, keysOf(valueAt(parse(await configFile.read(file)), 'logs')));
+      const name = makeLogConfigKey(
+        found.series ?? found.table,
+        keysOf(valueAt(parse(await configFile.read(file)), 'logs')),
+      );
       const path = ['logs', name];
       const form = new LogForm(name, async (database) => {
         // A history table that is yet to be created holds nothing, and cannot be read.

@@ -49,6 +49,8 @@ const rareFieldLabels = (): Partial<Record<LogField, string>> => ({
   errors3: t('Fourth sign of failure'),
   schedule: t('Cron expression'),
   scheduleZone: t('Zone of the cron expression'),
+  interval: t('Interval between runs'),
+  nextRunAt: t('Next run'),
   enabled: t('Job is switched on'),
   disabled: t('Job is switched off'),
 });

@@ -21,6 +21,8 @@ export interface SampledColumn extends Column {
   sql: string;
   /** One value for each sampled row, as trimmed text. */
   values: (string | null)[];
+  /** For a message: the end of each value that is longer than `values` holds. */
+  tails?: (string | null)[];
   join?: JoinedTable;
   /** The columns that `sql` computes this one from. Absent for a stored column. */
   inputs?: SampledColumn[];

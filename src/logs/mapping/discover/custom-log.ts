@@ -2,6 +2,7 @@
 import { configError } from '../../../core/messages/errors';
 import { t } from '../../../core/messages/l10n';
 import { listWithAnd } from '../../../core/messages/text';
+import { NAMELESS_SESSION } from '../../../core/model/session';
 import { DAY, WEEK } from '../../../core/time/duration';
 import { fromEpochSeconds, weekdayOf } from '../../../core/time/time';
 import type { Database } from '../../../db/database';
@@ -92,7 +93,10 @@ function proveDaysOff({ sessions, times, results }: LogReading, { session }: Log
     const isProven =
       last - first >= (MIN_WEEKS_FOR_DAYS_OFF - 0.5) * WEEK && except.length > 0 && unexplained.length <= 2;
     const isDaily = new Set(logged).size > ((last - first) / DAY) * 0.5;
-    return [session?.values[rows[0] ?? 0] ?? '*', isProven && isDaily ? { except: except.toSorted() } : undefined];
+    return [
+      session ? (session.values[rows[0] ?? 0] ?? NAMELESS_SESSION) : '*',
+      isProven && isDaily ? { except: except.toSorted() } : undefined,
+    ];
   });
   const proven = settings.flatMap(([name, each]) => (each ? [[name, each] as const] : []));
   const isShared =

@@ -42,6 +42,7 @@ export function draftLogSettings(reading: LogReading, declared: string[], dialec
     status: result.column,
     ...Object.fromEntries(ERROR_FIELDS.map((field, at) => [field, result.errors?.[at]])),
     schedule: hasSpan ? undefined : reading.schedule,
+    ...reading.timetable,
     ...(jobSwitch && { [jobSwitch.field]: jobSwitch.column }),
     message,
     rows,

@@ -15,7 +15,6 @@ interface FoundTable {
   leftOut?: string;
 }
 
-const DATE_IN_NAME = /20\d\d(_?\d\d){0,2}/;
 /** A job that had been silent for this long when the archive ended is retired. */
 const RETIRED_AFTER_SECONDS = 35 * DAY;
 
@@ -59,16 +58,8 @@ export function whyLeftOut(reading: LogReading, all: FoundTable[], tables: Catal
   if (original) return t('It is a copy of {table}.', { table: original.table });
 
   const current = others.find((log) => {
-    const other = catalogOf(log.table);
-    const isArchive = suggests({ words: wordsOf(wordsAddedTo(other, own) ?? '') }, 'record');
-    const [undated, theirs] = [own, other].map(
-      (each) => `${each?.table.replace(DATE_IN_NAME, '#')} ${each?.columns.join()}`,
-    );
-    return (
-      (isArchive || (undated === theirs && own?.schema === other?.schema)) &&
-      log.reading &&
-      isOvertakenBy(reading, log.reading)
-    );
+    const isArchive = suggests({ words: wordsOf(wordsAddedTo(catalogOf(log.table), own) ?? '') }, 'record');
+    return isArchive && log.reading && isOvertakenBy(reading, log.reading);
   });
   if (current) return t('It holds the earlier runs of {table}.', { table: current.table });
 

@@ -113,13 +113,12 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
   // A program's messages and a trigger's trail of changes have a time and a name too, but no result and no run's end.
   if (!result && !reading.lines && !hasEnd && !reading.rows && !times.end && !(isOfJobs && steadiness > 0.6))
     return false;
-  const isSteady = steadiness > 0.6;
+  const { openings = [], endings, steadiness: ofRuns = 0 } = reading.lines ?? {};
+  const hasWholeRuns = openings.length > 0 && Boolean(endings?.closing.length) && (names.length > 0 || ofRuns > 0.6);
+  const isSteady = steadiness > 0.6 || (hasWholeRuns && ofRuns > 0.6);
   const hasSpan = Boolean(times.end ?? times.period);
   const looksLikeRuns =
     isSteady && result && (names.length > 0 || hasSpan || saysHowRunsEnd) && (hasEnd || reading.rows || times.start);
-  const hasWholeRuns = Boolean(
-    names.length > 0 && reading.lines?.openings.length && reading.lines.endings?.closing.length,
-  );
   // Any program has loggers.
   const isNamedSo = named >= 2.5 && !names.some((name) => suggests(name, 'logger'));
   if (!isOfJobs && !isNamedSo && !looksLikeRuns && !hasWholeRuns) return false;
@@ -129,6 +128,7 @@ export function isLogOfJobs(table: CatalogTable, reading: LogReading): boolean {
     [names.length > 0, 1],
     [result, 1],
     [saysHowRunsEnd || reading.lines, 1],
+    [hasWholeRuns, 1],
     [message, 0.5],
     [reading.rows, 1],
     [hasEnd, 1],

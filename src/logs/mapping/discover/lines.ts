@@ -8,7 +8,7 @@ import { distinctValues, groupRows, shareOf, type SampledColumn, type TimeColumn
 import { findEndings, NO_ENDINGS, type Endings, type Wording } from './endings';
 import { shareBeforeOutage } from './line-places';
 import { holdsOnlyErrors, namesFailure } from './messages';
-import { usualGapOf } from './steadiness';
+import { measureSteadiness, usualGapOf } from './steadiness';
 import { asTextSql, containsWordSql, literalListFor } from './text-sql';
 import { matcherOf, readLine, wordingOf, type LogLine } from './wordings';
 
@@ -22,6 +22,8 @@ export interface LineLog {
   openings: Wording[];
   /** A session's lines belong to one run while they are at most this far apart. Absent if a key ties them together. */
   gapSeconds?: number;
+  /** The share of runs, and not of lines, that come at their session's usual interval. */
+  steadiness: number;
 }
 
 /** Any level that is not among these, nor an ordinary one in the sample, is a failure. */
@@ -94,6 +96,10 @@ export function readAsLines(evidence: LineEvidence, dialect: Dialect): LineLog |
     endsByLevel: Boolean(byLevel),
     openings: openings.wordings,
     gapSeconds: openings.inEveryRun ? gaps?.afterRun : gaps?.inRun,
+    steadiness: measureSteadiness(
+      runsOfSessions.map((own) => own.flatMap(([first]) => first ?? [])),
+      clock,
+    ),
   };
 }
 

@@ -83,7 +83,8 @@ export function findMessageColumn(columns: SampledColumn[]): SampledColumn | und
 /** Whether a sampled row's message tells of an error. */
 export function hasErrorMessage(message: SampledColumn | undefined, row: number): boolean {
   const text = message?.values[row];
-  return Boolean(message && text && (suggests(message, 'error') || tellsOfFailure(text)));
+  if (!message || !text) return false;
+  return suggests(message, 'error') || tellsOfFailure(text) || tellsOfFailure(message.tails?.[row] ?? '');
 }
 
 /** Whether any text in the column is an error, and not a remark that every run may have. */

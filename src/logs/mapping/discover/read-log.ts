@@ -35,6 +35,7 @@ import { joinNames } from './session-name';
 import { findStepLines } from './step-lines';
 import { findJobSwitch, type JobSwitch } from './switches';
 import { endFromDuration, findTimeColumns } from './times';
+import { findTimetable, type Timetable } from './timetable';
 import { suggests } from './vocabulary';
 import { findModeColumn, findVoidRowSigns, marksOddRuns, type VoidRowSign } from './void-rows';
 import { resultsFromTimes, untilNextSuccess } from './result-times';
@@ -62,6 +63,7 @@ export interface LogReading extends SessionColumns {
   bytes?: SampledColumn;
   runId?: SampledColumn;
   schedule?: SampledColumn;
+  timetable: Timetable;
   jobSwitch?: JobSwitch;
   /** A watermark that holds ids, in a table that has none of times. */
   idWatermark?: SampledColumn;
@@ -126,6 +128,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const sessions = groupRows(rows, session.names);
   const jobSwitch = findJobSwitch(free(), session.names, sessions, results);
   take(jobSwitch?.column);
+  const timetable = findTimetable(free(), allTimes, sessions);
+  take(timetable.interval);
   if (!hasOwnResult) {
     const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);
@@ -138,7 +142,18 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
       );
   }
   const daysInNames = findDaysInNames(mayNameFiles, dialect);
-  const times = assignTimes({ rows, sessions, times: runTimes, daysInNames, result: results[0]?.column, dialect });
+  const plannedStarts = allTimes.filter(
+    ({ join, words }) => !join && /scheduled|planned|予定|예정/.test(words) && !suggests({ words }, 'next', 'end'),
+  );
+  const times = assignTimes({
+    rows,
+    sessions,
+    times: runTimes,
+    plannedStarts,
+    daysInNames,
+    result: results[0]?.column,
+    dialect,
+  });
   const isOfLines = !hasOwnResult && (level ?? results[0]?.onlyFailures) && !times.endedAt && !times.watermark;
   const lines =
     isOfLines && times.startedAt
@@ -192,6 +207,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
         : free().find((column) => column.type === 'number' && !column.join && suggests(column, 'bytes')),
     runId: session.runKey ?? findRunId(free(), sessions, clock) ?? findAttemptColumn(free(), times),
     schedule: free().find(holdsCronExpressions),
+    timetable,
     jobSwitch,
     idWatermark: hasOnlyIds && results.length === 0 ? free().find(isIdWatermark) : undefined,
   };

@@ -6,7 +6,8 @@ import { quoteConfiguredName, quoteIdentifier } from '../../../db/names';
 import { fetchFirstClause, joinSql, rawSql, splitIntoBatches, sql, type Sql } from '../../../db/sql';
 import { wordsOf } from '../words';
 import type { CatalogTable } from './catalog';
-import { formatNameForSelect, type SampledColumn, type TableSample } from './columns';
+import { formatNameForSelect, isText, type SampledColumn, type TableSample } from './columns';
+import { suggests } from './vocabulary';
 
 export const MAX_SAMPLE_ROWS = 3000;
 /** A comment up to this length is the column's name in words, as is the habit in Korea and Japan. */
@@ -76,7 +77,11 @@ export class TableSampler {
   private async read(alias: string, rest: Sql): Promise<TableSample> {
     const { database, table, columns } = this;
     const { dialect } = database;
-    const texts = columns.map((column, at) => sql`${shortTextSql(column, dialect)} ${rawSql(`c${at}`)}`);
+    const messages = columns.filter((column) => isText(column) && suggests({ words: wordsOf(column.name) }, 'message'));
+    const texts = [
+      ...columns.map((column) => shortTextSql(column, dialect)),
+      ...messages.map((column) => tailSql(column, dialect)),
+    ].map((text, at) => sql`${text} ${rawSql(`c${at}`)}`);
     const from = quoteConfiguredName(table.name, dialect);
     const rows =
       columns.length === 0
@@ -100,6 +105,9 @@ export class TableSampler {
           words: wordsWithComment(isGlued ? `${name} ${ungluedWordsOf(column, prefix)}` : name, comment),
           sql: `${alias}.${formatNameForSelect([column.name], dialect)}`,
           values: rows.map((row) => row[at]?.trim() || null),
+          tails: messages.includes(column)
+            ? rows.map((row) => row[columns.length + messages.indexOf(column)] ?? null)
+            : undefined,
           inKey: this.uniqueKeys.some((key) => key.includes(column.name)),
         };
       }),
@@ -113,6 +121,12 @@ function newestFirstSql({ name }: Column): Sql {
 
 function shortTextSql({ name, type }: Column, dialect: Dialect): Sql {
   return sql`substr(${dialect.toText(quoteIdentifier(name), type)}, 1, 100)`;
+}
+
+/** A job's output tells of its result last. */
+function tailSql({ name, type }: Column, dialect: Dialect): Sql {
+  const text = dialect.toText(quoteIdentifier(name), type);
+  return sql`case when length(${text}) > 100 then substr(${text}, greatest(length(${text}) - 299, 1)) end`;
 }
 
 /** The words of a name, followed by those of its comment's first phrase if that is short enough to be a name too. */

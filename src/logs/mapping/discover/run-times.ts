@@ -71,6 +71,8 @@ export interface TimeEvidence {
   /** The rows of each session. */
   sessions: number[][];
   times: TimeColumn[];
+  /** The times at which runs were to start. */
+  plannedStarts: TimeColumn[];
   /** The days that names or arguments hold. */
   daysInNames: TimeColumn[];
   /** The column that decides the result. */
@@ -193,7 +195,7 @@ function findCutoff({ rows, sessions, times }: TimeEvidence): LogTimes | undefin
   return end && { end };
 }
 
-function findRunTimes({ rows, result, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
+function findRunTimes({ rows, result, plannedStarts, dialect }: TimeEvidence, times: TimeColumn[]): LogTimes {
   // Of two times whose names say nothing, the earlier is the start.
   const latestOf = ({ seconds }: TimeColumn) => Math.max(0, ...seconds.filter((each) => each !== undefined));
   const first = findRunClock(times.toSorted((a, b) => latestOf(a) - latestOf(b)));
@@ -215,7 +217,7 @@ function findRunTimes({ rows, result, dialect }: TimeEvidence, times: TimeColumn
   // A run that never began has no start. It must still take its place among the others, or it would be passed over.
   // A row that has no result or end either is only waiting for its turn.
   const isPlanned = (row: number) => result?.values[row] === null && !result.inputs && !endedAt?.values[row];
-  const filler = others.find(
+  const filler = [...plannedStarts, ...others].find(
     (time) =>
       rows.some((row) => first.seconds[row] === undefined && !isPlanned(row)) &&
       rows.every((row) => (first.seconds[row] ?? time.seconds[row]) !== undefined) &&

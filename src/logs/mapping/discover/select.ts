@@ -2,6 +2,7 @@
 import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
 import { LOG_FIELDS, type LogField } from '../fields';
+import { wordsOf } from '../words';
 import { formatTableForSelect, type JoinedTable, type SampledColumn, type TimeColumn } from './columns';
 import type { LogReading } from './read-log';
 import type { StatusSettings } from './result';
@@ -20,13 +21,18 @@ const ALIASES: Partial<Record<LogField, string>> = {
   period: 'run_period',
   startedAt: 'started_at',
   endedAt: 'ended_at',
+  nextRunAt: 'next_run_at',
   enabled: 'is_enabled',
   disabled: 'is_disabled',
   rows: 'row_count',
   rowsRead: 'rows_read',
   bytes: 'byte_count',
 };
-export const aliasOf = (field: LogField) => ALIASES[field] ?? field;
+/** An interval keeps its column's name, which may hold its unit. */
+export const aliasOf = (field: LogField, column?: SampledColumn) =>
+  field === 'interval'
+    ? `interval${wordsOf(column?.name ?? '').replace(/\W+/g, '_')}`.slice(0, 30)
+    : (ALIASES[field] ?? field);
 
 export function selectFields(
   fields: Fields,
@@ -41,7 +47,7 @@ export function selectFields(
   const list = LOG_FIELDS.flatMap((field) => {
     const column = fields[field];
     if (column) collect(column);
-    return column ? `${column.sql} as ${aliasOf(field)}` : [];
+    return column ? `${column.sql} as ${aliasOf(field, column)}` : [];
   });
   for (const { column } of voidSigns) collect(column);
   if (step) {
@@ -66,7 +72,7 @@ export const DIED_CODE = 'never ended';
 const RUNS_COMPARED = 100;
 
 export const aliasesOf = (fields: Fields, among: LogField[]) =>
-  among.flatMap((field) => (fields[field] ? aliasOf(field) : []));
+  among.flatMap((field) => (fields[field] ? aliasOf(field, fields[field]) : []));
 
 /**
  * Keeps of each run the row of its end, with the time of its beginning. A beginning that nothing follows is running.

@@ -7,8 +7,7 @@ export function joinNames(found: SampledColumn[], rows: number[], dialect: Diale
   // A header's name comes before that of its step.
   const names = found.toSorted((a, b) => Number(!a.join) - Number(!b.join));
   const [first] = names;
-  const isPlain = first && !first.join && !(first.inputs && first.values.includes(null));
-  if (!first || (names.length === 1 && isPlain)) return first;
+  if (!first || (names.length === 1 && !first.join)) return first;
   const parts = names.map((name) => {
     // A name and its key must be in one character set.
     const sources = name.join ? [name, name.join.key] : [name];

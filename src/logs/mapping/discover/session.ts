@@ -107,9 +107,7 @@ export function findSessionColumns(
     if (!part) break;
     names.push(part);
   }
-  const named = withoutRedundantNames(rows, names).map(
-    (name) => nameBehindKey(rows, name, usable) ?? withNamelessJob(rows, name, time),
-  );
+  const named = withoutRedundantNames(rows, names).map((name) => nameBehindKey(rows, name, usable) ?? name);
   // Two jobs may one day take the same arguments.
   const job =
     named.length > 0 &&
@@ -125,14 +123,6 @@ export function findSessionColumns(
   const { runKey } = folded;
   const step = runKey && columns.find((column) => countsSteps(groupRows(rows, folded.names), runKey, column));
   return { ...folded, step, steadiness: steadinessBy(named) };
-}
-
-/** Runs that have no name, and keep coming, are a job too. The name is then computed, so that it can be `-` for them. */
-function withNamelessJob(rows: number[], name: SampledColumn, time: TimeColumn): SampledColumn {
-  const nameless = rows.filter((row) => name.values[row] === null);
-  const isJob =
-    nameless.length > 3 && (nameless.length * 20 > rows.length || measureSteadiness([nameless], time) > 0.6);
-  return isJob && isStored(name) ? { ...name, inputs: [name] } : name;
 }
 
 function countsSteps(sessions: number[][], runKey: SampledColumn, column: SampledColumn): boolean {

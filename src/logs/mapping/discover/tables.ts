@@ -2,6 +2,7 @@
 import { errorMessageOf, hasErrorCode, usageError } from '../../../core/messages/errors';
 import { t } from '../../../core/messages/l10n';
 import { listWithOr } from '../../../core/messages/text';
+import { DatabaseClock } from '../../../db/clock';
 import type { Database } from '../../../db/database';
 import type { Dialect } from '../../../db/dialect';
 import { isDatabaseFault } from '../../../db/driver';
@@ -10,6 +11,7 @@ import { rawSql } from '../../../db/sql';
 import { timer } from '../../../db/timer';
 import type { CatalogTable } from './catalog';
 import { readTableAsLog } from './custom-log';
+import { joinDatedTables, withoutOldDatedTables } from './dated-tables';
 import { createNameScorer, isLogOfJobs, LIKELY_BY_NAMES } from './likeness';
 import { recognisePresets, type PresetLogTable } from './presets';
 import type { LogReading } from './read-log';
@@ -21,6 +23,8 @@ export { listTables, readTableColumns, type CatalogTable } from './catalog';
 export interface DiscoveredLogTable extends PresetLogTable {
   /** How a custom table's sample was read. */
   reading?: LogReading;
+  /** The table's name with `{yyyyMM}` or the like for its date, if it stands for a table for each month, day or year. */
+  series?: string;
   /** Why the table should not be added unless the user asks for it, such as that it is a copy of another. */
   leftOut?: string;
 }
@@ -35,7 +39,7 @@ export async function findLogTables(database: Database, tables: CatalogTable[]):
   const { logs, others } = recognisePresets(tables, database.dialect);
   const scheduler = logs.some(({ layout }) => layout === 'oracle-scheduler') ? [] : await findSchedulerRuns(database);
   const scoreOf = createNameScorer();
-  const candidates = others
+  const candidates = withoutOldDatedTables(others, await new DatabaseClock(database, undefined).read())
     .map((table) => ({ table, score: isTidemarkHistory(table) ? 0 : scoreOf(table) }))
     .filter(({ table, score }) => score >= (table.isView ? LIKELY_BY_NAMES : 0.5))
     .toSorted((a, b) => b.score - a.score)
@@ -54,7 +58,7 @@ export async function findLogTables(database: Database, tables: CatalogTable[]):
       if (score >= LIKELY_BY_NAMES) custom.push({ ...found, leftOut: errorMessageOf(error) });
     }
   }
-  const all: DiscoveredLogTable[] = [...logs, ...scheduler, ...custom];
+  const all: DiscoveredLogTable[] = [...logs, ...scheduler, ...joinDatedTables(custom, tables, database.dialect)];
   const judged = all.map((log) => {
     const leftOut = log.leftOut ?? (log.reading && whyLeftOut(log.reading, all, tables));
     return leftOut ? { ...log, leftOut } : log;

@@ -48,7 +48,7 @@ const VOCABULARY = {
     increment delta transfer sync ctrl crawl scrap chargement _lade ladung jikko 差分 増分 증분 実行 取込 実績 실행 수행 적재 수집 연계 执行 同步 调度 загруз`,
   ),
   record: anyOf(
-    'logs? hist his hst hs trn stats?',
+    'logs? lg hist his hst hs trn stats?',
     `log_ history histor audit control status state result journal protokoll steuerung estado bitacora track monitor meta rireki ログ 履歴 管理 制御 結果 로그 이력 관리 현황 내역 결과 日志 记录 журнал`,
   ),
   name: anyOf('nm nme nom mei logger', 'name nombre nome naam libelle bezeichnung title label 名 명 이름 имя'),
@@ -59,7 +59,7 @@ const VOCABULARY = {
   /** Who or what ran the job, and how. It repeats as a session's name does, but says nothing of what was run. */
   circumstance: anyOf(
     'by ip svr pid env usr node ver mode kind type tp typ tipo level lvl op rgtr mdfr regr kbn',
-    `host server servidor rechner machine worker agent client user usename datname usuario utilisateur benutzer operator owner login version environment
+    `host server application_name servidor rechner machine worker agent client user usename datname usuario utilisateur benutzer operator owner login version environment
     trigger thread instance priority severity category frequen strategy method commit branch ホスト 端末 サーバ ユーザ 担当 者 서버
     사용자 등록자 수정자 유형 구분 区分 種別 类型`,
   ),
@@ -146,6 +146,12 @@ const VOCABULARY = {
   duration: anyOf(
     'dur took secs? ms',
     'durat durac duree dauer elapsed runtime seconds millis (exec|execution|run)_time 所要 経過 処理時間 소요 수행시간 耗时',
+  ),
+  next: anyOf('nxt', 'next proxim prochain naechst nachst 次回 다음 차기 下次'),
+  /** How often a job runs. */
+  interval: anyOf(
+    'every cycl',
+    'interval frequen freq frecuen cadence cycle periodicid periodicit schedul turnus rhythmus 周期 間隔 頻度 サイクル 주기 간격 频率 间隔',
   ),
   schedule: anyOf('', 'cron schedul run_at'),
   /** The name of a flag that switches a job on, and of one that switches it off. */
