@@ -1,11 +1,8 @@
 // What a log gathers over the years, in logs that have only been through `init`.
 import { expect, test } from 'vitest';
-import { afterInit } from '../support/after-init';
+import { afterInit, DAYS, JOBS } from '../support/after-init';
 import { startCli } from '../support/cli';
 import { freshDatabase, freshDir } from '../support/fresh';
-
-const DAYS = "generate_series(0, 30) n, lateral (select now() - n * interval '1 d' - interval '13 h' t) x";
-const JOBS = "unnest(array['a', 'b']) job";
 
 test("a day's second round does not mend its first", async () => {
   const site =
@@ -172,96 +169,4 @@ test("the facts of a line's connection are not those of a run", async () => {
     insert into job_log select t + line * interval '2 s', (array['[BEGIN] fill', 'insert', '[END] inserted 9 rows'])[line], 'postgres', t
     from ${DAYS}, generate_series(1, 3) line where n > 0 or line < 3`);
   expect(await site.statesByName()).toEqual({ job_log: 'stuck' });
-});
-
-test('runs with no name that begin later get a verdict, and no job of a pattern', async () => {
-  const site = await afterInit(
-    `create table job_log (job_name text, started_at timestamptz, status text);
-    create index on job_log (job_name); create table ran (n int);
-    insert into job_log select job, t, 'SUCCESS' from ${DAYS}, ${JOBS}`,
-    { sessions: { '*': { job: { type: 'sql', sql: 'insert into ran values (1)' } } } },
-  );
-  const add = (hours, status) =>
-    site.query(`insert into job_log values (null, now() - interval '${hours} h', '${status}')`);
-  await add(30, 'SUCCESS');
-  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
-  await add(9, 'FAILED');
-  expect(await site.statesByName()).toEqual({ '-': 'failed', a: 'healthy', b: 'healthy' });
-  expect((await site.cli('status', '--check')).code).toBe(5);
-  expect((await site.cli('run', '-')).stderr).toContain('no job');
-  await add(7, 'RUNNING');
-  expect(await site.statesByName()).toMatchObject({ '-': 'stuck' });
-  expect((await site.cli('mark', '-', '--failed')).code).toBe(0);
-  await add(1, 'SUCCESS');
-  expect(await site.statesByName()).toEqual({ '-': 'healthy', a: 'healthy', b: 'healthy' });
-});
-
-test('a run that is planned ahead is not the last run', async () => {
-  const site = await afterInit(`create table job_log (job_name text, created_at timestamptz, scheduled_at timestamptz,
-      started_at timestamptz, status text);
-    insert into job_log select job, t - interval '20 min', t, t, 'success' from ${DAYS}, ${JOBS};
-    update job_log set started_at = null, status = 'missed' where job_name = 'b' and started_at > now() - interval '1 d';
-    insert into job_log select job, now() - interval '5 min', now() + interval '15 min', null, 'pending' from ${JOBS}`);
-  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
-});
-
-test.each([
-  ['cycle_cd text', "'HOURLY'", "'일배치'"],
-  ['interval_minutes int', '60', '1440'],
-  ['run_interval interval', "'1 hour'", "'1 day'"],
-])('a row for each job says by %s when the job is late', async (column, hourly, daily) => {
-  const site = await afterInit(
-    `create table job_log (job_name text primary key, last_start_dt timestamptz, last_result text, ${column});
-    insert into job_log values ('a', now() - interval '9 h', 'SUCCESS', ${hourly}), ('b', now() - interval '9 h', 'SUCCESS', ${daily})`,
-    { lateAfter: 'never' },
-  );
-  expect(await site.statesByName()).toEqual({ a: 'late', b: 'healthy' });
-});
-
-test('a next run that has passed is late, and one that lies ahead proves nothing', async () => {
-  const site = await afterInit(`create table job_log (job_name text primary key, last_start_dt timestamptz,
-      last_result text, next_run_dt timestamptz);
-    insert into job_log values ('a', now() - interval '9 h', 'SUCCESS', now() - interval '8 h'),
-      ('b', now() - interval '9 h', 'SUCCESS', now() + interval '5 min')`);
-  expect(await site.statesByName()).toEqual({ a: 'late', b: 'unknown' });
-});
-
-test("the end of a job's output shows what its codes mean", async () => {
-  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, result int, output text);
-    insert into job_log select job, t, bad::int, repeat(E'... working\\n', 90) || case when bad then 'Task failed' else 'Task complete' end
-    from ${DAYS}, ${JOBS}, lateral (select job = 'b' and n % 9 = 0 bad) y`);
-  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
-});
-
-test("a log with a table for each month is read across them, and goes on in the next month's", async () => {
-  const table = (months) => `'job_log_' || to_char(now() + interval '${months} month', 'YYYYMM')`;
-  const create = (months, more, rows) => `do $$ begin
-    execute format('create table %I (job_name text, started_at timestamptz, status text ${more})', ${table(months)});
-    execute format($q$ insert into %I ${rows} $q$, ${table(months)}); end $$;`;
-  const site = await afterInit(
-    create(
-      -2,
-      '',
-      `select job, t, 'SUCCESS' from ${DAYS}, unnest(array['a', 'b', 'c']) job where n > 20 or job = 'c'`,
-    ) +
-      create(-1, '', `select job, t, 'SUCCESS' from ${DAYS}, ${JOBS} where n between 1 and 20`) +
-      create(6, '', "select 'a', now(), 'SUCCESS' where false"),
-  );
-  expect(site.log.select).toBe('select t.* from public.job_log_{yyyyMM} t');
-  expect(await site.statesByName()).toEqual({ a: 'late', b: 'late', c: 'healthy' });
-  await site.query(
-    create(
-      0,
-      ', host text',
-      `select job, t, case job when 'a' then 'FAILED' else 'SUCCESS' end from ${DAYS}, ${JOBS} where n = 0`,
-    ),
-  );
-  expect(await site.statesByName()).toEqual({ a: 'failed', b: 'healthy', c: 'healthy' });
-});
-
-test('a job that usually drops a third of its rows is in doubt once it drops nearly all', async () => {
-  const site =
-    await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, rows_read int, rows_loaded int);
-    insert into job_log select job, t, 'SUCCESS', case when n = 0 and job = 'b' then 30000 else 3000 end, 2000 + n from ${DAYS}, ${JOBS}`);
-  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'unknown' });
 });

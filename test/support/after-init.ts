@@ -5,6 +5,10 @@ import { parse } from 'jsonc-parser';
 import { startCli } from './cli';
 import { freshDatabase, freshDir } from './fresh';
 
+/** For a FROM: a month of nights, where `t` is the time of the run `n` nights ago, and two values of `job`. */
+export const DAYS = "generate_series(0, 30) n, lateral (select now() - n * interval '1 d' - interval '13 h' t) x";
+export const JOBS = "unnest(array['a', 'b']) job";
+
 export async function afterInit(ddl: string, settings = {}) {
   const database = await freshDatabase();
   const cwd = freshDir();
@@ -13,11 +17,15 @@ export async function afterInit(ddl: string, settings = {}) {
   await cli('init', database.url);
   const file = join(cwd, 'tidemark.json');
   const config = parse(readFileSync(file, 'utf8'));
-  Object.assign(config.logs.job_log, settings);
   const alerts = [{ type: 'command', run: [process.execPath, '-e', 'process.stdin.resume()'] }];
-  writeFileSync(file, JSON.stringify({ ...config, alerts }));
+  const configure = (more) => {
+    Object.assign(config.logs.job_log, more);
+    writeFileSync(file, JSON.stringify({ ...config, alerts }));
+  };
+  configure(settings);
   return {
     cli,
+    configure,
     log: config.logs.job_log,
     query: (text: string) => database.query(text),
     states: async () => (await cli('status', '--json')).json.sessions.map(({ state }) => state),

@@ -12,8 +12,8 @@ import { isWaitingItsTurn } from './stuck';
 export const labelOfInactivity = (why: NonNullable<SessionHealth['inactive']>): string =>
   why === 'paused' ? t('paused') : t('removed');
 
-/** When the last run of a late session succeeded, if that was long after its watermark. Its source may be quiet. */
-function findRunPastWatermark({ newest, watermark, behindSeconds }: SessionHealth) {
+/** When a session's last run succeeded, if that was long after its watermark. Its source may be quiet. */
+export function findRunPastWatermark({ newest, watermark, behindSeconds }: SessionHealth) {
   const [only, other] = newest;
   const ranAt = only?.state === 'done' && !other && runTimeOf(only);
   return ranAt && watermark && behindSeconds && secondsBetween(watermark, ranAt) > behindSeconds / 2 && ranAt;

@@ -52,7 +52,7 @@ export interface SessionProgress extends Coverage, Lateness, InPeriodStarts {
   /** Its runs stand for no period, although those of the log's other sessions may. */
   undated?: boolean;
   /**
-   * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, the
+   * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, or a late one with nothing due, the
    * seconds since its last run started.
    */
   behindSeconds?: number;
@@ -122,7 +122,7 @@ export function sessionProgressFromWindows(input: SessionProgressInput): Session
   return {
     late,
     lateness,
-    behindSeconds,
+    behindSeconds: late && !behindSeconds ? secondsSinceLastRun(logSummary, clock) : behindSeconds,
     watermark: watermarkOf(logSummary),
     frontier,
     grid,
@@ -136,6 +136,11 @@ export function sessionProgressFromWindows(input: SessionProgressInput): Session
     missing: count('missing'),
     due: count('due'),
   };
+}
+
+function secondsSinceLastRun({ newest }: LogSummary, clock: Clock): number | undefined {
+  const last = newest.map(runTimeOf).find(Boolean);
+  return last ? ageInSeconds(last, clock) : undefined;
 }
 
 /** A dismissed run keeps its row, so its scheduler does not come back for it. Before the watermark it is a gap anyway. */

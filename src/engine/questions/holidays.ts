@@ -9,16 +9,40 @@ import type { Question } from '../../core/messages/question';
 import { listWithAnd } from '../../core/messages/text';
 import { DAY } from '../../core/time/duration';
 import { secondsWithoutDaysOff } from '../../core/time/grid';
-import { addSeconds, dateOf, secondsBetween, WEEKDAYS } from '../../core/time/time';
+import { addSeconds, dateOf, secondsBetween, startOfDay, weekdayOf, WEEKDAYS, type Time } from '../../core/time/time';
 
 /** A longer gap is an outage. */
 const MAX_HOLIDAY_DAYS = 10;
 const MAX_DAYS_ASKED = 30;
 
-function listMissingDays({ spans, grid }: SessionHealth): string[] {
+const MAX_QUESTIONS = 5;
+const MIN_RUNS_ON_WORKING_DAYS = 8;
+
+const isWeekend = (time: Time) => WEEKDAYS.indexOf(weekdayOf(time)) >= 5;
+
+/** A session with no windows has no days off in its settings, since its cadence allows for them. */
+function restsAtWeekends({ grid, spans, newest }: SessionHealth): boolean {
+  if (grid?.period !== DAY) return false;
+  if (spans.length > 0) return Boolean(grid.except?.weekdays.length);
+  const starts = newest.flatMap(({ startedAt }) => startedAt ?? []);
+  return starts.length >= MIN_RUNS_ON_WORKING_DAYS && !starts.some(isWeekend);
+}
+
+function listDaysSinceLastRun({ newest: [last], behindSeconds = 0, grid }: SessionHealth): Time[] {
+  const length = Math.floor(behindSeconds / DAY);
+  const from = last?.startedAt;
+  if (!from || length > MAX_HOLIDAY_DAYS) return [];
+  return Array.from({ length }, (_, at) => startOfDay(addSeconds(from, (at + 1) * DAY))).filter(
+    (day) => !isWeekend(day) && secondsWithoutDaysOff({ start: day, end: addSeconds(day, DAY) }, grid) > 0,
+  );
+}
+
+function listMissingDays(health: SessionHealth): string[] {
+  const { spans, grid, late } = health;
+  if (spans.length === 0) return late ? listDaysSinceLastRun(health).map(dateOf) : [];
   return spans.flatMap(({ state, start, end }) => {
     const length = Math.round(secondsBetween(start, end) / DAY);
-    if (state !== 'missing' || length > MAX_HOLIDAY_DAYS) return [];
+    if (!(state === 'missing' || (state === 'due' && late)) || length > MAX_HOLIDAY_DAYS) return [];
     return Array.from({ length }, (_, at) => addSeconds(start, at * DAY))
       .filter((day) => secondsWithoutDaysOff({ start: day, end: addSeconds(day, DAY) }, grid) > 0)
       .map(dateOf);
@@ -35,12 +59,15 @@ function spellDaysOff({ sessions }: LogConfig, key: string): string[] | undefine
 }
 
 export function findHolidayQuestions(log: string, config: LogConfig, all: SessionHealth[]): Question[] {
-  const daily = all.filter(({ muted, grid }) => !muted && grid?.period === DAY && grid.except?.weekdays.length);
-  if (daily.length < 2 || daily.some(({ counts }) => counts.missing === 0)) return [];
+  const daily = all.filter((health) => !health.muted && restsAtWeekends(health));
+  if (daily.some(({ counts, late }) => counts.missing === 0 && !late)) return [];
   const [own = [], ...others] = daily.map(listMissingDays);
   const days = own.filter((day) => others.every((theirs) => theirs.includes(day))).slice(-MAX_DAYS_ASKED);
-  const byKey = groupBy(days.length > 0 ? daily : [], ({ session }) => sessionKeyDefining('except', config, session));
-  return [...byKey].flatMap(([key, sharing]): Question | [] => {
+  const isForAll = daily.length === all.length && !Object.values(config.sessions ?? {}).some(({ except }) => except);
+  const byKey = groupBy(days.length > 0 ? daily : [], ({ session }) =>
+    isForAll ? '*' : sessionKeyDefining('except', config, session),
+  );
+  return [...byKey].slice(0, MAX_QUESTIONS).flatMap(([key, sharing]): Question | [] => {
     const except = spellDaysOff(config, key);
     if (!except) return [];
     const path = ['logs', log, 'sessions', key, 'except'];

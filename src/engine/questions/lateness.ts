@@ -1,10 +1,12 @@
 // Asks the user when a session is late, if neither the config, a scheduler nor a steady cadence tells.
 import { adviceTo } from '../../core/messages/advice';
+import { findRunPastWatermark } from '../../core/health/describe';
 import type { SessionHealth } from '../../core/health/health';
 import { t } from '../../core/messages/l10n';
 import type { Question } from '../../core/messages/question';
 import { joinSentences, truncateList, joinWithCommas } from '../../core/messages/text';
 import { describeDuration } from '../../core/time/duration';
+import { truncateToSecond } from '../../core/time/time';
 
 const MAX_SESSIONS_NAMED = 5;
 
@@ -48,9 +50,17 @@ export function findLatenessQuestion(log: string, sessions: readonly SessionHeal
   };
 }
 
-function describeSession({ session, behindSeconds, watermark }: SessionHealth): string {
+function describeSession(health: SessionHealth): string {
+  const { session, behindSeconds, watermark } = health;
   if (!behindSeconds) return session;
   const age = describeDuration(behindSeconds);
+  const ranAt = findRunPastWatermark(health);
+  if (ranAt)
+    return t('{session} (loaded to {age} ago, although it ran at {time})', {
+      session,
+      age,
+      time: truncateToSecond(ranAt),
+    });
   return watermark
     ? t('{session} (loaded to {age} ago)', { session, age })
     : t('{session} (last run {age} ago)', { session, age });

@@ -1,6 +1,6 @@
 import { truthyItems } from '../../../core/messages/text';
 import type { Dialect } from '../../../db/dialect';
-import { isSignOfError, obviousStatusMeaning, tellsOfFailure, wordingOfRemark } from '../code-words';
+import { isSignOfError, mayMeanDone, obviousStatusMeaning, tellsOfFailure, wordingOfRemark } from '../code-words';
 import { ERROR_FIELDS, meaningOfStatusCode, type StatusCodes } from '../fields';
 import { distinctValues, shareOf, type SampledColumn, type TimeColumn } from './columns';
 import type { LogReading } from './read-log';
@@ -63,7 +63,9 @@ export function combineResults(
   const status =
     first.status ?? proveStatusCodes({ status: first.column, declared, message, endedAt, past: findPastRows(reading) });
   const mayBeDone = (row: number) => (meaningOf(status, first.column.values[row]) ?? 'done') === 'done';
-  const doneRows = sample.rows.filter(mayBeDone);
+  // A code such as PARTIAL is asked about as it is.
+  const isHedged = (code?: string | null) => code && !meaningOf(status, code) && !mayMeanDone(code);
+  const doneRows = sample.rows.filter((row) => mayBeDone(row) && !isHedged(first.column.values[row]));
   // A column that would call nearly every success a failure has another meaning than its name suggests.
   const disputing = others.filter((other) => {
     const share = shareOf(doneRows, (row) => fails(other, row));

@@ -1,5 +1,5 @@
 // Gives the times of a sample their parts: when the run was, and what it loaded.
-import { DAY, HOUR, WEEK } from '../../../core/time/duration';
+import { DAY, HOUR, MINUTE, WEEK } from '../../../core/time/duration';
 import type { Dialect } from '../../../db/dialect';
 import { wordsOf } from '../words';
 import {
@@ -14,6 +14,7 @@ import {
   type TimeColumn,
 } from './columns';
 import { isNotLoaded } from './files';
+import { gapsOfRows, usualGapOf } from './steadiness';
 import { storedLike, withFallbackTime } from './times';
 import { suggests } from './vocabulary';
 import { findWindow, type WindowTimes } from './windows';
@@ -80,7 +81,23 @@ export interface TimeEvidence {
   dialect: Dialect;
 }
 
-export function assignTimes(evidence: TimeEvidence): LogTimes {
+/** `etl_start` and `etl_end` bound the data at some sites. Where they cover little of the time, they are the run's. */
+function withBriefSpanAsRun(times: TimeColumn[], sessions: number[][]): TimeColumn[] {
+  const asRun = (time: TimeColumn) => ({ ...time, words: time.words.replace(' etl ', ' run ') });
+  const unclear = times.filter((time) => isNamedAsData(time) && !suggests(asRun(time), 'data', 'watermark', 'period'));
+  const [start, end] = (['start', 'end'] as const).map((hint) => unclear.find((time) => suggests(time, hint)));
+  if (!start || !end || start.seconds.every((each) => (each ?? 0) % MINUTE === 0)) return times;
+  const isBrief = (rows: number[]) => {
+    const lengths = rows.map((row) => (end.seconds[row] ?? 0) - (start.seconds[row] ?? 0));
+    return (medianOf(lengths) ?? 0) * 4 < usualGapOf(gapsOfRows(rows, start));
+  };
+  return shareOf(sessions, isBrief) > 0.5
+    ? times.map((time) => (time === start || time === end ? asRun(time) : time))
+    : times;
+}
+
+export function assignTimes(named: TimeEvidence): LogTimes {
+  const evidence = { ...named, times: withBriefSpanAsRun(named.times, named.sessions) };
   const loaded: LogTimes =
     findWatermark(evidence) ??
     findWindow(evidence.rows, evidence.sessions, evidence.times) ??

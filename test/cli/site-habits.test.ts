@@ -1,0 +1,142 @@
+// Habits of a site's own tables, in logs that have only been through `init`.
+import { expect, test } from 'vitest';
+import { afterInit, DAYS, JOBS } from '../support/after-init';
+
+test('runs with no name that begin later get a verdict, and no job of a pattern', async () => {
+  const site = await afterInit(
+    `create table job_log (job_name text, started_at timestamptz, status text);
+    create index on job_log (job_name); create table ran (n int);
+    insert into job_log select job, t, 'SUCCESS' from ${DAYS}, ${JOBS}`,
+    { sessions: { '*': { job: { type: 'sql', sql: 'insert into ran values (1)' } } } },
+  );
+  const add = (hours, status) =>
+    site.query(`insert into job_log values (null, now() - interval '${hours} h', '${status}')`);
+  await add(30, 'SUCCESS');
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
+  await add(9, 'FAILED');
+  expect(await site.statesByName()).toEqual({ '-': 'failed', a: 'healthy', b: 'healthy' });
+  expect((await site.cli('status', '--check')).code).toBe(5);
+  expect((await site.cli('run', '-')).stderr).toContain('no job');
+  await add(7, 'RUNNING');
+  expect(await site.statesByName()).toMatchObject({ '-': 'stuck' });
+  expect((await site.cli('mark', '-', '--failed')).code).toBe(0);
+  await add(1, 'SUCCESS');
+  expect(await site.statesByName()).toEqual({ '-': 'healthy', a: 'healthy', b: 'healthy' });
+});
+
+test('a run that is planned ahead is not the last run', async () => {
+  const site = await afterInit(`create table job_log (job_name text, created_at timestamptz, scheduled_at timestamptz,
+      started_at timestamptz, status text);
+    insert into job_log select job, t - interval '20 min', t, t, 'success' from ${DAYS}, ${JOBS};
+    update job_log set started_at = null, status = 'missed' where job_name = 'b' and started_at > now() - interval '1 d';
+    insert into job_log select job, now() - interval '5 min', now() + interval '15 min', null, 'pending' from ${JOBS}`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
+});
+
+test.each([
+  ['cycle_cd text', "'HOURLY'", "'일배치'"],
+  ['interval_minutes int', '60', '1440'],
+  ['run_interval interval', "'1 hour'", "'1 day'"],
+])('a row for each job says by %s when the job is late', async (column, hourly, daily) => {
+  const site = await afterInit(
+    `create table job_log (job_name text primary key, last_start_dt timestamptz, last_result text, ${column});
+    insert into job_log values ('a', now() - interval '9 h', 'SUCCESS', ${hourly}), ('b', now() - interval '9 h', 'SUCCESS', ${daily})`,
+    { lateAfter: 'never' },
+  );
+  expect(await site.statesByName()).toEqual({ a: 'late', b: 'healthy' });
+});
+
+test('a next run that has passed is late, and one that lies ahead proves nothing', async () => {
+  const site = await afterInit(`create table job_log (job_name text primary key, last_start_dt timestamptz,
+      last_result text, next_run_dt timestamptz);
+    insert into job_log values ('a', now() - interval '9 h', 'SUCCESS', now() - interval '8 h'),
+      ('b', now() - interval '9 h', 'SUCCESS', now() + interval '5 min')`);
+  expect(await site.statesByName()).toEqual({ a: 'late', b: 'unknown' });
+});
+
+test("the end of a job's output shows what its codes mean", async () => {
+  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, result int, output text);
+    insert into job_log select job, t, bad::int, repeat(E'... working\\n', 90) || case when bad then 'Task failed' else 'Task complete' end
+    from ${DAYS}, ${JOBS}, lateral (select job = 'b' and n % 9 = 0 bad) y`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
+});
+
+test("a log with a table for each month is read across them, and goes on in the next month's", async () => {
+  const table = (months) => `'job_log_' || to_char(now() + interval '${months} month', 'YYYYMM')`;
+  const create = (months, more, rows) => `do $$ begin
+    execute format('create table %I (job_name text, started_at timestamptz, status text ${more})', ${table(months)});
+    execute format($q$ insert into %I ${rows} $q$, ${table(months)}); end $$;`;
+  const site = await afterInit(
+    create(
+      -2,
+      '',
+      `select job, t, 'SUCCESS' from ${DAYS}, unnest(array['a', 'b', 'c']) job where n > 20 or job = 'c'`,
+    ) +
+      create(-1, '', `select job, t, 'SUCCESS' from ${DAYS}, ${JOBS} where n between 1 and 20`) +
+      create(6, '', "select 'a', now(), 'SUCCESS' where false"),
+  );
+  expect(site.log.select).toBe('select t.* from public.job_log_{yyyyMM} t');
+  expect(await site.statesByName()).toEqual({ a: 'late', b: 'late', c: 'healthy' });
+  await site.query(
+    create(
+      0,
+      ', host text',
+      `select job, t, case job when 'a' then 'FAILED' else 'SUCCESS' end from ${DAYS}, ${JOBS} where n = 0`,
+    ),
+  );
+  expect(await site.statesByName()).toEqual({ a: 'failed', b: 'healthy', c: 'healthy' });
+});
+
+test('a job that usually drops a third of its rows is in doubt once it drops nearly all', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, rows_read int, rows_loaded int);
+    insert into job_log select job, t, 'SUCCESS', case when n = 0 and job = 'b' then 30000 else 3000 end, 2000 + n from ${DAYS}, ${JOBS}`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'unknown' });
+});
+
+test.each([
+  ['a business date', 'base_dt date,', 't::date,', ['Sat', 'Sun', '2026-12-15']],
+  ['plain runs', '', '', ['2026-12-15']],
+])('a working-day job of %s that left out yesterday is asked about the holiday', async (_, column, value, except) => {
+  const site = await afterInit(`create table job_log (job_name text, ${column} started_at timestamptz, status text);
+    insert into job_log select 'a', ${value} t, 'SUCCESS' from ${DAYS} where n > 0 and extract(isodow from t) < 6`);
+  const { json } = await site.cli('status', '--json');
+  expect(json.sessions).toMatchObject([{ state: 'late' }]);
+  const [{ answers }] = json.questions.filter(({ fact }) => fact === 'except');
+  expect(answers).toMatchObject([{ value: except }]);
+  site.configure({ sessions: { '*': { except } } });
+  expect(await site.states()).toEqual(['healthy']);
+});
+
+test('a code that admits a partial result is asked about as the table spells it', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, started_at timestamptz, status text, records_failed int);
+    insert into job_log select job, t, case when bad then 'partial' else 'success' end, bad::int * 3
+    from ${DAYS}, ${JOBS}, lateral (select job = 'b' and n < 2 bad) y`);
+  const { json } = await site.cli('status', '--json');
+  expect(json.questions.map(({ id }) => id)).toContain('logs.job_log.status.PARTIAL');
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'unknown' });
+});
+
+test("a brief span that is named after the ETL is the run's, and no window", async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, etl_start_time timestamptz, etl_end_time timestamptz, status text);
+    insert into job_log select job, t + interval '7 s', t + (20 + n) * interval '1 s', 'Success' from ${DAYS}, ${JOBS}`);
+  expect(site.log.columns).toMatchObject({ startedAt: 'etl_start_time', endedAt: 'etl_end_time' });
+});
+
+test('an hourly job that logs its day is late by the time since its last run', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, biz_date date, started_at timestamptz, status text);
+    insert into job_log select 'a', t::date, t, 'SUCCESS' from generate_series(6, 400) n, lateral (select now() - n * interval '1 h' t) x`);
+  expect((await site.cli('status')).stdout).toContain('late 6 h');
+});
+
+test('the question of lateness shows that a job whose watermark stands has run', async () => {
+  const site = await afterInit(`create table job_log (table_name text primary key, last_synced_at timestamptz,
+      last_run_at timestamptz, last_run_status text);
+    insert into job_log values ('a', now() - interval '9 d', now(), 'SUCCESS'), ('b', now() - interval '6 d', now() - interval '6 d', 'SUCCESS')`);
+  expect((await site.cli('status')).stdout).toMatch(
+    /a \(loaded to 9 d ago, although it ran at .*b \(loaded to 6 d ago\)/,
+  );
+});
