@@ -16,7 +16,7 @@ function makeUniqueConfigKey(name: string, taken: string[]): string {
 export const makeLogConfigKey = (table: string, taken: string[]): string =>
   makeUniqueConfigKey(
     table
-      .replace(/_?\{yyyy\w*\}/, '')
+      .replace(/_?\{yy\w*\}/, '')
       .split('.')
       .at(-1) ?? '',
     taken,

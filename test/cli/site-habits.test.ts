@@ -21,6 +21,9 @@ test('runs with no name that begin later get a verdict, and no job of a pattern'
   expect(await site.statesByName()).toMatchObject({ '-': 'stuck' });
   expect((await site.cli('mark', '-', '--failed')).code).toBe(0);
   await add(1, 'SUCCESS');
+  // It may be another job's.
+  expect(await site.statesByName()).toMatchObject({ '-': 'unknown' });
+  expect((await site.cli('accept', '-')).code).toBe(0);
   expect(await site.statesByName()).toEqual({ '-': 'healthy', a: 'healthy', b: 'healthy' });
 });
 
@@ -139,4 +142,101 @@ test('the question of lateness shows that a job whose watermark stands has run',
   expect((await site.cli('status')).stdout).toMatch(
     /a \(loaded to 9 d ago, although it ran at .*b \(loaded to 6 d ago\)/,
   );
+});
+
+test.each([
+  ['no status', '', '', 'late'],
+  ['a status that says it succeeded', ', last_status text', ", 'SUCCESS'", 'unknown'],
+])(
+  'a job that is tried on time, with %s, is not healthy while its last success is old',
+  async (_, column, value, state) => {
+    const site = await afterInit(`create table job_log (job_name text primary key, interval_minutes int,
+      last_run_at timestamptz, last_synced_at timestamptz ${column});
+    insert into job_log select job, 15, now() - interval '5 min', now() - case job when 'a' then interval '4 min' else '3 d' end ${value} from ${JOBS}`);
+    expect(await site.statesByName()).toEqual({ a: 'healthy', b: state });
+  },
+);
+
+test('an interval may be a count beside its unit', async () => {
+  const site = await afterInit(`create table job_log (job_name text primary key, exec_cycle int, cycle_unit text,
+      last_exec_dtm timestamptz, last_exec_rslt text);
+    insert into job_log values ('a', 7, 'DAY', now() - interval '4 d', 'SUCCESS'), ('b', 10, 'MIN', now() - interval '5 h', 'SUCCESS')`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'late' });
+});
+
+test.each([
+  ['has ended with its flag unset', "proc_yn = 'N'", 'failed'],
+  ['has not started', "proc_yn = 'N', start_dtm = null, end_dtm = null", 'late'],
+])("among rows that are made ahead, today's run %s", async (_, change, state) => {
+  const site =
+    await afterInit(`create table job_log (job_id text, base_dt date, proc_yn char(1), start_dtm timestamptz, end_dtm timestamptz);
+    insert into job_log select job, t::date, 'Y', t, t + interval '7 min'
+    from generate_series(-12, 30) n, lateral (select now() - n * interval '1 d' - interval '9 h' t) x, ${JOBS};
+    update job_log set proc_yn = 'N', start_dtm = null, end_dtm = null where start_dtm > now()`);
+  await site.query(`update job_log set ${change} where job_id = 'b' and base_dt = now()::date`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: state });
+});
+
+test('a week of planned runs does not hide the cadence', async () => {
+  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text);
+    insert into job_log select job, t, 'SUCCESS' from ${DAYS}, ${JOBS} where job = 'a' or n > 1;
+    insert into job_log select job, t + interval '7 d', 'SCHEDULED' from ${DAYS}, ${JOBS} where n < 7`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'late' });
+});
+
+test.each([
+  ['stdout', 'Done. PASS=1 ERROR=0', 'healthy'],
+  ['stdout', 'OperationalError: connection refused', 'failed'],
+  ['captured', 'OperationalError: connection refused', 'failed'],
+  ['output', 'Terminated', 'unknown'],
+  ['output', '', 'unknown'],
+])("where a job's %s is its only result, the last line %j makes it %s", async (column, line, state) => {
+  const lines = "repeat(E'copied 900 rows\\n', 40)";
+  const site =
+    await afterInit(`create table job_log (job_name text, started_at timestamptz, finished_at timestamptz, ${column} text);
+    insert into job_log select job, t, t + interval '4 min', ${lines} || 'Done. PASS=1 ERROR=0' from ${DAYS}, ${JOBS}`);
+  await site.query(
+    `update job_log set ${column} = ${lines} || '${line}' where job_name = 'b' and started_at > now() - interval '1 d'`,
+  );
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: state });
+});
+
+test.each(['command', 'invoked'])('runs with no name are told apart by the column %s', async (column) => {
+  const site =
+    await afterInit(`create table job_log (job_name text, ${column} text, started_at timestamptz, exit_code int);
+    insert into job_log select name, script, t + h * interval '1 h', (h = 0 and n = 0)::int from ${DAYS},
+    (values (null, 'backup.sh', 0), ('a', 'a.sh', 1), ('b', 'b.sh', 2), ('c', 'c.sh', 3), (null, 'rotate.sh', 12)) v (name, script, h)`);
+  expect(await site.statesByName()).toMatchObject({ 'backup.sh': 'failed', 'rotate.sh': 'healthy' });
+});
+
+test("a deleted job's runs are not late", async () => {
+  const site = await afterInit(`create table jobs (id int primary key, name text);
+    insert into jobs values (1, 'a'), (2, 'b'), (3, 'old');
+    create table job_log (job_id int references jobs on delete set null, started_at timestamptz, status text);
+    insert into job_log select id, t, 'success' from ${DAYS}, jobs where id < 3 or n > 20;
+    delete from jobs where id = 3`);
+  expect(await site.statesByName()).toEqual({ '-': 'healthy', a: 'healthy', b: 'healthy' });
+});
+
+test.each([
+  ['rows that have left it', 'job_log_202611', 'job_log', 'n > 15', { a: 'healthy', b: 'late' }],
+  ['a copy of it', 'job_log_202611', 'job_log', 'true', { a: 'healthy' }],
+  ['the month before, with a short year', 'job_log_2611', 'job_log_2612', 'n > 15', { a: 'healthy', b: 'late' }],
+])("beside this month's table, one that holds %s", async (_, older, current, held, states) => {
+  const site = await afterInit(`create table ${current} (job_name text, started_at timestamptz, status text);
+    create table ${older} (like ${current});
+    insert into ${current} select 'a', t, 'SUCCESS' from ${DAYS} where n <= 15;
+    insert into ${older} select job, t, 'SUCCESS' from ${DAYS}, ${JOBS} where ${held}`);
+  expect(await site.statesByName()).toEqual(states);
+});
+
+test.each([
+  [0, 'unknown'],
+  [1, 'healthy'],
+])('of two scripts with no name, one that failed %i nights ago leaves their session %s', async (ago, state) => {
+  const site = await afterInit(`create table job_log (job_name text, started_at timestamptz, status text);
+    insert into job_log select job, t, 'SUCCESS' from ${DAYS}, ${JOBS}`);
+  await site.query(`insert into job_log select null, t + h * interval '1 h', case when h = 0 and n = ${ago} then 'FAILED' else 'SUCCESS' end
+    from ${DAYS}, unnest(array[0, 12]) h`);
+  expect(await site.statesByName()).toEqual({ '-': state, a: 'healthy', b: 'healthy' });
 });

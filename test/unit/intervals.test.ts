@@ -8,6 +8,7 @@ test.each([
   ['EVERY_15_MINUTES', 'frequency', 900],
   ['10분', 'cycle', 600],
   ['3 mons', 'run_interval', 93 * 86_400],
+  ['7 DAY', 'cycle_unit', 7 * 86_400],
   ['D', 'cycle_cd', 86_400],
   ['30', 'interval_min', 1800],
   ['6', 'SYNC_INTERVAL_HOURS', 21_600],

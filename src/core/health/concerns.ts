@@ -13,6 +13,7 @@ import {
 import type { StateSpan } from './coverage';
 import { findLastingDisputes, whyRunIsDisputed } from './disputed';
 import { acceptanceKeyOfFailure, acceptanceKeyOfRunRequest, type HistorySummary } from './notes';
+import { findNamelessFailure } from './nameless';
 import { findSameFileAgain } from './same-file';
 import type { SessionProgress } from './progress';
 import { rowIdentityOf, formatRun, type LogSummary, type Run } from '../model/run';
@@ -51,6 +52,7 @@ export function findUnacceptedProblems(
       state: 'unknown',
     })),
     ...findFailedParts(newest),
+    ...truthyItems([findNamelessFailure(newest)]),
     ...truthyItems([findSameFileAgain([...newest, ...earlier])]),
     ...findUnloadedFiles(unloadedFiles, [...rows, ...newest.slice(0, 1)], notes, clock),
     ...findFailedReruns(spans, notes),

@@ -4,7 +4,7 @@ import { withDaysOff } from '../model/session';
 import { ageInSeconds } from '../time/clock';
 import { DAY } from '../time/duration';
 import { secondsWithoutDaysOff } from '../time/grid';
-import { secondsBetween, truncateToSecond } from '../time/time';
+import { secondsBetween, truncateToSecond, type Timestamp } from '../time/time';
 import type { SessionProgress, SessionProgressInput } from './progress';
 import { allowedStartDelay } from './timetable';
 
@@ -17,24 +17,30 @@ const LONGEST_PAUSE_SECONDS = 3 * DAY;
  */
 export function withOwnTimetable(progress: SessionProgress, input: SessionProgressInput): SessionProgress {
   const { logSummary, schedule, clock, active } = input;
-  const { newest } = logSummary;
+  const [{ newest }, { watermark }] = [logSummary, progress];
   const { interval, nextRunAt } = newest.find((run) => run.interval ?? run.nextRunAt) ?? {};
   const isDecided =
     schedule.lateAfter !== undefined || schedule.grid || progress.lateness === 'inferred' || newest[0]?.schedule;
   if (!(interval ?? nextRunAt) || isDecided || active.length > 0) return progress;
 
   const lastRun = newest.flatMap((run) => (run.state === 'idle' ? [] : (runTimeOf(run) ?? [])))[0];
-  const last = lastRun ?? progress.watermark;
+  const last = lastRun ?? watermark;
   const gap = interval ?? (last && nextRunAt ? secondsBetween(last, nextRunAt) : Infinity);
   // A plan that is older than the last run is no longer kept.
   const isOverdue = nextRunAt && nextRunAt > (lastRun ?? '') && ageInSeconds(nextRunAt, clock) > allowedStartDelay(gap);
   if (isOverdue) return { ...progress, late: true, lateness: 'stated' };
   if (!interval || !last) return progress;
 
-  const span = { start: truncateToSecond(last), end: truncateToSecond(clock.now) };
-  const idle = secondsWithoutDaysOff(span, withDaysOff({ period: DAY, offset: 0 }, schedule));
+  const calendar = withDaysOff({ period: DAY, offset: 0 }, schedule);
+  const secondsSince = (time: Timestamp) =>
+    secondsWithoutDaysOff({ start: truncateToSecond(time), end: truncateToSecond(clock.now) }, calendar);
+  const allowed = interval + allowedStartDelay(interval);
+  const hasStopped = lastRun !== undefined && secondsSince(lastRun) > allowed;
   // A watermark may trail its run by a whole period.
-  const late = idle > (lastRun ? interval : 2 * interval) + allowedStartDelay(interval);
-  const mayBePause = late && nextRunAt && nextRunAt > clock.now && idle < interval + LONGEST_PAUSE_SECONDS;
-  return mayBePause ? progress : { ...progress, late, lateness: 'stated' };
+  const standsStill = watermark !== undefined && secondsSince(watermark) > allowed + interval;
+  if (!hasStopped && !standsStill) return { ...progress, late: false, lateness: 'stated' };
+  const mayBeQuietSource = lastRun && !hasStopped && newest[0]?.code;
+  const mayBePause =
+    (hasStopped || !lastRun) && (nextRunAt ?? '') > clock.now && secondsSince(last) < interval + LONGEST_PAUSE_SECONDS;
+  return mayBeQuietSource || mayBePause ? progress : { ...progress, late: true, lateness: 'stated' };
 }

@@ -186,7 +186,7 @@ function judgeBacklog(
   if (schedule.lateAfter !== undefined || (isStated && late)) return { late, lateness: 'stated' };
   const onTime: Lateness = { late: false, lateness: isStated ? 'stated' : 'inferred' };
   const isShort = grid && periodLengthSeconds(grid) < DAY;
-  const isUpToDate = behindSeconds === 0 && !loadsEachWindowManyTimes(logSummary);
+  const isUpToDate = behindSeconds === 0 && !loadsEachWindowManyTimes(logSummary) && !loadsPeriodUnderWay(logSummary);
   if (grid && !late && (isShort || isUpToDate || active.length > 0)) return onTime;
   const cadence = findCadenceOfRuns(logSummary, schedule, clock);
   // Two periods of a day or more are too long to wait for a job whose usual time is known.
@@ -208,6 +208,13 @@ function judgeBacklog(
 function loadsEachWindowManyTimes({ newest }: LogSummary): boolean {
   const ends = newest.flatMap(({ state, window }) => (state === 'done' && window?.end) || []);
   return ends.length >= MIN_RUNS_FOR_MANY && new Set(ends).size * 2 <= ends.length;
+}
+
+/** As a job does whose business date is the day of its run. That run is due long before its day is over. */
+function loadsPeriodUnderWay({ newest, listing }: LogSummary): boolean {
+  const done = newest.filter(({ state }) => state === 'done');
+  const inside = done.filter(({ window, startedAt }) => window && startedAt && startedAt < window.end);
+  return !listing && inside.length * 2 > done.length;
 }
 
 function hasMorePeriodsThan(periods: number, parts: Interval[], grid: PeriodGrid, zone: string | undefined): boolean {

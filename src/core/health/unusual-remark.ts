@@ -1,6 +1,6 @@
 // No list of words knows every failure. So a success is in doubt where its remark is unlike those of the runs before.
 import { t } from '../messages/l10n';
-import { isProvenBy, isRule, keepsRule, listPossibleRules, withoutVariables } from '../messages/wording';
+import { isProvenBy, isRule, keepsRule, listPossibleRules, tellingPartOf, withoutVariables } from '../messages/wording';
 import { formatRun, type Run } from '../model/run';
 import { runTimeOf } from '../model/run-time';
 import type { UnrepairableProblem } from './concerns';
@@ -77,7 +77,7 @@ export function findUnusualRemarks(standing: Run[], runs: Run[], known?: Unusual
     .map(({ run, remark }): UnrepairableProblem => {
       const text = t('A run ({run}) is done by its status, but unlike the others its message is: {message}', {
         run: formatRun(run),
-        message: run.message?.slice(0, run.remark?.length),
+        message: run.message && tellingPartOf(run.message),
       });
       return { key: KEY_PREFIX + remark.since, text, state: 'unknown', window: run.window };
     });

@@ -20,6 +20,14 @@ export const withoutVariables = (text: string): string =>
     return countsBad && /^0[.,]?$/.test(value) ? value : '%';
   });
 
+const MAX_REMARK = { lines: 5, length: 200 };
+
+/** The beginning of a remark, or the last line of a job's whole output. */
+export function tellingPartOf(message: string): string {
+  const lines = message.trimEnd().split('\n');
+  return (lines.length > MAX_REMARK.lines ? (lines.at(-1) ?? '') : message).slice(0, MAX_REMARK.length);
+}
+
 export const escapeRegExp = (text: string): string => text.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`);
 
 /** The two numbers around `between` are equal, as in "12 of 12". Or the count between `before` and `after` is not 0. */

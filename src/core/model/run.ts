@@ -25,7 +25,7 @@ export interface Run {
   /** When the run ended. If `isGuard` is set, the time of the last heartbeat instead. */
   endedAt?: Timestamp;
   message?: string;
-  /** For a done run whose message can dispute that: the message's beginning in lower case, or '' if it has none. */
+  /** For a done run whose message can dispute that: its telling part in lower case, or '' if it has none. */
   remark?: string;
   /** The column that tells of an error, though the run's status is done. */
   disputedBy?: string;

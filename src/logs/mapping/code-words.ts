@@ -112,6 +112,7 @@ export const NO_FAILURE_PHRASES = [
   'errors=0',
   'failed: 0',
   'failed=0',
+  ...'error=0,error: 0,fail=0,failures: 0,failures=0'.split(','),
   ...'실패 0건,오류 0건,에러 0건,오류 건수: 0,오류 체크,エラーチェック,エラーなし,エラーはありません,エラー0件,エラー 0件,エラー件数:0,エラー件数：0,失敗0件'.split(
     ',',
   ),

@@ -2,6 +2,7 @@ import { getOrCreate } from '../../core/collections';
 import { isTidemarkRunId, type RawRowValues, type Run } from '../../core/model/run';
 import { exemptNameFromMasking, maskSecretsInTruncatedText } from '../../core/messages/secrets';
 import { joinSentences } from '../../core/messages/text';
+import { tellingPartOf } from '../../core/messages/wording';
 import { secondsBetween, type Timestamp } from '../../core/time/time';
 import type { ReadableLogTable } from '../read/shape';
 import {
@@ -102,8 +103,6 @@ export const isAnyMessageAnError = ({ fields }: Pick<ReadableLogTable, 'fields'>
 const canMessageDispute = ({ fields }: Pick<ReadableLogTable, 'fields'>) =>
   ERROR_FIELDS.some((field) => fields[field] && fields[field].name === fields.message?.name);
 
-const MAX_REMARK_LENGTH = 200;
-
 // Cached, because it is asked for each row.
 const holdsRemarksCache = new WeakMap<object, boolean>();
 const holdsRemarks = (table: ReadableLogTable) =>
@@ -112,7 +111,7 @@ const holdsRemarks = (table: ReadableLogTable) =>
 function remarkOf(table: ReadableLogTable, message: string, runId: string | null): string | undefined {
   if (!holdsRemarks(table)) return undefined;
   const isOwn = isTidemarkRunId(runId) || message.includes('Tidemark');
-  return isOwn ? undefined : message.slice(0, MAX_REMARK_LENGTH).toLowerCase();
+  return isOwn ? undefined : tellingPartOf(message).toLowerCase();
 }
 
 /** A remark counts only where it names a failure, and none of Tidemark's own notes does. */

@@ -32,8 +32,7 @@ const UNITS = (
   ] as const
 ).map(([seconds, names, once]) => ({
   seconds,
-  counted: new RegExp(`^(?:every |매 ?|毎)?(\\d*) ?(?:${names})(?:ごと|毎|마다)?$`),
-  once: new RegExp(`^@?(${once})$`),
+  counted: new RegExp(`^(?:every |매 ?|毎|@)?(\\d*) ?(?:${names}|${once || names})(?:ごと|毎|마다)?$`),
   inName: new RegExp(` (${names}) `),
 }));
 
@@ -51,6 +50,6 @@ export function readInterval(cell: string, column: string): number | undefined {
   // Under another name, this may be the time of day at which the job starts.
   if (hours && /interval/i.test(column))
     return Number(days) * DAY + Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) || undefined;
-  const unit = UNITS.find(({ counted, once }) => counted.test(text) || once.test(text));
+  const unit = UNITS.find(({ counted }) => counted.test(text));
   return unit && text !== 's' ? unit.seconds * Number(unit.counted.exec(text)?.[1] || 1) || undefined : undefined;
 }

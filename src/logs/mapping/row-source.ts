@@ -1,7 +1,7 @@
 // What a log's queries read from: its table, or its SELECT, in which a name may stand for a table for each month.
 import { configError } from '../../core/messages/errors';
 import { t } from '../../core/messages/l10n';
-import { compareText, escapeForRegExp } from '../../core/messages/text';
+import { compareText, escapeForRegExp, truthyItems } from '../../core/messages/text';
 import type { Clock } from '../../core/time/clock';
 import { DAY } from '../../core/time/duration';
 import { addSeconds } from '../../core/time/time';
@@ -10,14 +10,17 @@ import type { Database } from '../../db/database';
 import { parseSqlName, quoteConfiguredName, quoteIdentifier } from '../../db/names';
 import { joinSql, rawSql, sql, type Sql } from '../../db/sql';
 
-const SERIES_PATTERN = /(?<=\bfrom\s+)([^\s'(),{]+\.[^\s'(),{]*)\{(yyyy(?:_?MM(?:_?dd)?)?)\}([^\s'(),]*)/u;
+const SERIES_PATTERN = /(?<=\bfrom\s+)([^\s'(),{]+\.[^\s'(),{]*)\{(yyyy|(?:yy)?yy_?MM(?:_?dd)?)\}([^\s'(),]*)/u;
 
-/** How many tables are read, by the digits in their dates: enough to hold the last run of a monthly job. */
-const TABLES_READ: Record<number, number> = { 4: 2, 6: 4, 8: 35 };
+/** How many tables are read, by the digits in their dates: enough to hold the last runs of a monthly job. */
+const TABLES_READ: Record<number, number> = { 4: 3, 6: 13, 8: 100 };
+
+/** The digits of a date in a table's name, with a year of four. */
+export const digitsOfDate = (date: string): string => date.replaceAll('_', '').replace(/^(?!20)/, '20');
 
 /** Of the tables that have these dates, those that are read, newest first. A site may make its tables long ahead. */
 export function pickCurrentTables<T>(tables: T[], dateOf: (table: T) => string, { now }: Clock): T[] {
-  const digitsOf = (table: T) => dateOf(table).replaceAll('_', '');
+  const digitsOf = (table: T) => digitsOfDate(dateOf(table));
   // The site's zone may be ahead of the database's.
   const tomorrow = addSeconds(now, DAY).replace(/\D/g, '');
   return tables
@@ -38,11 +41,13 @@ export async function openRowSource(
 
   const [schema = '', like = ''] = parseSqlName(`${before}%${after}`, dialect);
   const pattern = new RegExp(`^${escapeForRegExp(like).replace('%', `(${format.replace(/[yMd]/g, '[0-9]')})`)}$`);
+  const undated = like.replace(/_?%/, '');
   const listTables = async () => {
-    const rows = await database.query(dialect.discovery.tablesLike(schema, like));
-    const names = rows.flatMap(([name]) => (name && pattern.test(name) ? name : []));
+    const names = (await database.query(dialect.discovery.tablesLike(schema, like.replace('_%', '%')))).flat();
+    const dated = truthyItems(names).filter((name) => pattern.test(name));
     const clock = await new DatabaseClock(database, undefined).read();
-    return pickCurrentTables(names, (name) => pattern.exec(name)?.[1] ?? '', clock);
+    const current = pickCurrentTables(dated, (name) => pattern.exec(name)?.[1] ?? '', clock);
+    return names.includes(undated) ? [undated, ...current] : current;
   };
   const names = await listTables();
   if (names.length === 0)

@@ -29,6 +29,9 @@ function isRunningWhileBlank({ fields, layout }: MappedTable): boolean {
   return !fields.endedAt && !fields.watermark && layout.status.running.length === 0;
 }
 
+/** A row may be made ahead for its period, with its flag unset and no times. If it stays so, the period is a hole. */
+const mayBeMadeAhead = ({ fields }: MappedTable) => Boolean((fields.period ?? fields.start) && fields.startedAt);
+
 export function stateOfRow(table: MappedTable, cells: RawRowValues): RunState {
   const { status, startedAt, endedAt, message } = table.fields;
   const isBlank = (column: LogColumn | undefined) => column !== undefined && !cells[column.name]?.trim();
@@ -39,7 +42,9 @@ export function stateOfRow(table: MappedTable, cells: RawRowValues): RunState {
   if (!code && isBlank(startedAt) && isBlank(endedAt) && !(message && cells[message.name])) return 'idle';
   if (!code) return isUnfinished || (isRunningWhileBlank(table) && !isBlank(startedAt)) ? 'running' : 'unknown';
   const isUnset = meaningOfCode(status, { running: unsetFlagCodes(table) }, code) !== undefined;
-  if (isUnset && isUnfinished && !(message && cells[message.name])) return 'running';
+  const isPending = isUnset && !(message && cells[message.name]);
+  if (isPending && isUnfinished) return 'running';
+  if (isPending && mayBeMadeAhead(table) && isBlank(startedAt) && isBlank(endedAt)) return 'idle';
   return meaningOfCode(status, table.layout.status, code) ?? table.layout.otherStatus ?? 'unknown';
 }
 
@@ -101,11 +106,13 @@ export function hasStateSql(table: MappedTable, state: StatusMeaning): Sql {
   const flags = unsetFlagCodes(table);
   const noMessage = message ? sql` and coalesce(length(${message.text}), 0) = 0` : rawSql('');
   const unset = sql`(${hasCodeSql(status, flags)}${noMessage})`;
+  const ahead =
+    startedAt && mayBeMadeAhead(table) && sql`(${isBlankSql(startedAt)} and ${isBlankSql(endedAt)} and ${unset})`;
   if (state === 'idle' && startedAt)
-    return sql`(${coded} or (${joinSql([status, startedAt, endedAt].map(isBlankSql), ' and ')}${noMessage}))`;
+    return sql`(${coded} or ${ahead || NEVER} or (${joinSql([status, startedAt, endedAt].map(isBlankSql), ' and ')}${noMessage}))`;
   if (state === 'running') return sql`(${coded} or (${unfinished} and (${isBlankSql(status)} or ${unset})))`;
   const hasFlag = flags.some((code) => (meaningOfStatusCode(lists, code) ?? otherStatus) === state);
-  return hasFlag ? sql`(${coded} and not (${unfinished} and ${unset}))` : coded;
+  return hasFlag ? sql`(${coded} and not (${unfinished} and ${unset}) and not (${ahead || NEVER}))` : coded;
 }
 
 export function isBlankSql({ type, ref, text }: LogColumn): Sql {

@@ -16,6 +16,7 @@ export const NEWEST_RUNS_PER_SESSION = 10;
 /** How many rows are read to guess a session's period: enough that a burst of retries does not skew the guess. */
 const MAX_ROWS_FOR_PERIOD_GUESS = 30;
 const MAX_SESSIONS_PER_QUERY = 50;
+const MANY_IDLE_ROWS = 2;
 
 /** Select lists for a nested query: `inner` aliases the columns, and `outer` casts them to text after filtering. */
 function nestedQuerySelectLists(table: LogTable): { inner: Sql; outer: Sql } {
@@ -157,11 +158,14 @@ async function readNewestRunsOfTable(
   };
   // The pool runs two queries at a time, so one batch is decoded while the server reads the next.
   await Promise.all(batches.map(read));
-  // Rows that did not run, such as skipped ones, must not push the last real runs out of sight: lateness counts from those.
+  // Rows that did not run, such as skipped or planned ones, must not push the last real runs out of sight: lateness counts from those.
   for (const [name, runs] of sessions) {
-    if (runs.length < count || table.shape.inPlace || runs.some(({ state }) => state !== 'idle')) continue;
+    const beginsIdle = runs.slice(0, MANY_IDLE_ROWS).every(({ state }) => state === 'idle');
+    const real = runs.filter(({ state }) => state !== 'idle').length;
+    if (runs.length < count || table.shape.inPlace || !beginsIdle || real >= NEWEST_RUNS_PER_SESSION) continue;
     const ran = sql`${table.sessionFilterSql(name)} and not (${table.hasStateSql('idle')})`;
-    runs.push(...(await table.select(sql`${ran} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`)));
+    const more = await table.select(sql`${ran} order by ${table.orderNewestFirstSql} ${fetchFirstClause(count)}`);
+    runs.push(...more.slice(real));
   }
   for (const [name, runs] of groupBy(unstarted, ({ session }) => session)) {
     const byStart = sessions.get(name) ?? [];

@@ -3,6 +3,7 @@ import type { Dialect } from '../../../db/dialect';
 import { isSignOfError, mayMeanDone, obviousStatusMeaning, tellsOfFailure, wordingOfRemark } from '../code-words';
 import { ERROR_FIELDS, meaningOfStatusCode, type StatusCodes } from '../fields';
 import { distinctValues, shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { holdsOutput } from './messages';
 import type { LogReading } from './read-log';
 import type { ResultColumn, StatusSettings } from './result';
 import { proveStatusCodes } from './status-codes';
@@ -22,6 +23,7 @@ export function combineResults(
   dialect: Dialect,
 ) {
   const { results, message, sample } = reading;
+  const { startedAt } = reading.times;
   const [first, ...others] = results;
   if (reading.lines) return { column: reading.lines.status, status: COMPUTED_CODES, unreadResults: [] };
   if (!first) return { status: {}, unreadResults: [] };
@@ -49,6 +51,7 @@ export function combineResults(
     const [sure, doubtful] = [signs.filter(isSure), signs.filter((sign) => !isSure(sign))];
     const whens = [
       ...sure.map(whenOf),
+      ...(endedAt && startedAt ? [`when ${startedAt.sql} is null and ${endedAt.sql} is null then 'idle'`] : []),
       ...(endedAt ? [`when ${endedAt.sql} is null then 'running'`] : []),
       ...doubtful.map(whenOf),
     ];
@@ -56,6 +59,8 @@ export function combineResults(
     return {
       column: computed(`trim(case ${whens.join(' ')} else 'done' end)`, signs, valueOf),
       status: COMPUTED_CODES,
+      // A job's output shows by its last line whether the run was whole.
+      errors: message && holdsOutput(message) && reading.sessions.length < sample.rows.length ? [message] : [],
       unreadResults: [],
     };
   }

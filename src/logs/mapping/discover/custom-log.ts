@@ -69,7 +69,11 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
             ),
           ]
         : [];
-  return { draft: { ...draft, sessions: proveDaysOff(reading, drafted) }, notes };
+  const sessions = proveDaysOff(reading, drafted);
+  // A run that has no key in the list of jobs is a deleted job's, or was started by hand.
+  const hasNoJob = reading.names.some(({ join }) => join) && drafted.session?.values.includes(NAMELESS_SESSION);
+  const nameless = hasNoJob && { [NAMELESS_SESSION]: { ...sessions?.[NAMELESS_SESSION], lateAfter: 'never' } };
+  return { draft: { ...draft, sessions: nameless ? { ...sessions, ...nameless } : sessions }, notes };
 }
 
 /** How often a weekday must have gone by without a run before it is taken for a day off. */

@@ -1,30 +1,50 @@
 // A site may begin a new log table each month, day or year. Together they are one log.
 import { groupBy } from '../../../core/collections';
 import { t } from '../../../core/messages/l10n';
+import { truthyItems } from '../../../core/messages/text';
 import type { Clock } from '../../../core/time/clock';
+import { DAY } from '../../../core/time/duration';
+import { addSeconds } from '../../../core/time/time';
 import type { Dialect } from '../../../db/dialect';
-import { pickCurrentTables } from '../row-source';
+import { digitsOfDate, pickCurrentTables } from '../row-source';
 import type { CatalogTable } from './catalog';
 import { bestOf, formatNameForSelect, formatTableForSelect } from './columns';
 import type { LogReading } from './read-log';
+import { MAX_SAMPLE_ROWS } from './read-sample';
 import type { DraftLogSettings } from './trial';
 
-const DATE_PATTERN = /(?<!\d)20\d\d(_?(0[1-9]|1[0-2])(_?[0-3]\d)?)?(?!\d)/;
+const DATE_PATTERN = /(?<!\d)(20\d\d(_?(0[1-9]|1[0-2])(_?[0-3]\d)?)?|(2[1-9]|3\d)_?(0[1-9]|1[0-2])(_?[0-3]\d)?)(?!\d)/;
+const MAX_SAMPLED_OF_SERIES = 8;
 
 const dateOf = ({ table }: CatalogTable) => DATE_PATTERN.exec(table)?.[0] ?? '';
 
 function formatOf(date: string): string {
-  const letters = 'yyyyMMdd'.split('');
+  const letters = (date.startsWith('20') ? 'yyyyMMdd' : 'yyMMdd').split('');
   return `{${date.replace(/\d/g, () => letters.shift() ?? '')}}`;
 }
 
-/** The same for all tables of one series. */
-const seriesKeyOf = ({ schema, table }: CatalogTable) => `${schema}\0${table.replace(DATE_PATTERN, formatOf)}`;
+export interface TableSeries {
+  /** The tables that are worth sampling, newest first. */
+  newest: CatalogTable[];
+  others: CatalogTable[];
+  /** The table of the same name with no date. */
+  undated?: CatalogTable;
+}
 
-export function withoutOldDatedTables(tables: CatalogTable[], clock: Clock): CatalogTable[] {
-  const series = groupBy(tables.filter(dateOf), seriesKeyOf);
-  const current = new Set([...series.values()].flatMap((all) => pickCurrentTables(all, dateOf, clock)));
-  return tables.filter((table) => !dateOf(table) || current.has(table));
+export function findTableSeries(tables: CatalogTable[], clock: Clock): TableSeries[] {
+  const lately = addSeconds(clock.now, -62 * DAY).replace(/\D/g, '');
+  const groups = groupBy(tables.filter(dateOf), ({ name }) => name.replace(DATE_PATTERN, formatOf));
+  return [...groups.values()].flatMap((all) => {
+    const newest = pickCurrentTables(all, dateOf, clock).slice(0, MAX_SAMPLED_OF_SERIES);
+    const [last] = newest;
+    const date = last ? dateOf(last) : '';
+    // Tables may be numbered, as TB_2401 is, and a lone one with a year in its name may be just that.
+    const isDated = date.startsWith('20') ? all.length > 1 || date.length > 4 : digitsOfDate(date) > lately;
+    if (!last || !isDated) return [];
+    const bare = last.table.replace(new RegExp(`_?${date}`), '');
+    const undated = tables.find(({ schema, table }) => schema === last.schema && table === bare);
+    return { newest, others: all.filter((table) => !newest.includes(table)), undated };
+  });
 }
 
 interface FoundTable {
@@ -34,25 +54,37 @@ interface FoundTable {
   leftOut?: string;
 }
 
-/**
- * Lets one table of each series stand for all: the fuller of the two newest that have rows. Tables that are named after
- * one with no date are its copies, and a lone table with a year in its name may be just that.
- */
-export function joinDatedTables<T extends FoundTable>(found: T[], tables: CatalogTable[], dialect: Dialect): T[] {
-  const dated = found.flatMap((log) => {
-    const own = log.reading && tables.find(({ name }) => name === log.table);
-    const isCopy = found.some(({ table }) => !DATE_PATTERN.test(table) && log.table.startsWith(table));
-    return own && dateOf(own) && !isCopy ? { log, own, rows: log.reading?.sample.rows.length ?? 0 } : [];
-  });
+const countRows = ({ reading }: FoundTable) => reading?.sample.rows.length ?? 0;
+
+/** Whether the dated tables hold only rows that have left the `live` one. If not, they are its copies. */
+function isRotated(live: FoundTable, dated: FoundTable[]): boolean {
+  const timesOf = ({ reading }: FoundTable) => {
+    const { startedAt, end, period } = reading?.times ?? {};
+    return (startedAt ?? end ?? period)?.seconds.filter((each) => each !== undefined) ?? [];
+  };
+  const first = Math.min(...timesOf(live));
+  return countRows(live) < MAX_SAMPLE_ROWS && dated.every((log) => timesOf(log).every((time) => time < first));
+}
+
+/** Lets one table of each series stand for all: the fuller of the two newest that have rows. */
+export function joinDatedTables<T extends FoundTable>(found: T[], all: TableSeries[], dialect: Dialect): T[] {
+  const logOf = (table?: CatalogTable) => found.find((log) => log.reading && log.table === table?.name);
   const joined = new Map<T, T>();
-  for (const all of groupBy(dated, ({ own }) => seriesKeyOf(own)).values()) {
-    const newest = all.filter(({ rows }) => rows > 0).toSorted((a, b) => (dateOf(a.own) < dateOf(b.own) ? 1 : -1));
-    const lead = bestOf(newest.slice(0, 2), ({ rows }) => rows);
-    if (!lead || (all.length === 1 && dateOf(lead.own).length === 4)) continue;
-    const [schema, table] = [lead.own.schema, lead.own.table].map((part) => formatNameForSelect([part], dialect));
+  for (const { newest, undated } of all) {
+    const [live, dated] = [logOf(undated), truthyItems(newest.map(logOf))];
+    const isBackup = found.some(
+      ({ table }) => table !== live?.table && !DATE_PATTERN.test(table) && dated[0]?.table.startsWith(table),
+    );
+    if (isBackup || (undated && !(live && isRotated(live, dated)))) continue;
+    const logs = truthyItems([live, ...dated]);
+    const lead = bestOf(logs.filter(countRows).slice(0, 2), countRows);
+    const [schema, table] = [newest[0]?.schema, newest[0]?.table].map((part = '') =>
+      formatNameForSelect([part], dialect),
+    );
     const series = `${schema}.${table?.replace(DATE_PATTERN, formatOf)}`;
     const leftOut = t('It is read as part of {table}.', { table: series });
-    for (const { log } of all) joined.set(log, { ...log, ...(log === lead.log ? { series } : { leftOut }) });
+    for (const log of lead && dated.length > 0 ? logs : [])
+      joined.set(log, { ...log, ...(log === lead ? { series } : { leftOut }) });
   }
   return found.map((log) => joined.get(log) ?? log);
 }

@@ -30,7 +30,11 @@ export function namesFailure(column: SampledColumn, dialect: Dialect): ValueTest
   );
   // SQL has no pattern for all the ways to say "none" or to give an exit code, so it takes those that the sample has.
   const seen = (pattern: RegExp) => [
-    ...new Set(distinctValues(column).flatMap((value) => normalizeMessage(value).match(pattern) ?? [])),
+    ...new Set(
+      [...distinctValues(column), ...(column.tails ?? [])].flatMap(
+        (value) => normalizeMessage(value ?? '').match(pattern) ?? [],
+      ),
+    ),
   ];
   const harmless = [...new Set([...NO_FAILURE_PHRASES, ...seen(NO_FAILURE_PATTERN)])];
   const unless = (part: string, phrases: string[]) => {
@@ -60,6 +64,14 @@ export const isMessageId = ({ words }: SampledColumn): boolean =>
 
 const isSparse = ({ values }: SampledColumn) => shareOf(values, (value) => value === null) > 0.5;
 
+/** Whether most rows hold several lines of prose, as what a job printed. A statement or a document is none. */
+export const holdsOutput = (column: SampledColumn): boolean =>
+  !suggests(column, 'error') &&
+  shareOf(
+    column.values,
+    (value) => value?.includes('\n') && !/^([[{<]\s|(select|insert|update|merge|with|call|begin)\b)/i.test(value),
+  ) > 0.5;
+
 /** The column that holds an error or a remark. */
 export function findMessageColumn(columns: SampledColumn[]): SampledColumn | undefined {
   return bestOf(
@@ -69,7 +81,12 @@ export function findMessageColumn(columns: SampledColumn[]): SampledColumn | und
       const isProse = values.some((value) => value.length > 12 && /\s|[^\0-\u024f]/.test(value));
       const isNamed = suggests(column, 'message', 'error') && !suggests(column, 'id', 'name', 'circumstance');
       const isOutput = suggests(column, 'result') && values.some(tellsOfFailure);
-      if (!isNamed && !(isProse && (isSparse(column) || isOutput))) return 0;
+      if (
+        !isNamed &&
+        !(holdsOutput(column) && !suggests(column, 'arguments', 'job', 'subject')) &&
+        !(isProse && (isSparse(column) || isOutput))
+      )
+        return 0;
       return weigh(
         [true, 1],
         [suggests(column, 'error'), 3],

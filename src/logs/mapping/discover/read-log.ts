@@ -128,8 +128,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   const sessions = groupRows(rows, session.names);
   const jobSwitch = findJobSwitch(free(), session.names, sessions, results);
   take(jobSwitch?.column);
-  const timetable = findTimetable(free(), allTimes, sessions);
-  take(timetable.interval);
+  const timetable = findTimetable(free(), allTimes, sessions, dialect);
+  for (const column of timetable.interval?.inputs ?? [timetable.interval]) take(column);
   if (!hasOwnResult) {
     const unnamed = level ? undefined : findUnnamedResult(free(), sessions);
     if (unnamed) results.unshift(unnamed);

@@ -140,8 +140,16 @@ function countsSteps(sessions: number[][], runKey: SampledColumn, column: Sample
 function hasFullerTwin(rows: number[], column: SampledColumn, columns: SampledColumn[]): boolean {
   const filled = rows.filter((row) => column.values[row] !== null);
   const count = distinctValues(column).length;
+  const nameless = rows.filter((row) => column.values[row] === null);
+  const tellsNamelessApart = (other: SampledColumn) =>
+    scoreAsSessionName(other) === 0 &&
+    isText(other) &&
+    !looksGenerated(other) &&
+    // Arguments may hold a password, and a session's name is never masked.
+    !distinctValues(other).some((value) => /[\s=@]/.test(value)) &&
+    groupRows(nameless, [other]).filter(({ length }) => length > 3).length > 1;
   const isTwin = (other: SampledColumn) =>
-    scoreAsSessionName(other) > 0 &&
+    (scoreAsSessionName(other) > 0 || tellsNamelessApart(other)) &&
     !other.values.includes(null) &&
     [[other], [other, column]].every((by) => groupRows(filled, by).length === count);
   return filled.length < rows.length && count > 1 && columns.some(isTwin);

@@ -11,7 +11,7 @@ import { rawSql } from '../../../db/sql';
 import { timer } from '../../../db/timer';
 import type { CatalogTable } from './catalog';
 import { readTableAsLog } from './custom-log';
-import { joinDatedTables, withoutOldDatedTables } from './dated-tables';
+import { findTableSeries, joinDatedTables } from './dated-tables';
 import { createNameScorer, isLogOfJobs, LIKELY_BY_NAMES } from './likeness';
 import { recognisePresets, type PresetLogTable } from './presets';
 import type { LogReading } from './read-log';
@@ -39,7 +39,10 @@ export async function findLogTables(database: Database, tables: CatalogTable[]):
   const { logs, others } = recognisePresets(tables, database.dialect);
   const scheduler = logs.some(({ layout }) => layout === 'oracle-scheduler') ? [] : await findSchedulerRuns(database);
   const scoreOf = createNameScorer();
-  const candidates = withoutOldDatedTables(others, await new DatabaseClock(database, undefined).read())
+  const series = findTableSeries(others, await new DatabaseClock(database, undefined).read());
+  const unsampled = new Set(series.flatMap((each) => each.others));
+  const candidates = others
+    .filter((table) => !unsampled.has(table))
     .map((table) => ({ table, score: isTidemarkHistory(table) ? 0 : scoreOf(table) }))
     .filter(({ table, score }) => score >= (table.isView ? LIKELY_BY_NAMES : 0.5))
     .toSorted((a, b) => b.score - a.score)
@@ -58,7 +61,7 @@ export async function findLogTables(database: Database, tables: CatalogTable[]):
       if (score >= LIKELY_BY_NAMES) custom.push({ ...found, leftOut: errorMessageOf(error) });
     }
   }
-  const all: DiscoveredLogTable[] = [...logs, ...scheduler, ...joinDatedTables(custom, tables, database.dialect)];
+  const all: DiscoveredLogTable[] = [...logs, ...scheduler, ...joinDatedTables(custom, series, database.dialect)];
   const judged = all.map((log) => {
     const leftOut = log.leftOut ?? (log.reading && whyLeftOut(log.reading, all, tables));
     return leftOut ? { ...log, leftOut } : log;

@@ -70,7 +70,8 @@ const VOCABULARY = {
   ),
   success: anyOf(
     'ok done succ scs passed',
-    'success succe sucesso exito correcto erfolg reussi completed finished seiko 成功 成否 正常 完了 성공 정상 완료',
+    `success succe sucesso exito correcto erfolg reussi completed finished seiko 成功 成否 正常 完了 성공 정상 완료
+    _(proc|prcs|process(ed)?|comp|cmpl|cmptn|end)_(yn|fla?g)_ 처리_?여부 処理済`,
   ),
   error: anyOf(
     'errs? ng erro',
@@ -81,7 +82,7 @@ const VOCABULARY = {
     'exit_?(code|cd|stat|val) ret(urn)?_?(code|cd|val) rtn_?(code|cd) retour retorno codigo_?(de_)?salida ruckgabe 반환 終了_?コード 戻り値 リターン 종료_?코드 리턴 返回码',
   ),
   message: anyOf(
-    'msg txt cn cont cntn ctnt rmk info log output reason desc',
+    'msg txt cn cont cntn ctnt rmk info log output stdout stderr reason desc',
     `message msg mensa meldung text content detail remark note comment descri observa trace cause biko naiyo メッセージ 内容 備考 메시지 메세지 내용 비고 信息 消息 备注 сообщ`,
   ),
   rows: anyOf(
