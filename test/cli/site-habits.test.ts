@@ -240,3 +240,69 @@ test.each([
     from ${DAYS}, unnest(array[0, 12]) h`);
   expect(await site.statesByName()).toEqual({ '-': state, a: 'healthy', b: 'healthy' });
 });
+
+test.each([
+  ['a month', "to_char(t - interval '1 month', 'YYYYMM')"],
+  ['a word', "'ALL'"],
+])('a job that writes %s among the business dates does not hide a failed date', async (_, value) => {
+  const site =
+    await afterInit(`create table job_log (job_name text, base_ymd varchar(8), started_at timestamptz, status text);
+    insert into job_log select job, to_char(t, 'YYYYMMDD'), t, case when job = 'b' and n = 3 then 'FAIL' else 'SUCCESS' end from ${DAYS}, ${JOBS};
+    insert into job_log select 'm', ${value}, t, 'SUCCESS'
+    from generate_series(0, 7) n, lateral (select date_trunc('month', now()) - n * interval '1 month' + interval '4 h' t) x`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed', m: 'healthy' });
+});
+
+test('a run by hand with no business date does not hide a failed date', async () => {
+  const site = await afterInit(`create table job_log (job_name text, base_dt date, started_at timestamptz, status text);
+    insert into job_log select job, t::date, t, case when job = 'b' and n = 3 then 'FAIL' else 'SUCCESS' end from ${DAYS}, ${JOBS};
+    insert into job_log values ('a', null, now() - interval '9 d', 'SUCCESS')`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
+});
+
+test('a line of the kind E fails a run whose closing line follows', async () => {
+  const site = await afterInit(`create table job_log (log_dt timestamptz, program_id text, log_kbn text, message text);
+    insert into job_log select t + line * interval '3 min', job, (array['I', 'E', 'I'])[line],
+      (array['処理を開始しました', 'デッドロックを検出しました', '処理を終了しました'])[line]
+    from ${DAYS}, ${JOBS}, generate_series(1, 3) line where line <> 2 or (job = 'b' and n = 0)`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'failed' });
+});
+
+test('a job that its list calls daily and in use is late if it has no run', async () => {
+  const site =
+    await afterInit(`create table job_mst (job_id text primary key, job_nm text, exec_cycl text, use_yn char(1));
+    insert into job_mst values ('J1', 'sales', 'DAILY', 'Y'), ('J2', 'stock', 'DAILY', 'Y'), ('J3', 'silent', 'DAILY', 'Y'),
+      ('J4', 'retired', 'DAILY', 'N'), ('J5', 'closing', 'YEARLY', 'Y'), ('J6', 'fx', 'DAILY', 'Y');
+    create table job_log (job_id text references job_mst, started_at timestamptz, status text);
+    insert into job_log select job, t, 'SUCCESS' from ${DAYS}, unnest(array['J1', 'J2', 'J6']) job`);
+  expect(await site.statesByName()).toEqual({ sales: 'healthy', stock: 'healthy', fx: 'healthy', silent: 'late' });
+});
+
+test('a success that a flag has deleted is in doubt, unless it was run again', async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, base_dt date, started_at timestamptz, status text, del_flg char(1));
+    insert into job_log select job, t::date, t, 'OK', '0' from ${DAYS}, ${JOBS}`);
+  await site.query(`update job_log set del_flg = '1' where base_dt = now()::date - 3;
+    insert into job_log values ('a', now()::date - 3, now() - interval '2 d', 'OK', '0')`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'unknown' });
+});
+
+test.each(['scheduled_at', 'slot_at'])(
+  "a business date's row whose %s is still to come is not missing",
+  async (column) => {
+    const site =
+      await afterInit(`create table job_log (job_name text, base_dt date, ${column} timestamptz, started_at timestamptz, status text);
+    insert into job_log select job, t::date, t, t, 'SUCCESS' from ${DAYS}, ${JOBS};
+    insert into job_log select job, now()::date, now() + interval '11 h', null, 'PENDING' from ${JOBS}`);
+    expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy' });
+  },
+);
+
+test("one rerun's number is no part of a name", async () => {
+  const site =
+    await afterInit(`create table job_log (job_name text, base_dt date, exec_seq int, started_at timestamptz, status text);
+    insert into job_log select job, t::date, 1, t, case when job = 'e' and n = 0 then 'FAIL' else 'OK' end
+    from ${DAYS}, unnest(array['a', 'b', 'c', 'd', 'e']) job;
+    insert into job_log select job_name, base_dt, 2, started_at + interval '20 min', 'OK' from job_log where status = 'FAIL'`);
+  expect(await site.statesByName()).toEqual({ a: 'healthy', b: 'healthy', c: 'healthy', d: 'healthy', e: 'healthy' });
+});

@@ -246,7 +246,7 @@ describe.each(rigs)('$name', ({ name: dialectName, types, open }) => {
     const inserts = ["'b'", "'a'", 'null', "'b'", "'주문'"].map((value) => `insert into t values (${value})`);
     const database = await open(`create table t (v ${types.text}); create index t_v on t (v); ${inserts.join(';')}`);
     const rows = await database.query(database.dialect.distinctValuesQuery(rawSql('t'), rawSql('v')));
-    expect(rows.map(String).toSorted()).toEqual(['a', 'b', '주문']);
+    expect(rows.map(([value]) => String(value)).toSorted()).toEqual(['a', 'b', 'null', '주문']);
   });
 
   test("makes a table from the dialect's types", async () => {

@@ -219,6 +219,24 @@ const RESULTS: Case[] = [
     ['fx: failed', 'job_log_#: it is read as part of job_log_{yyyymm}.', 'orders: late'],
   ],
   [
+    'business dates, among which one job writes a word',
+    ({ nightly }) => [
+      'create table job_log (job_name varchar(9), base_ymd varchar(8), started_at timestamp, status varchar(9))',
+      nightly('job_log', ({ ago, at, day }) =>
+        JOBS.map((job) => [job, job === 'fx' ? day : 'ALL', at(), bad(job, ago - 3) ? 'FAILED' : 'OK']),
+      ),
+    ],
+    FX_FAILED,
+  ],
+  [
+    'a row for each job, with a count and a unit for its interval',
+    ({ night, rows }) => [
+      'create table job_log (job_name varchar(9) primary key, exec_cycle integer, cycle_unit varchar(9), last_run_at timestamp, status varchar(9))',
+      rows('job_log', ['fx', 2, 'HOUR', night(3).at(), 'OK'], ['orders', 7, 'DAY', night(3).at(), 'OK']),
+    ],
+    ['fx: late', 'orders: healthy'],
+  ],
+  [
     'failures that have no end, and a message for every run',
     ({ nightly }) => [
       'create table job_log (job_name varchar(9), started_at timestamp, ended_at timestamp, status char(1), msg varchar(40))',

@@ -90,8 +90,8 @@ export function sessionProgressFromWindows(input: SessionProgressInput): Session
   const tried = schedule.discrete
     ? [
         // A row that was made ahead, and still waits, is no try.
-        ...logSummary.others.flatMap(({ window, state, startedAt, endedAt }) =>
-          window && window.start <= now && (state !== 'idle' || startedAt || endedAt) ? window : [],
+        ...logSummary.others.flatMap(({ window, state, endedAt, startedAt = endedAt }) =>
+          window && window.start <= now && (state !== 'idle' || (startedAt && startedAt <= clock.now)) ? window : [],
         ),
         ...listDismissedWindows(notes, watermarkOf(logSummary)),
       ]

@@ -7,6 +7,8 @@ import { parseSqlName, formatNameForConfig, quoteIdentifier } from '../../../db/
 export interface JoinedTable {
   table: string;
   alias: string;
+  /** Its column that the key leads to. */
+  column: string;
   /** The join's condition, in SQL. */
   on: string;
   /** The column that holds the key. It may itself be of a joined table. */

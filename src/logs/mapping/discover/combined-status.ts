@@ -118,12 +118,13 @@ function withUsualCode({ column, status, failure }: ResultColumn, done: number[]
 }
 
 /** The columns that could yet dispute a success: the other results, where no done run has a bad one, and the message. */
-function findErrorsColumns({ message, sessions, sample }: LogReading, others: ResultColumn[], done: number[]) {
+function findErrorsColumns({ message, sessions, sample, deleted }: LogReading, others: ResultColumn[], done: number[]) {
   const results = others.flatMap((other) =>
     !suggests(other.column, 'success') && shareOfErrors(other.column, done) === 0
       ? other.column
       : (withUsualCode(other, done) ?? []),
   );
+  if (deleted) results.push(deleted);
   // A row that is updated in place may keep the message of an earlier failure.
   const last = message && sessions.length < sample.rows.length && asSignOfFailure(message, sessions, done);
   return last ? [...results.slice(0, ERROR_FIELDS.length - 1), last] : results.slice(0, ERROR_FIELDS.length);

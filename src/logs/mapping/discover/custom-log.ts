@@ -15,6 +15,7 @@ import { withJoinedColumns } from './keys';
 import { readSampleAsLog, type LogReading } from './read-log';
 import { TableSampler } from './read-sample';
 import { isSkipped } from './result';
+import { findSilentJobs } from './silent-jobs';
 import type { DraftLogSettings } from './trial';
 
 export interface LogSettingsProposal {
@@ -69,11 +70,16 @@ export async function proposeCustomLog(database: Database, reading: LogReading):
             ),
           ]
         : [];
-  const sessions = proveDaysOff(reading, drafted);
+  const silent = await findSilentJobs(database, reading);
+  const daysOff = proveDaysOff(reading, drafted);
   // A run that has no key in the list of jobs is a deleted job's, or was started by hand.
   const hasNoJob = reading.names.some(({ join }) => join) && drafted.session?.values.includes(NAMELESS_SESSION);
-  const nameless = hasNoJob && { [NAMELESS_SESSION]: { ...sessions?.[NAMELESS_SESSION], lateAfter: 'never' } };
-  return { draft: { ...draft, sessions: nameless ? { ...sessions, ...nameless } : sessions }, notes };
+  const nameless = hasNoJob && { [NAMELESS_SESSION]: { ...daysOff?.[NAMELESS_SESSION], lateAfter: 'never' } };
+  const sessions = { ...daysOff, ...silent.sessions, ...nameless };
+  return {
+    draft: { ...draft, sessions: Object.keys(sessions).length > 0 ? sessions : undefined },
+    notes: [...notes, ...silent.notes],
+  };
 }
 
 /** How often a weekday must have gone by without a run before it is taken for a day off. */

@@ -137,6 +137,7 @@ async function readJoinedColumns(
   const join: JoinedTable = {
     table: table.name,
     alias,
+    column,
     on: `${formatTableForSelect(table.name, dialect)} ${alias} on ${side(otherKey)} = ${side(key)}`,
     key,
   };

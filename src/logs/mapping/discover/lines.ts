@@ -35,13 +35,19 @@ const RETRY_PHRASES = [', retrying', '. retrying', 'will retry', 'リトライ�
 // oxlint-disable-next-line tidemark/translated -- the words of a log
 const ROLLBACK_PHRASES = ['rolled back', 'ロールバックしました', '롤백되', '롤백했'];
 const MAX_OPENINGS = 30;
+const KIND_OF_LINE =
+  /(log|msg|message|ログ|メッセージ|로그|메시지) ?(kbn|type|tp|div|gb|gubun|se |cl|kind|区分|種別|レベル|구분|유형|레벨)/;
 
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
 export function findLevelColumn(columns: SampledColumn[]): SampledColumn | undefined {
   return columns.find((column) => {
     const values = column.join || column.type === 'long-text' ? [] : distinctValues(column);
-    const ordinary = / (level|lvl|severity) /.test(column.words) ? /^(info|debug|notice|log|i)$/i : /^(info|debug)$/i;
-    return values.length <= 8 && values.some((value) => ordinary.test(value));
+    const ordinary = / (level|lvl|severity) /.test(column.words)
+      ? /^(info|debug|notice|log|i)$/i
+      : /^(info|debug|情報|정보)$/i;
+    const isKindOfLine =
+      KIND_OF_LINE.test(column.words) && shareOf(column.values, (value) => /^(i|inf)$/i.test(value ?? '')) > 0.5;
+    return values.length <= 8 && (isKindOfLine || values.some((value) => ordinary.test(value)));
   });
 }
 

@@ -37,7 +37,7 @@ import { findJobSwitch, type JobSwitch } from './switches';
 import { endFromDuration, findTimeColumns } from './times';
 import { findTimetable, type Timetable } from './timetable';
 import { suggests } from './vocabulary';
-import { findModeColumn, findVoidRowSigns, marksOddRuns, type VoidRowSign } from './void-rows';
+import { findDeletedFlag, findModeColumn, findVoidRowSigns, marksOddRuns, type VoidRowSign } from './void-rows';
 import { resultsFromTimes, untilNextSuccess } from './result-times';
 
 export interface LogReading extends SessionColumns {
@@ -54,6 +54,7 @@ export interface LogReading extends SessionColumns {
   header?: { result?: ResultColumn; endedAt?: TimeColumn };
   /** What marks the rows that stand for no real run. */
   voidSigns: VoidRowSign[];
+  deleted?: SampledColumn;
   title?: SampledColumn;
   file?: SampledColumn;
   mode?: SampledColumn;
@@ -143,7 +144,8 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
   }
   const daysInNames = findDaysInNames(mayNameFiles, dialect);
   const plannedStarts = allTimes.filter(
-    ({ join, words }) => !join && /scheduled|planned|予定|예정/.test(words) && !suggests({ words }, 'next', 'end'),
+    ({ join, words }) =>
+      !join && /scheduled|planned|yotei|予定|예정/.test(words) && !suggests({ words }, 'next', 'end'),
   );
   const times = assignTimes({
     rows,
@@ -195,6 +197,7 @@ export function readSampleAsLog(sample: TableSample, dialect: Dialect): LogReadi
     lines,
     header: session.runKey && readHeader(session.runKey, sample, allTimes, dialect),
     voidSigns: voidSigns.filter((sign) => marksOddRuns(sign, sessions)),
+    deleted: sessions.length < rows.length ? findDeletedFlag(free()) : undefined,
     file: lines ? undefined : file,
     mode: times.watermark ? undefined : findModeColumn(free(), voidSigns),
     title: times.watermark ? undefined : findTitleColumn(free(), sessions),

@@ -112,7 +112,13 @@ export function assignTimes(named: TimeEvidence): LogTimes {
   const ofRun = free.filter((time) => isOfRun(time) && (taken.length === 0 || !time.holdsDays));
   const { start, end } = loaded;
   const bounds = start && end && { start: storedLike(start, end), end: storedLike(end, start) };
-  return { ...loaded, ...bounds, ...findRunTimes(evidence, taken.length === 0 && ofRun.length === 0 ? free : ofRun) };
+  // A row that has a period finds its place by that, and a start would make it count as tried.
+  const plannedStarts = taken.length === 0 ? evidence.plannedStarts : [];
+  return {
+    ...loaded,
+    ...bounds,
+    ...findRunTimes({ ...evidence, plannedStarts }, taken.length === 0 && ofRun.length === 0 ? free : ofRun),
+  };
 }
 
 /** In a row that is updated in place, "last sync start" is when its run began, and "created" when the job was added. */
@@ -151,7 +157,8 @@ function findPeriod({ rows, sessions, times }: TimeEvidence): LogTimes | undefin
   const clock = findRunClock(times.filter(({ holdsDays }) => !holdsDays));
   const period = bestOf(times, (time) => {
     const isFilled =
-      filledShare(time) === 1 || (clock && suggests(time, 'period') && isKeptBySomeSessions(sessions, time));
+      filledShare(time) === 1 ||
+      (clock && suggests(time, 'period') && (filledShare(time) > 0.9 || isKeptBySomeSessions(sessions, time)));
     if (!isFilled || suggests(time, 'watermark', 'latest', 'end') || suggests(time, 'created', 'updated')) return 0;
     const isRound = time.holdsDays || time.seconds.every((each) => (each ?? 0) % (HOUR / 12) === 0);
     if (suggests(time, 'period')) return isRound ? 3 : 0;

@@ -44,7 +44,7 @@ export function numbersRounds(
   const isDaily = (part: number[]) =>
     Math.abs(usualGapOf(gapsOfRows(part, time)) - DAY) < HOUR && measureSteadiness([part], time) >= 0.6;
   return (
-    parts.length > groupRows(rows, names).length &&
+    parts.filter(isDaily).length > groupRows(rows, names).length &&
     distinctValues(column).length <= MAX_ROUNDS &&
     shareOf(parts, isDaily) >= 0.8
   );

@@ -30,7 +30,8 @@ function findCountAndUnit(
   );
   if (!unit || !count) return undefined;
   const sql = `${asPlainTextSql(count, dialect)} || ' ' || ${asPlainTextSql(unit, dialect)}`;
-  return { ...unit, type: 'text', sql, inputs: [count, unit] };
+  const values = count.values.map((value, row) => value && `${value} ${unit.values[row]}`);
+  return { ...unit, type: 'text', sql, values, inputs: [count, unit] };
 }
 
 /** Only where each job has one row. Elsewhere its runs show how often it really runs. */
@@ -41,17 +42,20 @@ export function findTimetable(
   dialect: Dialect,
 ): Timetable {
   if (sessions.length === 0 || sessions.some((rows) => rows.length > 1)) return {};
+  return {
+    interval: findIntervalColumn(columns, dialect),
+    nextRunAt: times.find(
+      (time) => suggests(time, 'next') && !time.holdsDays && !suggests(time, 'attempt', 'data', 'watermark', 'period'),
+    ),
+  };
+}
+
+export function findIntervalColumn(columns: SampledColumn[], dialect: Dialect): SampledColumn | undefined {
   const named = columns.filter(
     (column) =>
       suggests(column, 'interval') &&
       !suggests(column, 'attempt', 'error', 'watermark') &&
       !/poll|timeout|overlap|lookback|retention|alert|check/.test(column.words),
   );
-  const interval = findCountAndUnit(named, columns, dialect) ?? named.find(holdsIntervals);
-  return {
-    interval,
-    nextRunAt: times.find(
-      (time) => suggests(time, 'next') && !time.holdsDays && !suggests(time, 'attempt', 'data', 'watermark', 'period'),
-    ),
-  };
+  return findCountAndUnit(named, columns, dialect) ?? named.find(holdsIntervals);
 }

@@ -139,7 +139,10 @@ const VOCABULARY = {
   ),
   updated: anyOf('upd mod mdfcn chg', 'updat modif chang heartbeat 更新 수정 변경'),
   /** A time that is planned, and has not been seen. */
-  planned: anyOf('due sla eta', 'next expir deadline valid planned expected scheduled proxim 次回 予定 다음 예정 下次'),
+  planned: anyOf(
+    'due sla eta',
+    'next expir deadline valid planned expected scheduled yotei proxim 次回 予定 다음 예정 下次',
+  ),
   time: anyOf(
     'at ts tm dt dtm dttm hms hhmmss on',
     'time date datum fecha epoch hora heure zeit 時刻 時間 日時 시각 시간 일시 时间',

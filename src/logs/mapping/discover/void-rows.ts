@@ -31,6 +31,18 @@ export function findVoidRowSigns(columns: SampledColumn[], dialect: Dialect): Vo
 export const marksOddRuns = ({ column, isVoid }: VoidRowSign, sessions: number[][]): boolean =>
   sessions.every((rows) => rows.length < 3 || shareOf(rows, (row) => isVoid(column.values[row] ?? '')) <= 0.5);
 
+/** The flag with which a site deletes a row, and keeps it. A success that has it is in doubt. */
+export const findDeletedFlag = (columns: SampledColumn[]): SampledColumn | undefined =>
+  columns.find(
+    (column) =>
+      isStored(column) &&
+      suggests(column, 'switchedOff') &&
+      /del|削除|삭제/.test(column.words) &&
+      /yn|fla?g| is |フラグ|여부/.test(column.words) &&
+      distinctValues(column).every((value) => readFlag(value) !== undefined) &&
+      shareOf(column.values, readFlag) < 0.5,
+  );
+
 const holdsModes = (column: SampledColumn) =>
   isText(column) && column.type !== 'long-text' && suggests(column, 'mode') && !suggests(column, 'job', 'subject');
 
