@@ -110,6 +110,22 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect((await inspector.inspect()).sessions).toMatchObject([{ session: '-', state: 'stuck' }]);
   });
 
+  test('a stuck row that has no name is deleted alone', async () => {
+    const site = await custom(
+      `create table loads (job ${text}(9), lo timestamp, hi timestamp, began timestamp, st ${text}(9));
+       ${rowsOf('loads', ...['null', "'A'"].map((job) => `${job}, ${at('01 08:00:00')}, ${at('01 09:00:00')}, ${at('01 09:01:00')}, 'RUN'`))}`,
+      {
+        columns: { ...SIMPLE, startedAt: 'began' },
+        status: { running: ['RUN'], done: ['OK'] },
+        writes: 'rows',
+        timeZone: 'UTC',
+      },
+    );
+    const jobs = async () => (await site.query('select job from loads order by job nulls last')).flat();
+    await site.act(ACTIONS_BY_KIND['delete-stuck'], '-');
+    expect(await jobs()).toEqual(['A']);
+  });
+
   test('padding, lower-case codes, NULLs, quoted names and several rows for one window', async () => {
     const site = await custom(
       `create table "Load Log" ("Job" char(10), "From" timestamp, "To" timestamp, st char(8), msg ${text}(99), n integer);

@@ -12,8 +12,8 @@ import { allowedStartDelay } from './timetable';
 const LONGEST_PAUSE_SECONDS = 3 * DAY;
 
 /**
- * Decides where the session has neither a schedule nor a cadence. A next run that lies ahead proves nothing by itself, since a scheduler
- * may move it on without running the job.
+ * Decides where the session has neither a schedule nor a cadence. A next run that lies ahead proves nothing by itself,
+ * since a scheduler may move it on without running the job.
  */
 export function withOwnTimetable(progress: SessionProgress, input: SessionProgressInput): SessionProgress {
   const { logSummary, schedule, clock, active } = input;

@@ -6,6 +6,7 @@ import type { RawRowValues } from '../../../core/model/run';
 import { isTimeType, type Column, type Dialect } from '../../../db/dialect';
 import { wordsOf } from '../words';
 import { distinctValues, isText, shareOf, type SampledColumn, type TimeColumn } from './columns';
+import { withOnlyDays } from './mixed-dates';
 import { asPlainTextSql, textLiteral } from './text-sql';
 import { suggests } from './vocabulary';
 
@@ -19,8 +20,6 @@ const CANDIDATE_TIME_FORMATS = [
   'yyyyMMdd HH:mm',
   'yyyyMMdd HHmm',
 ].flatMap((pattern) => parseTimeFormat(pattern) ?? []);
-
-const MAX_WORDS_AMONG_DATES = 3;
 
 /** The time format that parses most of a column's values. An empty column is judged by its name and length. */
 export function guessTimeFormat({ name, length }: Column, { rows }: { rows: RawRowValues[] }): string | undefined {
@@ -44,7 +43,7 @@ function formatOfValues(values: string[]): string | undefined {
 /** The sample's times: stored ones, and those that a SELECT can make of epoch numbers or of a date beside a time. */
 export function findTimeColumns(columns: SampledColumn[], dialect: Dialect): TimeColumn[] {
   const stored = columns.flatMap(
-    (column) => asMixedPeriod(column, dialect) ?? asTimeColumn(column) ?? convertToTime(column, dialect) ?? [],
+    (column) => asTimeColumn(withOnlyDays(column, dialect)) ?? convertToTime(column, dialect) ?? [],
   );
   const clocks = columns.filter((column) => isTimeOfDay(column) && !stored.some(({ sql }) => sql === column.sql));
   const days = stored.filter(({ holdsDays }) => holdsDays);
@@ -85,29 +84,6 @@ function asTimeColumn(column: SampledColumn): TimeColumn | undefined {
   const pattern = guessTimeFormat(column, { rows });
   const format = pattern && parseTimeFormat(pattern);
   return format ? { ...withSeconds(column, (value) => format.read(value)), format: pattern } : undefined;
-}
-
-/** A column of business dates in which monthly jobs write a month, or others a word such as ALL. */
-function asMixedPeriod(column: SampledColumn, dialect: Dialect): TimeColumn | undefined {
-  if (!suggests(column, 'period') || isTimeType(column.type) || column.type === 'long-text') return undefined;
-  const distinct = distinctValues(column);
-  const isDay = (value: string) => /^(19|20)\d\d([-/.]?)(0[1-9]|1[0-2])\2(0[1-9]|[1-3]\d)$/.test(value);
-  const day = distinct.find(isDay);
-  if (!day) return undefined;
-  const first = `${day.length > 8 ? day[4] : ''}01`;
-  const words = distinct.filter((value) => !isDay(value) && !isDay(value + first));
-  if (distinct.every(isDay) || words.length > MAX_WORDS_AMONG_DATES) return undefined;
-  const text = asPlainTextSql(column, dialect);
-  const whens = [
-    // oxlint-disable-next-line tidemark/translated -- SQL
-    ...words.map((word) => `when ${text} = ${textLiteral(word)} then null`),
-    `when length(${text}) = ${day.length - first.length} then ${text} || ${textLiteral(first)}`,
-  ];
-  const values = column.values.map((value) =>
-    !value || words.includes(value) ? null : isDay(value) ? value : value + first,
-  );
-  const sql = `case ${whens.join(' ')} else ${text} end`;
-  return asTimeColumn({ ...column, sql, type: 'text', variety: undefined, inputs: [column], values });
 }
 
 function withSeconds(column: SampledColumn, read: (value: string) => Timestamp | undefined): TimeColumn {
