@@ -52,8 +52,8 @@ export interface SessionProgress extends Coverage, Lateness, InPeriodStarts {
   /** Its runs stand for no period, although those of the log's other sessions may. */
   undated?: boolean;
   /**
-   * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, or a late one with nothing due, the
-   * seconds since its last run started.
+   * How many seconds of data are due but not loaded, excluding days off. For a session without data windows, or a
+   * late one with nothing due, the seconds since its last run started.
    */
   behindSeconds?: number;
   /**

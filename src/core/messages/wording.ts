@@ -1,5 +1,6 @@
 // What stays the same in a job's message from run to run: its words, and some facts about its numbers. Texts are in
 // lower case.
+import { escapeForRegExp } from './text';
 
 /** A number, a time, an id, or a word of a date. */
 export const VARIABLE =
@@ -27,8 +28,6 @@ export function tellingPartOf(message: string): string {
   const lines = message.trimEnd().split('\n');
   return (lines.length > MAX_REMARK.lines ? (lines.at(-1) ?? '') : message).slice(0, MAX_REMARK.length);
 }
-
-export const escapeRegExp = (text: string): string => text.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`);
 
 /** The two numbers around `between` are equal, as in "12 of 12". Or the count between `before` and `after` is not 0. */
 export type NumberRule = { between: string } | { before: string; after: string };
@@ -66,7 +65,7 @@ function listNumbers(text: string) {
 
 /** It means the same in JavaScript and in both databases. Group 2 is the number. */
 export const equalNumbersPattern = (between: string): string =>
-  String.raw`(^|[^0-9,])([0-9][0-9,]*)${escapeRegExp(between)}\2,?([^0-9,]|$)`;
+  String.raw`(^|[^0-9,])([0-9][0-9,]*)${escapeForRegExp(between)}\2,?([^0-9,]|$)`;
 
 /** The number by which a text keeps the rule. Undefined if it does not. */
 function numberUnder(rule: NumberRule, text: string): number | undefined {

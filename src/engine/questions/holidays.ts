@@ -28,25 +28,27 @@ function restsAtWeekends({ grid, spans, newest }: SessionHealth): boolean {
   return starts.length >= MIN_RUNS_ON_WORKING_DAYS && !starts.some(isWeekend);
 }
 
-function listDaysSinceLastRun({ newest: [last], behindSeconds = 0, grid }: SessionHealth): Time[] {
-  const length = Math.floor(behindSeconds / DAY);
-  const from = last?.startedAt;
-  if (!from || length > MAX_HOLIDAY_DAYS) return [];
-  return Array.from({ length }, (_, at) => startOfDay(addSeconds(from, (at + 1) * DAY))).filter(
-    (day) => !isWeekend(day) && secondsWithoutDaysOff({ start: day, end: addSeconds(day, DAY) }, grid) > 0,
+/** Of `length` days from `start`, those that are no days off. None if they are too many for holidays. */
+function listWorkingDays(start: Time, length: number, grid: SessionHealth['grid']): Time[] {
+  if (length > MAX_HOLIDAY_DAYS) return [];
+  return Array.from({ length }, (_, at) => addSeconds(start, at * DAY)).filter(
+    (day) => secondsWithoutDaysOff({ start: day, end: addSeconds(day, DAY) }, grid) > 0,
   );
+}
+
+function listDaysSinceLastRun({ newest: [last], behindSeconds = 0, grid }: SessionHealth): Time[] {
+  if (!last?.startedAt) return [];
+  const next = addSeconds(startOfDay(last.startedAt), DAY);
+  return listWorkingDays(next, Math.floor(behindSeconds / DAY), grid).filter((day) => !isWeekend(day));
 }
 
 function listMissingDays(health: SessionHealth): string[] {
   const { spans, grid, late } = health;
   if (spans.length === 0) return late ? listDaysSinceLastRun(health).map(dateOf) : [];
-  return spans.flatMap(({ state, start, end }) => {
-    const length = Math.round(secondsBetween(start, end) / DAY);
-    if (!(state === 'missing' || (state === 'due' && late)) || length > MAX_HOLIDAY_DAYS) return [];
-    return Array.from({ length }, (_, at) => addSeconds(start, at * DAY))
-      .filter((day) => secondsWithoutDaysOff({ start: day, end: addSeconds(day, DAY) }, grid) > 0)
-      .map(dateOf);
-  });
+  return spans
+    .filter(({ state }) => state === 'missing' || (state === 'due' && late))
+    .flatMap(({ start, end }) => listWorkingDays(start, Math.round(secondsBetween(start, end) / DAY), grid))
+    .map(dateOf);
 }
 
 /** The setting as it could be written. Undefined if it names a file, which then states the holidays, or hours. */

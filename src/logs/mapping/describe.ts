@@ -13,7 +13,7 @@ import { readColumnByteLimits } from '../../db/text-size';
 import { plainRunLogShape } from '../read/runs';
 import { matchStatusCodes, type StatusCodeFindings } from './codes';
 import { LogColumn } from './column';
-import { LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
+import { BOUND_FIELDS, LOG_FIELDS, TIME_FIELDS, type ColumnSettings, type LogField } from './fields';
 import { refuseIdWatermark } from './id-watermark';
 import { openRowSource } from './row-source';
 import { LogTable, type LogSource } from './table';
@@ -187,7 +187,7 @@ function createTimeColumn(
     );
   }
   const format = native ? undefined : wanted.format;
-  const holdsBounds = !field.endsWith('At');
+  const holdsBounds = BOUND_FIELDS.some((each) => each === field);
   return new LogColumn(column, database.dialect, zone, {
     format,
     localClock: format?.utcSuffix ? clock : undefined,

@@ -59,16 +59,16 @@ export interface LogTableMapping {
 /** Each of these can dispute a success. */
 export const ERROR_FIELDS = ['errors', 'errors2', 'errors3'] as const;
 
+/** The times that tell what a run loaded, and not when it ran. */
+export const BOUND_FIELDS: (keyof ColumnsConfig)[] = ['start', 'end', 'period', 'watermark'];
+
 export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'session',
   'title',
   'file',
   'mode',
   'runId',
-  'start',
-  'end',
-  'period',
-  'watermark',
+  ...BOUND_FIELDS,
   'startedAt',
   'endedAt',
   'status',
@@ -85,15 +85,7 @@ export const LOG_FIELDS: (keyof ColumnsConfig)[] = [
   'disabled',
 ];
 
-export const TIME_FIELDS = new Set<LogField>([
-  'start',
-  'end',
-  'period',
-  'watermark',
-  'startedAt',
-  'endedAt',
-  'nextRunAt',
-]);
+export const TIME_FIELDS = new Set<LogField>([...BOUND_FIELDS, 'startedAt', 'endedAt', 'nextRunAt']);
 
 export const isSameStatusCode = (a: string, b: string): boolean => a.toUpperCase() === b.toUpperCase();
 

@@ -43,8 +43,10 @@ const UNITS = (
 export function readInterval(cell: string, column: string): number | undefined {
   const text = cell.trim().toLowerCase().replaceAll('_', ' ');
   if (!text) return undefined;
-  if (/^\d+(\.\d+)?$/.test(text))
-    return Number(text) * (UNITS.findLast(({ inName }) => inName.test(wordsOf(column)))?.seconds ?? 0) || undefined;
+  if (/^\d+(\.\d+)?$/.test(text)) {
+    const words = wordsOf(column);
+    return Number(text) * (UNITS.findLast(({ inName }) => inName.test(words))?.seconds ?? 0) || undefined;
+  }
   const [, days = 0, hours, minutes, seconds] =
     /^(?:\+?(\d+) (?:days? )?)?(\d+):(\d\d):(\d\d)(\.0*)?$/.exec(text) ?? [];
   // Under another name, this may be the time of day at which the job starts.

@@ -158,7 +158,8 @@ async function readNewestRunsOfTable(
   };
   // The pool runs two queries at a time, so one batch is decoded while the server reads the next.
   await Promise.all(batches.map(read));
-  // Rows that did not run, such as skipped or planned ones, must not push the last real runs out of sight: lateness counts from those.
+  // Rows that did not run, such as skipped or planned ones, must not push the last real runs out of sight:
+  // lateness counts from those.
   for (const [name, runs] of sessions) {
     const beginsIdle = runs.slice(0, MANY_IDLE_ROWS).every(({ state }) => state === 'idle');
     const real = runs.filter(({ state }) => state !== 'idle').length;

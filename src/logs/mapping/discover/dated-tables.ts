@@ -9,8 +9,9 @@ import type { Dialect } from '../../../db/dialect';
 import { digitsOfDate, pickCurrentTables } from '../row-source';
 import type { CatalogTable } from './catalog';
 import { bestOf, formatNameForSelect, formatTableForSelect } from './columns';
-import type { LogReading } from './read-log';
+import type { FoundTable } from './left-out';
 import { MAX_SAMPLE_ROWS } from './read-sample';
+import { orderingTimeOf } from './run-times';
 import type { DraftLogSettings } from './trial';
 
 const DATE_PATTERN = /(?<!\d)(20\d\d(_?(0[1-9]|1[0-2])(_?[0-3]\d)?)?|(2[1-9]|3\d)_?(0[1-9]|1[0-2])(_?[0-3]\d)?)(?!\d)/;
@@ -47,27 +48,22 @@ export function findTableSeries(tables: CatalogTable[], clock: Clock): TableSeri
   });
 }
 
-interface FoundTable {
-  table: string;
-  reading?: LogReading;
-  series?: string;
-  leftOut?: string;
-}
-
 const countRows = ({ reading }: FoundTable) => reading?.sample.rows.length ?? 0;
 
 /** Whether the dated tables hold only rows that have left the `live` one. If not, they are its copies. */
 function isRotated(live: FoundTable, dated: FoundTable[]): boolean {
-  const timesOf = ({ reading }: FoundTable) => {
-    const { startedAt, end, period } = reading?.times ?? {};
-    return (startedAt ?? end ?? period)?.seconds.filter((each) => each !== undefined) ?? [];
-  };
+  const timesOf = ({ reading }: FoundTable) =>
+    orderingTimeOf(reading?.times ?? {})?.seconds.filter((each) => each !== undefined) ?? [];
   const first = Math.min(...timesOf(live));
   return countRows(live) < MAX_SAMPLE_ROWS && dated.every((log) => timesOf(log).every((time) => time < first));
 }
 
 /** Lets one table of each series stand for all: the fuller of the two newest that have rows. */
-export function joinDatedTables<T extends FoundTable>(found: T[], all: TableSeries[], dialect: Dialect): T[] {
+export function joinDatedTables<T extends FoundTable & { series?: string }>(
+  found: T[],
+  all: TableSeries[],
+  dialect: Dialect,
+): T[] {
   const logOf = (table?: CatalogTable) => found.find((log) => log.reading && log.table === table?.name);
   const joined = new Map<T, T>();
   for (const { newest, undated } of all) {

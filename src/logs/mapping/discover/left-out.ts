@@ -7,9 +7,10 @@ import type { CatalogTable } from './catalog';
 import { distinctValues, shareOf } from './columns';
 import { tellsHowRunsEnd } from './likeness';
 import type { LogReading } from './read-log';
+import { orderingTimeOf } from './run-times';
 import { suggests } from './vocabulary';
 
-interface FoundTable {
+export interface FoundTable {
   table: string;
   reading?: LogReading;
   leftOut?: string;
@@ -31,7 +32,7 @@ function isOvertakenBy(past: LogReading, current: LogReading): boolean {
     new Map(
       sessions.map((rows) => [
         names.map(({ values }) => values[rows[0] ?? 0]).join(),
-        Math.max(...rows.map((row) => (times.startedAt ?? times.end ?? times.period)?.seconds[row] ?? 0)),
+        Math.max(...rows.map((row) => orderingTimeOf(times)?.seconds[row] ?? 0)),
       ]),
     );
   const later = lastRunsOf(current);

@@ -25,6 +25,10 @@ export interface LogTimes extends WindowTimes {
   endedAt?: TimeColumn;
 }
 
+/** The time by which one row is older than another. */
+export const orderingTimeOf = ({ startedAt, end, period }: LogTimes): TimeColumn | undefined =>
+  startedAt ?? end ?? period;
+
 /** Leaves out times that are planned or tell of a failure, and those of a list of jobs, which are not a run's. */
 export function timesOfRuns(rows: number[], times: TimeColumn[]): TimeColumn[] {
   const own = times.find(({ join, seconds }) => !join && seconds.some(Boolean));

@@ -1,5 +1,6 @@
 // The wording of a log's line: what stays the same in it from run to run, as a LIKE pattern in lower case.
-import { escapeRegExp, RESULT_KEY, VARIABLE, withoutVariables } from '../../../core/messages/wording';
+import { escapeForRegExp } from '../../../core/messages/text';
+import { RESULT_KEY, VARIABLE, withoutVariables } from '../../../core/messages/wording';
 import { obviousStatusMeaning } from '../code-words';
 
 /** Stands in a wording for the name of the line's own session. */
@@ -25,7 +26,7 @@ export interface LogLine {
 }
 
 export function readLine(message: string, session: string | undefined): LogLine {
-  const name = session && new RegExp(`(?<![a-z\\d_])${escapeRegExp(session.toLowerCase())}(?![a-z\\d_])`);
+  const name = session && new RegExp(`(?<![a-z\\d_])${escapeForRegExp(session.toLowerCase())}(?![a-z\\d_])`);
   // A backslash is LIKE's escape on PostgreSQL alone.
   const lower = message.toLowerCase();
   const text = (name ? lower.replace(name, OWN_NAME) : lower).replaceAll('\\', '_');
@@ -103,7 +104,7 @@ export const looseWordingOf = (line: LogLine): string =>
   line.saysEnd ? `%${ENDING_WORD.exec(line.text)?.[0]}%` : wordingOf(line);
 
 export function matcherOf(wording: string): (line: LogLine) => boolean {
-  const parts = wording.split(/%+/).map((part) => escapeRegExp(part).replaceAll('_', '.'));
+  const parts = wording.split(/%+/).map((part) => escapeForRegExp(part).replaceAll('_', '.'));
   // Each part is taken where it is first found, so that no line takes long.
   const middle = parts.slice(1, -1).map((part, at) => `(?=(?<p${at}>.*?${part}))\\k<p${at}>`);
   const pattern = new RegExp(`^${parts[0]}${middle.join('')}${parts.length > 1 ? `.*${parts.at(-1)}` : ''}$`, 's');
