@@ -50,7 +50,10 @@ export function mergedSessionConfig({ sessions = {} }: LogConfig, name: string):
     Object.assign(merged, sessions[key], earlier && own && { verify: { ...earlier, ...own } });
   }
   // A job that a pattern gives to all sessions would be run for a name that no scheduler has.
-  if (name === NAMELESS_SESSION && !sessions[name]?.job) merged.job = merged.rerunJob = merged.verify = undefined;
+  if (name === NAMELESS_SESSION) {
+    const { job, rerunJob, verify } = sessions[name] ?? {};
+    Object.assign(merged, { job, rerunJob, verify });
+  }
   if (merged.verify) merged.verify = verifyConfigFor(merged.verify, name);
   return merged;
 }

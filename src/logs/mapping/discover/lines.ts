@@ -41,7 +41,8 @@ const KIND_OF_LINE =
 /** The column that grades each line, as INFO or ERROR. It may also mark a run's START and END. */
 export function findLevelColumn(columns: SampledColumn[]): SampledColumn | undefined {
   return columns.find((column) => {
-    const values = column.join || column.type === 'long-text' ? [] : distinctValues(column);
+    if (column.join || column.type === 'long-text') return false;
+    const values = distinctValues(column);
     const ordinary = / (level|lvl|severity) /.test(column.words)
       ? /^(info|debug|notice|log|i)$/i
       : /^(info|debug|情報|정보)$/i;
